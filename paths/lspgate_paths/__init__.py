@@ -1,0 +1,6 @@
+"""Path rules per OS, file URIs, containment and root discovery. Nothing here does I/O."""
+
+from lspgate_paths.roots import deepest_root, folders_up, nearest_root
+from lspgate_paths.rules import POSIX, WINDOWS, PathRules
+
+__all__ = ["POSIX", "WINDOWS", "PathRules", "deepest_root", "folders_up", "nearest_root"]

@@ -1,0 +1,86 @@
+"""Install the programs that the tests drive, into `.tools/GROUP`.
+
+Each table in `scripts/toolchain/*.toml` is a group with lists of `conda` (conda-forge), `npm`,
+`pip` and `debian` packages. A group with `extended = true` is installed only with `--extended`
+or by name. Only Debian packages go outside `.tools`, and only those need root or sudo.
+"""
+
+import argparse
+import asyncio
+import fcntl
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import rattler
+
+SCRIPTS = Path(__file__).resolve().parent
+TOOLS = (SCRIPTS.parent / ".tools").resolve()
+
+
+def run(*argv: str | Path) -> None:
+    path = os.pathsep.join([str(TOOLS / "base/conda/bin"), os.environ["PATH"]])
+    env = {**os.environ, "PATH": path, "DEBIAN_FRONTEND": "noninteractive"}
+    subprocess.run(argv, check=True, env=env, stdout=subprocess.DEVNULL)
+
+
+async def install_conda(specs: list[str], prefix: Path) -> None:
+    machine = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=machine)
+    await rattler.install(records, prefix, show_progress=False)
+
+
+def install_debian(packages: list[str]) -> None:
+    if shutil.which("apt-get") is None:
+        print(f"  No apt-get here. Install these another way: {', '.join(packages)}")
+        return
+    apt = [*([] if os.geteuid() == 0 else ["sudo"]), "apt-get", "-qq"]
+    run(*apt, "update")
+    run(*apt, "install", "--yes", "--no-install-recommends", *packages)
+
+
+def install(name: str, group: dict[str, Any]) -> None:
+    folder, wanted = TOOLS / name, json.dumps(group, sort_keys=True)
+    stamp = folder / "installed.json"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Installing {name} into {folder}", flush=True)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    if "conda" in group:
+        asyncio.run(install_conda(group["conda"], folder / "conda"))
+    if "npm" in group:
+        quiet = ("--no-audit", "--no-fund", "--loglevel=error")
+        run("npm", "install", *quiet, "--prefix", folder, *group["npm"])
+    if "pip" in group:
+        uv = (sys.executable, "-m", "uv", "--quiet")
+        run(*uv, "venv", "--python", sys.executable, folder / "pip")
+        run(*uv, "pip", "install", "--python", folder / "pip/bin/python", *group["pip"])
+    if "debian" in group:
+        install_debian(group["debian"])
+    stamp.write_text(wanted)
+
+
+def main() -> None:
+    groups: dict[str, dict[str, Any]] = {"base": {}}  # First, because it brings npm.
+    for file in sorted(SCRIPTS.glob("toolchain/*.toml")):
+        groups |= tomllib.loads(file.read_text())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--extended", action="store_true")
+    parser.add_argument("group", nargs="*")
+    arguments = parser.parse_args()
+    usual = [name for name in groups if arguments.extended or not groups[name].get("extended")]
+    TOOLS.mkdir(exist_ok=True)
+    for name in arguments.group or usual:
+        with (TOOLS / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            install(name, groups[name])
+
+
+if __name__ == "__main__":
+    main()
