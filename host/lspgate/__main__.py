@@ -1,0 +1,3 @@
+from lspgate.client.main import main
+
+main()

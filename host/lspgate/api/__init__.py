@@ -1,0 +1,84 @@
+"""Everything that plugins build on and share. docs/plugins.md names the stable part."""
+
+from lspgate import __version__ as VERSION
+from lspgate.api.actions import (
+    Action,
+    Attempt,
+    Command,
+    Denial,
+    Door,
+    HostPath,
+    Notice,
+    Params,
+    PlacePath,
+    PlacePaths,
+    Terminal,
+    explain,
+)
+from lspgate.api.callers import Account, Caller, Conversation, Scope
+from lspgate.api.calls import Call, Folders, Host
+from lspgate.api.changes import FileChange, Finding, Judgement
+from lspgate.api.checkers import Judge, LanguageServers, Source
+from lspgate.api.config import WORKSPACE_FILE, Config, Limits, Section, Table
+from lspgate.api.hookspecs import hookimpl
+from lspgate.api.journal import Change, Journal
+from lspgate.api.places import Completed, Kind, Place, PlaceKind, PlaceRequest, Process
+from lspgate.api.results import Diagnostic, Failure, Location, Result, Severity, Symbol, counted
+from lspgate.api.store import Store, write_atomically
+from lspgate.api.text import SourceFile
+from lspgate.api.verdicts import Part, Verdict
+
+__all__ = [
+    "VERSION",
+    "WORKSPACE_FILE",
+    "Account",
+    "Action",
+    "Attempt",
+    "Call",
+    "Caller",
+    "Change",
+    "Command",
+    "Completed",
+    "Config",
+    "Conversation",
+    "Denial",
+    "Diagnostic",
+    "Door",
+    "Failure",
+    "FileChange",
+    "Finding",
+    "Folders",
+    "Host",
+    "HostPath",
+    "Journal",
+    "Judge",
+    "Judgement",
+    "Kind",
+    "LanguageServers",
+    "Limits",
+    "Location",
+    "Notice",
+    "Params",
+    "Part",
+    "Place",
+    "PlaceKind",
+    "PlacePath",
+    "PlacePaths",
+    "PlaceRequest",
+    "Process",
+    "Result",
+    "Scope",
+    "Section",
+    "Severity",
+    "Source",
+    "SourceFile",
+    "Store",
+    "Symbol",
+    "Table",
+    "Terminal",
+    "Verdict",
+    "counted",
+    "explain",
+    "hookimpl",
+    "write_atomically",
+]

@@ -1,0 +1,113 @@
+"""A call in progress, and the host that runs it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from lspgate.api.actions import Action, Attempt, Denial, Notice
+from lspgate.api.callers import Account, Caller, Conversation, Scope
+from lspgate.api.config import Config
+from lspgate.api.journal import Journal
+from lspgate.api.places import Place
+from lspgate.api.results import Result
+from lspgate.api.text import SourceFile
+
+
+@dataclass(frozen=True)
+class Folders:
+    """lspgate's own folders on the host. `--state` moves them all."""
+
+    config: Path
+    data: Path
+    """Installed servers and other things that can be fetched again."""
+    state: Path
+    """Accounts, keys, receipts and logs. Only the owner can open it."""
+    cache: Path
+
+
+class Host(Protocol):
+    """What the daemon offers to plugins."""
+
+    folders: Folders
+    actions: Mapping[str, Action[Any]]
+
+    async def call(self, caller: Caller, name: str, params: Mapping[str, Any]) -> Result:
+        """Take a call through the whole pipeline. A failure is a result, not an exception."""
+
+    async def enter(self, caller: Caller) -> "Call":
+        """Resolve a caller's account and scope, for a door that needs them between calls."""
+
+    async def invoke(self, call: "Call", name: str, params: Mapping[str, Any]) -> Result:
+        """See `Call.invoke`."""
+
+    async def ask_gate(self, call: "Call", attempt: Attempt) -> Denial | Notice | None:
+        """Ask every gate. Any denial or exception wins."""
+
+    def collect(self, hook: str, **arguments: Any) -> list[Any]:
+        """What each plugin returns from a hook, leaving out None."""
+
+    async def notify(self, hook: str, **arguments: Any) -> list[Any]:
+        """Like `collect`, for hooks whose implementations may be `async`."""
+
+    def authenticate(self, token: str | None) -> Account:
+        """The live account behind a token, or `Failure("not-authorized")`."""
+
+    async def settle(self, account: str, conversation: str) -> bool:
+        """End a conversation and all that runs in it. False if there was none."""
+
+    def user_config(self) -> Config:
+        """The user's settings alone, for work that belongs to no workspace."""
+
+    def action_for(self, argv: Sequence[str]) -> Action[Any] | None:
+        """The action that these arguments of `lspgate` would run, if any."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """An authorized caller in a resolved scope."""
+
+    host: Host
+    caller: Caller
+    account: Account
+    conversation: Conversation
+    place: Place
+    workspace: str
+    """The workspace on the host. `place.root` is the same workspace as the place sees it."""
+    config: Config
+    _journals: dict[str, Journal] = field(default_factory=dict)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.conversation, self.place.key, self.place.directory)
+
+    async def invoke(self, name: str, /, **params: Any) -> Result:
+        """Run another action in this scope. It passes the path guard and is not gated again."""
+        return await self.host.invoke(self.renewed(), name, params)
+
+    async def journal(self, root: str | None = None) -> Journal:
+        """A tree's journal, the workspace's by default, brought up to date once per call."""
+        root = root or self.place.root
+        if root not in self._journals:
+            self._journals[root] = await self.place.journal(root)
+        return self._journals[root]
+
+    def renewed(self) -> "Call":
+        """The same call, but seeing the changes made since it began."""
+        return replace(self, _journals={})
+
+    async def read(self, path: str) -> SourceFile:
+        """An admitted text file within the size limit, or `Failure("unreadable")`."""
+        data = await self.place.read(path, self.config.limits.max_file_bytes)
+        return SourceFile.of_text(path, data)
+
+    def show(self, path: str) -> str:
+        """A path as results show it: relative to the workspace where it lies inside."""
+        return self.place.rules.relative(path, self.place.root)
+
+    def locate(self, shown: str) -> str:
+        """The inverse of `show`."""
+        return self.place.rules.join(self.place.root, shown)
+
+    def progress(self, message: str) -> None:
+        self.caller.progress(message)

@@ -1,0 +1,118 @@
+"""The hooks that a plugin may implement. Built-in plugins have no others.
+
+A plugin is a module or a class, named by an entry point in the group `lspgate`. A class is
+instantiated with the `Host`. An implementation takes only the arguments that it uses. Those marked
+"may be async" are awaited.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pluggy
+
+from lspgate.api.actions import Action, Attempt, Denial, Door, Notice
+from lspgate.api.callers import Account, Conversation
+from lspgate.api.calls import Call
+from lspgate.api.changes import Judgement
+from lspgate.api.checkers import Judge, LanguageServers, Source
+from lspgate.api.config import Section
+from lspgate.api.places import PlaceKind
+from lspgate.api.results import Result
+from lspgate.api.verdicts import Verdict
+
+hookspec = pluggy.HookspecMarker("lspgate")
+hookimpl = pluggy.HookimplMarker("lspgate")
+
+
+@hookspec
+def lspgate_actions() -> Iterable[Action[Any]] | None:
+    """Rows for the action table. Asked once, at start."""
+
+
+@hookspec
+def lspgate_doors() -> Iterable[Door[Any]] | None:
+    """Commands that speak a protocol on their standard streams. Asked once, at start."""
+
+
+@hookspec
+def lspgate_sections() -> Iterable[Section[Any]] | None:
+    """The top-level configuration keys that the plugin reads. Asked once, at start."""
+
+
+@hookspec
+def lspgate_place() -> PlaceKind | None:
+    """A kind of place for `--on`. Asked once, at start."""
+
+
+@hookspec
+def lspgate_source() -> Source | None:
+    """A source of findings beside the language servers."""
+
+
+@hookspec
+def lspgate_language_servers() -> LanguageServers | None:
+    """Access to language servers, for other plugins."""
+
+
+@hookspec
+def lspgate_judge() -> Judge | None:
+    """The means to tell new findings from old ones, for other plugins."""
+
+
+@hookspec
+def lspgate_gate(call: Call, attempt: Attempt) -> Denial | Notice | None:
+    """Judge an attempt from recorded state, calling no action. May be async.
+
+    Every plugin is asked, and any denial or exception wins.
+    """
+
+
+@hookspec
+def lspgate_record(call: Call, attempt: Attempt, result: Result) -> None:
+    """An attempt was answered or denied, and its caller does not know yet. May be async.
+
+    Raising `Failure` replaces the answer, so nothing is acknowledged that was not recorded.
+    """
+
+
+@hookspec
+def lspgate_verdicts(call: Call, verdicts: list[Verdict]) -> None:
+    """Saved files were checked, through whichever front door. May be async."""
+
+
+@hookspec
+def lspgate_judged(call: Call, judgement: Judgement) -> None:
+    """A conversation's edit was judged, or its findings were checked again. May be async.
+
+    One edit may be told in several parts: the edited files first, their dependents later.
+    """
+
+
+@hookspec
+def lspgate_settle(conversation: Conversation) -> None:
+    """A conversation ended: release what it held. May be async."""
+
+
+@hookspec
+def lspgate_account_ended(name: str) -> None:
+    """An account was revoked, and its conversations are settled. May be async."""
+
+
+@hookspec
+def lspgate_place_ended(name: str) -> None:
+    """The place with this `--on` name was removed or replaced. May be async."""
+
+
+@hookspec
+def lspgate_status(account: Account) -> Mapping[str, Any] | None:
+    """Keys to add to this account's `daemon status`."""
+
+
+@hookspec
+def lspgate_tick() -> bool | None:
+    """Upkeep, about twice a second. True keeps an idle daemon alive."""
+
+
+@hookspec
+def lspgate_shutdown() -> None:
+    """The daemon is stopping. May be async."""

@@ -1,0 +1,44 @@
+"""What the checkers of one file said about one version of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lspgate.api.results import Diagnostic, Failure
+
+
+@dataclass(frozen=True)
+class Part:
+    """One checker's share of a verdict. With a `failure`, its list may be incomplete."""
+
+    server_id: str
+    diagnostics: Sequence[Diagnostic] = ()
+    failure: Failure | None = None
+    language_server: bool = True
+    """False for a `Source`, whose silence does not make a file clean."""
+    stand_in: bool = False
+    """The project configures another checker, which is not installed."""
+    andon_code_prefixes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """All findings for the content with this digest. `file` is as shown, `path` absolute."""
+
+    path: str
+    file: str
+    digest: str | None
+    parts: Sequence[Part] = ()
+    failure: Failure | None = None
+    """Why no language server could be asked at all."""
+    notes: Sequence[str] = ()
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        merged = dict.fromkeys(found for part in self.parts for found in part.diagnostics)
+        return sorted(merged, key=Diagnostic.rank)
+
+    @property
+    def failures(self) -> list[Failure]:
+        """Empty only when every checker of the file finished."""
+        failures = (self.failure, *(part.failure for part in self.parts))
+        return [failure for failure in failures if failure is not None]

@@ -1,0 +1,1 @@
+"""The thin side of the socket. It uses the standard library alone, and as little as it can."""

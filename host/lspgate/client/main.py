@@ -1,0 +1,94 @@
+"""The `lspgate` command. The daemon parses, works and renders; this only carries bytes."""
+
+import json
+import os
+import select
+import sys
+
+from lspgate import __version__
+from lspgate.client import wire
+from lspgate.client.launch import Address, Unavailable, stop
+from lspgate.client.link import LOST, Link, emit, greeting
+
+_VALUE_FLAGS = ("--workspace", "--on", "--conversation", "--timeout", "--token", "--state")
+_ERASE_LINE = b"\r\x1b[K"
+
+
+def main() -> None:
+    argv = sys.argv[1:]
+    flags, words = _peek(argv)
+    try:
+        code = _run(argv, flags, words)
+    except Unavailable as error:
+        _answer(flags, "unknown", f"unknown (unavailable): {error}")
+        code = 2
+    except KeyboardInterrupt:
+        code = 130
+    except BrokenPipeError:
+        code = 141
+    os._exit(code)  # Nothing is buffered, and a tidy exit costs every hook milliseconds.
+
+
+def _run(argv: list[str], flags: dict[str, str], words: list[str]) -> int:
+    if "--version" in flags:
+        emit(1, f"lspgate {__version__}\n".encode())
+        return 0
+    address = Address(flags.get("--state") or os.environ.get("LSPGATE_STATE"))
+    if words == ["daemon", "stop"] and not flags.keys() & {"-h", "--help"}:
+        _answer(flags, "ok", "Stopped the daemon." if stop(address) else "No daemon was running.")
+        return 0
+    hello = greeting(argv=argv, tty=[os.isatty(1), os.isatty(2)])
+    link = Link(address, hello)
+    inputs: list[int] = []
+    erase = b""
+    while True:
+        if inputs and 0 in select.select([*inputs, link.socket.fileno()], [], [])[0]:
+            data = os.read(0, 2**16)
+            link.send(data)
+            inputs = inputs if data else []
+            continue
+        received = link.receive()
+        if erase:
+            emit(2, erase)
+        if received is None:
+            raise Unavailable(LOST)
+        channel, payload = received
+        erase = _ERASE_LINE if channel == wire.PROGRESS else b""
+        if channel == wire.EXIT:
+            return int(payload)
+        if channel == wire.PROGRESS:
+            width = os.get_terminal_size(2).columns or 80
+            emit(2, payload.decode(errors="replace")[: width - 1].encode())
+        elif channel != wire.RELAY:
+            emit(1 if channel == wire.OUT else 2, payload)
+        elif payload == b"mcp":
+            from lspgate.client.mcp_relay import McpRelay
+
+            return McpRelay(address, hello, link).run()
+        else:
+            inputs = [0]
+
+
+def _peek(argv: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Just enough parsing for what must work without a daemon."""
+    flags, words = {}, []
+    arguments = iter(argv)
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if argument == "--":
+            break
+        if name in _VALUE_FLAGS and not equals:
+            flags[name] = next(arguments, "")
+        elif name.startswith("-"):
+            flags[name] = value
+        else:
+            words.append(argument)
+    return flags, words
+
+
+def _answer(flags: dict[str, str], status: str, text: str) -> None:
+    if "--json" in flags:
+        reason = None if status == "ok" else "unavailable"
+        lists: dict[str, list[str]] = {"diagnostics": [], "locations": [], "symbols": []}
+        text = json.dumps({"status": status, "reason": reason, "text": text, **lists})
+    emit(1 if status == "ok" or "--json" in flags else 2, os.fsencode(text) + b"\n")

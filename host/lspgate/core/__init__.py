@@ -1,0 +1,1 @@
+"""The kernel: who may do what, where, and the one path that every call takes."""

@@ -1,0 +1,80 @@
+"""Which workspace a caller means, and which host folders the account may use with it."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lspgate.api import Account, Caller, Failure
+from lspgate_paths import POSIX, deepest_root, folders_up
+
+
+def find_workspace(caller: Caller, account: Account, nowhere: Path) -> str:
+    """`--workspace`, else the git top level, else the directory; always within the account's roots.
+
+    An account that has no root at all works in the empty folder `nowhere`.
+    """
+    if caller.workspace is not None:
+        workspace = real_path(caller.workspace, caller.directory)
+        if account.roots is not None and not deepest_root(POSIX, workspace, account.roots):
+            raise Failure(
+                "not-authorized",
+                f"The workspace {caller.workspace} is outside the roots of the account "
+                f"{account.name}. Name one of: {', '.join(account.roots) or '(it has none)'}.",
+            )
+        if not os.path.isdir(workspace):
+            raise Failure("unreadable", f"The workspace {workspace} is no folder. Check its path.")
+        return workspace
+    if caller.directory is not None:
+        directory = real_path(caller.directory)
+        limit = "/" if account.roots is None else deepest_root(POSIX, directory, account.roots)
+        if limit is not None:
+            above = folders_up(POSIX, os.path.join(directory, ".git"), limit)
+            return next((top for top in above if os.path.exists(f"{top}/.git")), directory)
+    if account.roots:
+        return account.roots[0]
+    nowhere.mkdir(parents=True, exist_ok=True)
+    return os.path.realpath(nowhere)
+
+
+def find_roots(account: Account, workspace: str, allowed_roots: Sequence[str]) -> list[str]:
+    if account.roots is None:
+        return [workspace, *_worktrees(workspace), *map(real_path, allowed_roots)]
+    granted = deepest_root(POSIX, workspace, account.roots)
+    return [workspace, *account.roots] if granted else []
+
+
+def check_place(account: Account, name: str) -> None:
+    if account.places is not None and name not in account.places:
+        raise Failure(
+            "not-authorized",
+            f"The account {account.name} may not work on {name}. "
+            f"Its places: {', '.join(account.places)}.",
+        )
+
+
+def real_path(path: str, start: str | None = None) -> str:
+    if "\0" in path:
+        raise Failure("bad-request", "A path cannot hold a NUL character.")
+    return os.path.realpath(os.path.join(start or "/", os.path.expanduser(path)))
+
+
+def _worktrees(workspace: str) -> list[str]:
+    """The other checkouts of the workspace's repository. Both ends must name each other."""
+    git = Path(workspace, ".git")
+    common = _follow(git).parent.parent if git.is_file() else git
+    trees = [str(common.parent)] if common.name == ".git" else []
+    for entry in common.glob("worktrees/*"):
+        link = _follow(entry / "gitdir")
+        if _follow(link) == entry.resolve():
+            trees.append(str(link.parent))
+    return trees if workspace in trees else []
+
+
+def _follow(pointer: Path) -> Path:
+    """Where one of git's pointer files leads; the file itself if it cannot be read."""
+    with suppress(OSError, ValueError):
+        if pointer.is_file():
+            target = os.fsdecode(pointer.read_bytes()).strip().removeprefix("gitdir: ")
+            return (pointer.parent / target).resolve()
+    return pointer

@@ -1,0 +1,55 @@
+"""Loading plugins, built-in and foreign alike, from the `lspgate` entry-point group."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from importlib.metadata import entry_points
+from typing import Any, TypeVar
+
+import pluggy
+
+from lspgate.api import Host, hookspecs
+
+T = TypeVar("T")
+
+
+class PluginError(Exception):
+    """The daemon does not start without a plugin, because it might be a gate."""
+
+
+def load_plugins(host: Host, own: Iterable[object]) -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("lspgate")
+    manager.add_hookspecs(hookspecs)
+    for plugin in own:
+        manager.register(plugin)
+    for entry in sorted(entry_points(group="lspgate"), key=lambda entry: entry.name):
+        try:
+            target = entry.load()
+            manager.register(target(host) if isinstance(target, type) else target, entry.name)
+            manager.check_pending()
+        except Exception as error:
+            raise PluginError(
+                f"The plugin `{entry.name}` ({entry.value}) did not load: {error!r}. "
+                "Fix or uninstall it."
+            ) from error
+    return manager
+
+
+def index(groups: Iterable[Iterable[T]], key: Callable[[T], str], noun: str) -> dict[str, T]:
+    table: dict[str, T] = {}
+    for item in (item for group in groups for item in group):
+        if table.setdefault(key(item), item) is not item:
+            raise PluginError(f"Two plugins declare the {noun} `{key(item)}`. Uninstall one.")
+    return table
+
+
+async def call_each(manager: pluggy.PluginManager, hook: str, **arguments: Any) -> list[Any]:
+    """Call and await one implementation at a time. An exception is its answer and stops none."""
+    answers = []
+    for implementation in reversed(getattr(manager.hook, hook).get_hookimpls()):
+        try:
+            answer = implementation.function(*(arguments[key] for key in implementation.argnames))
+            answers.append(await answer if inspect.isawaitable(answer) else answer)
+        except Exception as error:
+            error.add_note(f"in the plugin {implementation.plugin_name}")
+            answers.append(error)
+    return [answer for answer in answers if answer is not None]

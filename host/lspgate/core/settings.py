@@ -1,0 +1,148 @@
+"""Reading and checking the two configuration files, and the trust that the second one needs."""
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pydantic import TypeAdapter, ValidationError
+
+from lspgate.api import (
+    WORKSPACE_FILE,
+    Call,
+    Config,
+    Failure,
+    Folders,
+    Journal,
+    Section,
+    Store,
+    explain,
+)
+
+ALLOWED_ROOTS = Section("allowed_roots", list[str], user_only=True)
+_MAX_BYTES = 2**20
+
+
+class Settings:
+    def __init__(self, folders: Folders, sections: Iterable[Section[Any]]) -> None:
+        self._user_file = folders.config / "config.toml"
+        self._sections = {section.key: section for section in sections}
+        self._pins = Store(folders.state / "trust.json")
+        self._remote: WeakKeyDictionary[Journal, tuple[int, bytes]] = WeakKeyDictionary()
+        self._build = lru_cache(maxsize=64)(self._build_uncached)
+
+    def for_user(self) -> Config:
+        return self._build(self._user_bytes(), "", b"", None)
+
+    async def for_workspace(self, call: Call) -> Config:
+        path, data = await self._workspace_file(call)
+        if not data:
+            return self.for_user()
+        return self._build(self._user_bytes(), path, data, self._pins.read().get(_pin(call, path)))
+
+    async def trust(self, call: Call) -> tuple[str, dict[str, Any]]:
+        """Pin the workspace's file as it is now. Returns its path and its content."""
+        path, data = await self._workspace_file(call)
+        if not data:
+            raise Failure(
+                "unreadable", f"{path} is missing or empty, so there is nothing to trust."
+            )
+        raw = _parse(path, data)
+        self._validate(path, raw)
+        with self._pins.edit() as pins:
+            pins[_pin(call, path)] = _digest(raw)
+        return path, raw
+
+    def distrust(self, call: Call) -> None:
+        with self._pins.edit() as pins:
+            pins.pop(_pin(call, call.locate(WORKSPACE_FILE)), None)
+
+    def _user_bytes(self) -> bytes:
+        try:
+            return self._user_file.read_bytes()
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            raise _broken(str(self._user_file), str(error.strerror)) from error
+
+    async def _workspace_file(self, call: Call) -> tuple[str, bytes]:
+        path = call.locate(WORKSPACE_FILE)
+        if call.place.on_host:
+            exists = (await call.place.kinds([path]))[0] is not None
+            return path, await self._read(call, path) if exists else b""
+        # Elsewhere a read costs a round trip, and the journal is needed anyway.
+        journal = await call.journal()
+        if path not in journal.files:
+            return path, b""
+        cursor, data = self._remote.get(journal, (0, None))
+        now, changes = journal.cursor, journal.since(cursor)
+        if data is None or changes is None or path in changes:
+            data = await self._read(call, path)
+        self._remote[journal] = now, data
+        return path, data
+
+    async def _read(self, call: Call, path: str) -> bytes:
+        return await call.place.read(await call.place.admit(path), _MAX_BYTES)
+
+    def _build_uncached(self, user: bytes, path: str, data: bytes, pin: str | None) -> Config:
+        user_path = str(self._user_file)
+        files = [self._validate(user_path, _parse(user_path, user))]
+        notes = []
+        if data:
+            raw = _parse(path, data)
+            self._validate(path, raw)
+            kept, trusted = {}, pin == _digest(raw)
+            for key, value in raw.items():
+                section = self._sections[key]
+                if section.user_only:
+                    notes.append(f"`{key}` in {WORKSPACE_FILE} was skipped: set it in {user_path}.")
+                    continue
+                restrict = section.without_programs
+                kept[key] = value if trusted or restrict is None else restrict(value)
+                if kept[key] != value:
+                    notes.append(
+                        f"What can run a program under `{key}` in {WORKSPACE_FILE} was skipped. "
+                        "Read the file, then run `lspgate trust`."
+                    )
+            files.append(self._validate(path, kept))
+        return Config(files, notes)
+
+    def _validate(self, path: str, raw: dict[str, Any]) -> dict[str, Any]:
+        values = {}
+        for key, value in raw.items():
+            if key not in self._sections:
+                known = ", ".join(sorted(self._sections))
+                raise _broken(path, f"unknown key `{key}` (known: {known})")
+            try:
+                values[key] = TypeAdapter(self._sections[key].shape).validate_python(value)
+            except ValidationError as error:
+                raise _broken(path, explain(error, "key", [key])) from error
+        return values
+
+
+def _parse(path: str, data: bytes) -> dict[str, Any]:
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise _broken(path, "it is not saved as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise _broken(path, str(error)) from error
+
+
+def _broken(path: str, cause: str) -> Failure:
+    return Failure("bad-config", f"{path}: {cause}. Fix the file and ask again.")
+
+
+def _digest(raw: dict[str, Any]) -> str:
+    """Of the meaning, so that comments and line ends can change without a new `trust`."""
+    return hashlib.sha256(json.dumps(raw, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def _pin(call: Call, path: str) -> str:
+    # The plain sandbox shows each host workspace at one path, so the host's path names the file.
+    if call.place.name in ("host", "sandbox"):
+        return f"host:{call.workspace}/{WORKSPACE_FILE}"
+    return f"{call.place.name}:{path}"

@@ -1,0 +1,1 @@
+"""The long-lived process behind every front door."""

@@ -1,0 +1,158 @@
+"""The daemon's life: listen, keep house, leave when idle, outdated or told to."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+import lspgate
+from lspgate.api import Action, Call, Command, Failure, Limits, Params, Result, hookimpl
+from lspgate.core.folders import find_folders
+from lspgate.core.kernel import Kernel
+from lspgate.core.plugins import PluginError
+from lspgate.daemon.session import Session
+
+log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 0.5
+_MAX_GREETING_BYTES = 16 * 2**20
+
+
+def serve(listener: int, log_file: str, state: str | None) -> None:
+    logging.basicConfig(format="%(asctime)s %(name)s: %(message)s", level=logging.WARNING)
+    try:
+        daemon = Daemon(socket.socket(fileno=listener), log_file, state)
+    except (PluginError, OSError) as error:
+        sys.exit(str(error))
+    os.chdir("/")
+    gc.freeze()
+    asyncio.new_event_loop().run_until_complete(daemon.run())
+    os._exit(0)  # All is closed; a worker thread that is stuck must not keep the lock.
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+class Daemon:
+    def __init__(self, listener: socket.socket, log_file: str, state: str | None) -> None:
+        self._listener = listener
+        self._socket: str = listener.getsockname()
+        self._log_file = log_file
+        self._stamps = {path: _stamp(path) for path in (self._socket, lspgate.__file__)}
+        self._kernel = Kernel(find_folders(state), [self])
+        self._sessions: set[asyncio.Task[Any]] = set()
+        self._last_client = time.monotonic()
+        self._leaving = asyncio.Event()
+
+    async def run(self) -> None:
+        for sign in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(sign, self._leaving.set)
+        server = await asyncio.start_unix_server(
+            self._accept, sock=self._listener, limit=_MAX_GREETING_BYTES, backlog=512
+        )
+        upkeep = asyncio.create_task(self._keep_house())
+        await self._leaving.wait()
+        if _stamp(self._socket) == self._stamps[self._socket]:
+            os.unlink(self._socket)
+        server.close()
+        for task in (upkeep, *self._sessions):
+            task.cancel()
+        await asyncio.wait([upkeep, *self._sessions], timeout=2)
+        try:
+            await asyncio.wait_for(self._kernel.notify("lspgate_shutdown"), 6)
+        except Exception:
+            log.exception("a plugin did not shut down")
+
+    async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        self._sessions.add(task)
+        try:
+            if self._is_replaced():
+                self._leaving.set()
+            if not self._leaving.is_set():
+                await Session(self._kernel, reader, writer).run()
+        except (ConnectionError, asyncio.CancelledError):
+            pass
+        except Exception:
+            log.exception("a connection failed")
+        finally:
+            self._sessions.discard(task)
+            self._last_client = time.monotonic()
+            writer.close()
+
+    def _is_replaced(self) -> bool:
+        """Its own installation was upgraded, or its socket or state folder was removed."""
+        changed = any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+        return changed or not self._kernel.folders.state.is_dir()
+
+    async def _keep_house(self) -> None:
+        idle_seconds = Limits().idle_seconds
+        while True:
+            await asyncio.sleep(_TICK_SECONDS)
+            try:
+                with suppress(Failure):
+                    idle_seconds = self._kernel.user_config().limits.idle_seconds
+                await self._kernel.conversations.settle_forgotten()
+                busy = any(self._kernel.collect("lspgate_tick"))
+            except Exception:
+                log.exception("upkeep failed")
+                continue
+            idle = not busy and time.monotonic() - self._last_client > idle_seconds
+            if not self._sessions and (idle or self._is_replaced()):
+                self._leaving.set()
+
+    @hookimpl
+    def lspgate_actions(self) -> list[Action[Any]]:
+        return [
+            Action(
+                "daemon.status",
+                "Show the daemon and this account's running servers.",
+                Params,
+                self._status,
+                command=Command("daemon status"),
+                scoped=False,
+            ),
+            Action(
+                "daemon.stop",
+                "Stop the daemon and all of its servers.",
+                Params,
+                self._stop,
+                "admin",
+                "write",
+                Command("daemon stop"),
+                scoped=False,
+            ),
+        ]
+
+    async def _status(self, call: Call, _: Params) -> Result:
+        data: dict[str, Any] = {
+            "pid": os.getpid(),
+            "version": lspgate.__version__,
+            "config": str(self._kernel.folders.config / "config.toml"),
+            "socket": self._socket,
+            "log": self._log_file,
+        }
+        lines = [f"{key:<8} {value}" for key, value in data.items()]
+        for part in self._kernel.collect("lspgate_status", account=call.account):
+            data.update(part)
+        lines += [
+            "server   {id}, pid {pid}, {phase}, on {place} in {root}".format(**server)
+            for server in data.get("servers", ())
+        ]
+        return Result(text="\n".join(lines), data=data)
+
+    async def _stop(self, call: Call, _: Params) -> Result:
+        asyncio.get_running_loop().call_later(0.05, self._leaving.set)
+        return Result(text="The daemon is stopping.")

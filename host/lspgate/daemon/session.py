@@ -1,0 +1,123 @@
+"""One connection: a command line, or a call from Python."""
+
+import asyncio
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from lspgate.api import Caller, Door, Failure, Result
+from lspgate.client import wire
+from lspgate.core import guard
+from lspgate.core.commands import Usage
+from lspgate.core.kernel import Kernel
+from lspgate.daemon.colour import paint, printable
+from lspgate_paths import POSIX
+
+
+class Session:
+    """Also the `Terminal` that a door gets."""
+
+    def __init__(
+        self, kernel: Kernel, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self._kernel = kernel
+        self.stdin = reader
+        self._writer = writer
+
+    async def run(self) -> None:
+        line = await self.stdin.readline()
+        if not line:
+            return
+        hello = json.loads(line)
+        self._send(wire.ACCEPTED)
+        if "call" in hello:
+            result = await self._call(_caller(hello, hello), hello["call"], hello["params"])
+            await self.out(json.dumps(result.to_json()).encode())
+        else:
+            self._send(wire.EXIT, str(await self._command(hello)).encode())
+            await self._writer.drain()
+
+    async def out(self, data: bytes) -> None:
+        self._send(wire.OUT, data)
+        await self._writer.drain()
+
+    async def err(self, data: bytes) -> None:
+        self._send(wire.ERR, data)
+        await self._writer.drain()
+
+    def _send(self, channel: bytes, payload: bytes = b"") -> None:
+        if not self._writer.is_closing():
+            self._writer.write(wire.frame(channel, payload))
+
+    async def _command(self, hello: dict[str, Any]) -> int:
+        as_json, (out_is_tty, err_is_tty) = "--json" in hello["argv"], hello["tty"]
+        try:
+            flags, rest = self._kernel.command_line.split(hello["argv"])
+            parsed = self._kernel.command_line.parse(rest, flags.help)
+            caller = _caller(hello, vars(flags))
+            if err_is_tty:
+                caller = replace(caller, progress=self._progress)
+            if isinstance(parsed.entry, Door):
+                return await self._open(parsed.entry, caller, parsed.params)
+            result = await self._call(caller, parsed.entry.name, parsed.params)
+        except Usage as usage:
+            as_json = as_json and usage.mistake
+            mistake = Result("unknown", usage.text, "bad-request")
+            result = mistake if usage.mistake else Result(text=usage.text)
+        except Failure as failure:
+            await self.err(_line(failure.to_result().text))
+            return failure.to_result().exit_code
+        if as_json:
+            await self.out(_line(json.dumps(result.to_json())))
+        elif result.reason == "bad-request":
+            await self.err(_line(result.text))
+        elif result.text:
+            text = printable(result.text) if out_is_tty else result.text
+            env = hello["env"]
+            coloured = (out_is_tty and env.get("TERM") != "dumb") or env.get("FORCE_COLOR")
+            await self.out(_line(paint(text) if coloured and not env.get("NO_COLOR") else text))
+        return result.exit_code
+
+    async def _open(self, door: Door[Any], caller: Caller, given: Mapping[str, Any]) -> int:
+        params = guard.parse(door.command.words, door.params, given)
+        if door.relay != "none":
+            self._send(wire.RELAY, door.relay.encode())
+        return await door.handler(caller, params, self)
+
+    async def _call(self, caller: Caller, name: str, params: Mapping[str, Any]) -> Result:
+        """The client sends nothing more, so the end of its stream means that it gave up."""
+        work = asyncio.create_task(self._kernel.call(caller, name, params))
+        gone = asyncio.create_task(self.stdin.read(1))
+        gone.add_done_callback(lambda _: (gone.cancelled() or gone.exception(), work.cancel()))
+        try:
+            return await work
+        finally:
+            gone.cancel()
+
+    def _progress(self, message: str) -> None:
+        self._send(wire.PROGRESS, _line(printable(" ".join(message.split())))[:-1])
+
+
+def _caller(hello: Mapping[str, Any], flags: Mapping[str, Any]) -> Caller:
+    env, directory, workspace = hello["env"], hello["directory"], flags["workspace"]
+    if workspace is not None and "\0" not in workspace:
+        workspace = os.path.realpath(os.path.join(directory, os.path.expanduser(workspace)))
+        # Whoever names a workspace from outside it means paths in that workspace.
+        if "call" in hello and not POSIX.contains(workspace, directory):
+            directory = workspace
+    token = flags["token"]
+    return Caller(
+        token=token if token is not None else env.get("LSPGATE_TOKEN") or None,
+        directory=directory,
+        workspace=workspace,
+        on=flags["on"] or env.get("LSPGATE_ON") or "host",
+        conversation=flags["conversation"] or env.get("LSPGATE_CONVERSATION"),
+        timeout=flags["timeout"],
+        env=env,
+    )
+
+
+def _line(text: str) -> bytes:
+    return text.encode(errors="replace") + b"\n"

@@ -1,0 +1,1 @@
+"""`lspgate serve`: actions over HTTP."""

@@ -1,0 +1,8 @@
+"""What this plugin adds to the host."""
+
+from lspgate.api import Host
+
+
+class HttpPlugin:
+    def __init__(self, host: Host) -> None:
+        self._host = host

@@ -1,0 +1,146 @@
+"""The host place, as one account sees it in one call."""
+
+import errno
+import os
+import re
+import stat
+import sysconfig
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from lspgate.api import (
+    Failure,
+    Folders,
+    Journal,
+    Kind,
+    Place,
+    PlaceRequest,
+    Process,
+    write_atomically,
+)
+from lspgate.place.processes import Launcher
+from lspgate.place.trees import Trees
+from lspgate_paths import POSIX, deepest_root
+
+# What toolchains need to find themselves. A caller's other variables often hold credentials.
+_INHERITED = re.compile(
+    r"HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIRS)|SSL_CERT_(FILE|DIR)"
+    r"|PYENV_\w+|ASDF_\w+|MISE_\w+_DIR|VOLTA_HOME|NVM_DIR|NODE_EXTRA_CA_CERTS"
+    r"|GO(ROOT|PATH|FLAGS|CACHE|MODCACHE|TOOLCHAIN|PRIVATE|OS|ARCH)|CGO_ENABLED"
+    r"|CARGO_HOME|CARGO_TARGET_DIR|RUSTUP_(HOME|TOOLCHAIN)|RUST_SRC_PATH"
+    r"|JAVA_HOME|DOTNET_ROOT|GEM_(HOME|PATH)|SDKROOT|DEVELOPER_DIR|CPATH|PKG_CONFIG_PATH"
+)
+
+
+class HostPlace(Place):
+    name = key = "host"
+    rules = POSIX
+    on_host = True
+
+    def __init__(
+        self, request: PlaceRequest, folders: Folders, trees: Trees, launcher: Launcher
+    ) -> None:
+        self._request = request
+        self._env = request.caller.env
+        self._trees = trees
+        self._launcher = launcher
+        self.root = request.workspace
+        self.data_folder = str(folders.data)
+        self.caller_venv = self._env.get("VIRTUAL_ENV") or self._env.get("CONDA_PREFIX") or None
+        self.directory = request.caller.directory or self.root
+
+    async def admit(self, path: str) -> str:
+        real = os.path.realpath(path)
+        if self.boundary(real) is None:
+            how = "is" if real == path else "leads through a link to a file"
+            if self._request.account.roots is None:
+                way = "Use --workspace, or add its folder to `allowed_roots` in config.toml."
+            else:
+                way = "Ask an admin for an account with that root."
+            raise Failure("not-authorized", f"{path} {how} outside the allowed roots. {way}")
+        return real
+
+    def boundary(self, path: str) -> str | None:
+        return deepest_root(POSIX, path, self._request.roots)
+
+    async def real_path(self, path: str) -> str:
+        return os.path.realpath(path)
+
+    async def kinds(self, paths: Sequence[str]) -> list[Kind | None]:
+        return [_kind(path) for path in paths]
+
+    async def read(self, path: str, limit: int) -> bytes:
+        try:
+            status = os.stat(path)
+            if stat.S_ISREG(status.st_mode) and status.st_size <= limit:
+                # Non-blocking, in case a FIFO has taken the file's place since.
+                with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
+                    return stream.read()
+        except FileNotFoundError as error:
+            raise Failure("unreadable", f"{path} does not exist. Check the path.") from error
+        except OSError as error:
+            message = f"{path} cannot be read: {error.strerror}. Check the path and its mode."
+            raise Failure("unreadable", message) from error
+        if stat.S_ISDIR(status.st_mode):
+            cause = "is a folder. Name a file in it."
+        elif not stat.S_ISREG(status.st_mode):
+            cause = "is a pipe, socket or device, not a regular file. Name a source file."
+        else:
+            cause = (
+                f"is too large: {status.st_size:,} bytes, over the limit of {limit:,}. "
+                "Raise `max_file_bytes` under [limits] if it is source code."
+            )
+        raise Failure("unreadable", f"{path} {cause}")
+
+    async def write(self, path: str, data: bytes | None) -> None:
+        try:
+            mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0o644
+            if not mode & 0o222:
+                raise PermissionError(errno.EACCES, "it is read-only")
+            if data is None:
+                Path(path).unlink(missing_ok=True)
+            else:
+                write_atomically(Path(path), data, mode)
+        except OSError as error:
+            message = f"{path} cannot be written: {error.strerror}. Fix that and try again."
+            raise Failure("unwritable", message) from error
+
+    async def journal(self, root: str) -> Journal:
+        return await self._trees.journal(root)
+
+    async def which(
+        self, names: Sequence[str], first: Sequence[str] = (), last: Sequence[str] = ()
+    ) -> dict[str, str]:
+        # lspgate's own scripts folder holds the servers that it depends on.
+        folders = [*first, *self._path(), *last, sysconfig.get_path("scripts")]
+        found = {}
+        for name in names:
+            # Where only a file that is not executable exists, starting it gives the clearer error.
+            files = [os.path.join(folder, name) for folder in folders]
+            files = [file for file in files if os.path.isfile(file)]
+            if files:
+                found[name] = next((f for f in files if os.access(f, os.X_OK)), files[0])
+        return found
+
+    async def spawn(
+        self,
+        argv: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str] | None = None,
+        path: Sequence[str] = (),
+    ) -> Process:
+        inherited = {key: value for key, value in self._env.items() if _INHERITED.fullmatch(key)}
+        whole = {**inherited, **(env or {}), "PATH": os.pathsep.join([*path, *self._path()])}
+        return await self._launcher.spawn(argv, cwd, whole)
+
+    def _path(self) -> list[str]:
+        folders = self._env.get("PATH", os.defpath).split(os.pathsep)
+        return [os.path.join(self.directory, folder) for folder in folders if folder]
+
+
+def _kind(path: str) -> Kind | None:
+    try:
+        mode = os.stat(path).st_mode
+    except OSError:
+        return None
+    return "file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "other"

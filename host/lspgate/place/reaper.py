@@ -1,0 +1,63 @@
+"""Ending process trees. Run as a program, it does so for a daemon that died without a word.
+
+The daemon writes `+PID` and `-PID` lines to the reaper's input. When that input ends, for
+whatever reason, the reaper ends every tree that is still listed or carries the daemon's mark.
+"""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+import psutil
+
+MARK = "LSPGATE_LEASE"
+"""An environment variable, which descendants keep even when they leave their session."""
+
+
+def end_trees(sessions: Collection[int], mark: str) -> bool:
+    """Terminate, then kill, these sessions and all that bear the mark. True if none is left."""
+    members: set[psutil.Process] = set()
+    for sign, patience in ((signal.SIGTERM, 0.5), (signal.SIGKILL, 1.0), (signal.SIGKILL, 1.0)):
+        members = {*filter(_lives, members), *_find(sessions, mark)}
+        if not members:
+            return True
+        for member in members:
+            with suppress(psutil.Error):
+                member.send_signal(sign)
+        deadline = time.monotonic() + patience
+        while any(map(_lives, members)) and time.monotonic() < deadline:
+            time.sleep(0.005)
+    return not any(map(_lives, members)) and not _find(sessions, mark)
+
+
+def _find(sessions: Collection[int], mark: str) -> set[psutil.Process]:
+    found: set[psutil.Process] = set()
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process not in found and (
+                os.getsid(pid) in sessions or process.environ().get(MARK, "").startswith(mark)
+            ):
+                found.update([process, *process.children(recursive=True)])
+    return set(filter(_lives, found))
+
+
+def _lives(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def main() -> None:
+    sessions: set[int] = set()
+    for line in sys.stdin:
+        (sessions.add if line[0] == "+" else sessions.discard)(int(line[1:]))
+    end_trees(sessions, sys.argv[1])
+
+
+if __name__ == "__main__":
+    main()

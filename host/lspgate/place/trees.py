@@ -1,0 +1,82 @@
+"""One journal per tree in use, fed by a watcher where that works and by scans elsewhere."""
+
+import asyncio
+import sys
+import time
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import psutil
+
+from lspgate.api import Journal
+from lspgate.place.scanner import Scanner
+from lspgate_paths import POSIX, deepest_root
+
+_SPARE_TREES = 4
+_SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "virtiofs", "vboxsf", "fuse.")
+
+
+class _Tracker(Protocol):
+    journal: Journal
+
+    async def refresh(self) -> bool: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass
+class _Tree:
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    tracker: _Tracker | None = None
+    used: float = 0
+
+
+class Trees:
+    def __init__(self) -> None:
+        self._trees: dict[str, _Tree] = {}
+
+    async def journal(self, root: str) -> Journal:
+        tree = self._trees.setdefault(root, _Tree())
+        tree.used = time.monotonic()
+        # Shielded, because a refresh that stopped halfway would lose what it had seen.
+        return await asyncio.shield(self._refresh(root, tree))
+
+    async def _refresh(self, root: str, tree: _Tree) -> Journal:
+        async with tree.lock:
+            if tree.tracker is not None and await tree.tracker.refresh():
+                return tree.tracker.journal
+            if tree.tracker is not None:
+                tree.tracker.close()
+            tree.tracker = await asyncio.to_thread(_track, root)
+            await tree.tracker.refresh()
+            return tree.tracker.journal
+
+    def sweep(self, idle_seconds: float) -> None:
+        """Close the trees that nobody holds, but for a few recent ones."""
+        free = [
+            (time.monotonic() - tree.used, root)
+            for root, tree in self._trees.items()
+            if not tree.lock.locked() and not (tree.tracker and tree.tracker.journal.holders)
+        ]
+        for rank, (idle, root) in enumerate(sorted(free)):
+            if idle > (idle_seconds if rank < _SPARE_TREES else 5):
+                tracker = self._trees.pop(root).tracker
+                if tracker is not None:
+                    tracker.close()
+
+
+def _track(root: str) -> _Tracker:
+    if sys.platform != "linux" or _is_shared(root):
+        return Scanner(root)
+    from lspgate.place.watcher import Watcher
+
+    try:
+        return Watcher(root)
+    except OSError:
+        return Scanner(root)
+
+
+def _is_shared(root: str) -> bool:
+    """inotify hears nothing of what another machine writes."""
+    mounts = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
+    return mounts.get(deepest_root(POSIX, root, mounts) or "", "").startswith(_SHARED_FILE_SYSTEMS)

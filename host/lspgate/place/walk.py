@@ -1,0 +1,75 @@
+"""Walking a tree: all of its sources, and just enough of its installed packages."""
+
+import os
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+
+from lspgate.api import Failure
+from lspgate.api.journal import MAX_FILES, PACKAGE_FOLDERS, UNTRACKED_FOLDERS
+
+ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+CACHE_MARK = "CACHEDIR.TAG"
+_INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity")
+
+
+class Zone(Enum):
+    SOURCE = auto()
+    ENVIRONMENT = auto()
+    """A virtualenv, or a folder on the way down to its packages."""
+    PACKAGES = auto()
+    CACHE = auto()
+
+
+def zone_below(zone: Zone, name: str) -> Zone | None:
+    """The zone of a subfolder, as far as its name tells; None if it is not entered."""
+    if zone is Zone.CACHE or name in UNTRACKED_FOLDERS:
+        return None
+    if zone is Zone.PACKAGES:
+        return zone if name.startswith("@") else None
+    if name in PACKAGE_FOLDERS:
+        return Zone.PACKAGES
+    if zone is Zone.ENVIRONMENT:
+        return zone if name.startswith(("lib", "python", "pypy")) else None
+    return zone
+
+
+def is_package(name: str) -> bool:
+    """Tools keep caches among the packages, and those change no verdict."""
+    return name in _INSTALL_RECORDS or not name.startswith((".", "__pycache__"))
+
+
+def walk(
+    top: str, zone: Zone, enter: Callable[[str], None] = lambda _: None
+) -> Iterator[tuple[str, Zone, list[os.DirEntry[str]]]]:
+    """Each folder with its zone and entries. `enter` runs before the folder is listed."""
+    pending, seen = [(top, zone)], 0
+    while pending:
+        folder, zone = pending.pop()
+        try:
+            enter(folder)
+            with os.scandir(folder) as listing:
+                entries = list(listing)
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            continue
+        if zone is Zone.SOURCE:
+            names = {entry.name for entry in entries}
+            if names & ENVIRONMENT_MARKS:
+                zone = Zone.ENVIRONMENT
+            elif CACHE_MARK in names:
+                zone = Zone.CACHE
+        if (seen := seen + len(entries)) > MAX_FILES:
+            raise Failure(
+                "unavailable",
+                f"{top} holds more than {MAX_FILES:,} files. Name the project with --workspace.",
+            )
+        yield folder, zone, entries
+        for entry in entries:
+            linked = zone is Zone.SOURCE and entry.is_symlink() and is_library(entry.path)
+            is_folder = linked or entry.is_dir(follow_symlinks=False)
+            if is_folder and (below := zone_below(zone, entry.name)):
+                pending.append((entry.path, below))
+
+
+def is_library(path: str) -> bool:
+    """A shared node_modules or virtualenv is often a link. Other links could loop."""
+    return os.path.basename(path) in PACKAGE_FOLDERS or os.path.exists(f"{path}/pyvenv.cfg")

@@ -1,0 +1,172 @@
+"""Knowing what changed from inotify.
+
+The kernel queues an event before the write that caused it returns. So emptying the queue when a
+call begins sees every change that had finished by then, with no sleep and no marker file.
+"""
+
+import asyncio
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from inotify_simple import INotify, flags
+
+from lspgate.api import Failure, Journal
+from lspgate.place.scanner import Signature, signature
+from lspgate.place.walk import (
+    CACHE_MARK,
+    ENVIRONMENT_MARKS,
+    Zone,
+    is_library,
+    is_package,
+    walk,
+    zone_below,
+)
+from lspgate_paths import POSIX
+
+_ARRIVED = flags.CREATE | flags.MOVED_TO
+_LEFT = flags.DELETE | flags.MOVED_FROM
+_MASK = _ARRIVED | _LEFT | flags.MODIFY | flags.CLOSE_WRITE | flags.ATTRIB | flags.ONLYDIR
+
+
+class Watcher:
+    def __init__(self, root: str) -> None:
+        """Blocks while it lists the tree. Raises OSError when the kernel has no watches left."""
+        self.journal = Journal(root)
+        self._inotify = INotify(nonblocking=True)
+        self._folders: dict[int, dict[str, Zone]] = {}
+        self._links: dict[str, str] = {}
+        self._outside: dict[str, Signature | None] = {}
+        """Links to files beyond the tree, which no watch covers."""
+        self._loop: asyncio.AbstractEventLoop | None = None
+        try:
+            self._identity = _identity(root)
+            self.journal.files = set(self._add(root, Zone.SOURCE))
+        except BaseException:
+            self._inotify.close()
+            raise
+
+    async def refresh(self) -> bool:
+        """Bring the journal up to date. False when changes may have been missed."""
+        if self._loop is None:
+            # Reading between calls too keeps a build from overflowing the queue.
+            self._loop = asyncio.get_running_loop()
+            self._loop.add_reader(self._inotify.fileno(), self._drain)
+        self._drain()
+        for link, old in self._outside.items():
+            self._outside[link] = new = _signature(link)
+            if new != old:
+                self.journal.record(link, exists=new is not None)
+        return not self._inotify.closed and self._identity == _identity(self.journal.root)
+
+    def close(self) -> None:
+        if self._loop and not self._inotify.closed:
+            self._loop.remove_reader(self._inotify.fileno())
+        self._inotify.close()
+
+    def _drain(self) -> None:
+        touched: dict[str, None] = {}
+        try:
+            for event in () if self._inotify.closed else self._inotify.read(timeout=0):
+                folders = self._folders.get(event.wd, {})
+                if event.mask & flags.IGNORED:
+                    self._folders.pop(event.wd, None)
+                    if self.journal.root in folders:
+                        return self.close()
+                elif event.mask & flags.Q_OVERFLOW:
+                    return self.close()
+                elif event.name:
+                    for folder, zone in list(folders.items()):
+                        touched |= dict.fromkeys(self._handle(folder, zone, event.name, event.mask))
+        except (OSError, Failure):
+            return self.close()
+        for path in touched:
+            for name in (path, *self._aliases(path)):
+                self.journal.record(name, exists=os.path.isfile(name))
+        return None
+
+    def _handle(self, folder: str, zone: Zone, name: str, mask: int) -> list[str]:
+        """Adjust the watches to one event, and return the files that it may have changed."""
+        path = os.path.join(folder, name)
+        moved = mask & (_ARRIVED | _LEFT)
+        if zone is Zone.PACKAGES and is_package(name) and (moved or not mask & flags.ISDIR):
+            self.journal.record_packages()
+        if moved and zone is not Zone.PACKAGES and name in (*ENVIRONMENT_MARKS, CACHE_MARK):
+            if name != CACHE_MARK:
+                self.journal.record_packages()
+            return [*self._drop(folder), *self._add(folder, Zone.SOURCE)]
+        files = [path] if zone is Zone.SOURCE else []
+        was_link = moved and self._links.pop(path, None) is not None
+        if was_link:
+            self._outside.pop(path, None)
+        if was_link or (mask & flags.ISDIR and mask & flags.MOVED_FROM):
+            files += self._drop(path)
+        if mask & _ARRIVED:
+            is_link = zone is Zone.SOURCE and os.path.islink(path)
+            if is_link:
+                self._note_link(path)
+                if os.path.isdir(path):
+                    self.journal.record_packages()  # Whole modules appeared, and no event says so.
+            below = zone_below(zone, name)
+            if below and (mask & flags.ISDIR or (is_link and is_library(path))):
+                files += self._add(path, below, arrived=True)
+        return files
+
+    def _add(self, top: str, zone: Zone, arrived: bool = False) -> Iterable[str]:
+        watches: dict[str, int] = {}
+
+        def watch(folder: str) -> None:
+            watches[folder] = self._inotify.add_watch(folder, _MASK)
+
+        files = []
+        for folder, found, entries in walk(top, zone, watch):
+            self._folders.setdefault(watches[folder], {})[folder] = found
+            if found is Zone.SOURCE:
+                files += [entry.path for entry in entries if _is_file(entry)]
+                for entry in entries:
+                    if entry.is_symlink():
+                        self._note_link(entry.path)
+            elif arrived and found is not Zone.CACHE and any(is_package(e.name) for e in entries):
+                self.journal.record_packages()
+        return files
+
+    def _drop(self, top: str) -> list[str]:
+        for descriptor, folders in list(self._folders.items()):
+            for folder in [folder for folder in folders if POSIX.contains(top, folder)]:
+                if folders.pop(folder) in (Zone.PACKAGES, Zone.ENVIRONMENT):
+                    self.journal.record_packages()
+            if not folders:
+                del self._folders[descriptor]
+                with suppress(OSError):
+                    self._inotify.rm_watch(descriptor)
+        return [path for path in self.journal.files if path.startswith(top + "/")]
+
+    def _note_link(self, link: str) -> None:
+        self._links[link] = target = os.path.realpath(link)
+        if not POSIX.contains(self.journal.root, target) and not os.path.isdir(target):
+            self._outside[link] = _signature(link)
+
+    def _aliases(self, path: str) -> list[str]:
+        """A server may know a file by a link's name only."""
+        return [
+            link + path[len(target) :]
+            for link, target in self._links.items()
+            if path.startswith(target) and POSIX.contains(target, path)
+            if not POSIX.contains(target, link)
+        ]
+
+
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    return os.path.isfile(entry.path) if entry.is_symlink() else entry.is_file()
+
+
+def _signature(path: str) -> Signature | None:
+    try:
+        return signature(os.stat(path))
+    except OSError:
+        return None
+
+
+def _identity(folder: str) -> int | None:
+    found = _signature(folder)
+    return found[-1] if found else None

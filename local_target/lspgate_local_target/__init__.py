@@ -1,0 +1,1 @@
+"""The paired-computer place, over SSH."""

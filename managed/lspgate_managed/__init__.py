@@ -1,0 +1,1 @@
+"""The sandbox place: bubblewrap and containers."""

@@ -1,0 +1,1 @@
+"""Coding agents: the MCP server, their hooks, and setting both up."""

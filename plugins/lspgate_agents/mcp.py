@@ -1,0 +1,93 @@
+"""The action table's tools as an MCP server, on the official SDK."""
+
+import os
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, cast
+
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from lspgate.api import VERSION, Caller, Failure, Host, Terminal
+from lspgate_paths import POSIX
+
+_INSTRUCTIONS = (
+    "Answers from language servers, true to the files on disk. Call LspDiagnostics after an edit. "
+    "Prefer `symbol` to counting columns. `unknown` means that nothing was checked, not clean."
+)
+
+
+def build_server(host: Host, caller_of: Callable[[ServerRequestContext[Any]], Caller]) -> Server:
+    tools = {name: action for name, action in host.actions.items() if action.tool}
+
+    async def list_tools(_: ServerRequestContext[Any], __: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(
+                    name=name,
+                    description=action.summary,
+                    input_schema=action.schema(),
+                    annotations=types.ToolAnnotations(read_only_hint=action.effect == "read"),
+                )
+                for name, action in tools.items()
+            ]
+        )
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        if params.name in tools:
+            result = await host.call(caller_of(context), params.name, params.arguments or {})
+        else:
+            message = f"There is no tool {params.name}. The tools are: {', '.join(tools)}."
+            result = Failure("bad-request", message).to_result()
+        # A file name that is not UTF-8 could not be sent as it is.
+        text = result.text.encode(errors="replace").decode()
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=result.failed)
+
+    return Server(
+        "lspgate",
+        version=VERSION,
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+async def serve_stdio(host: Host, caller: Caller, terminal: Terminal) -> None:
+    conversation = caller.conversation or f"mcp-{secrets.token_hex(6)}"
+    caller = replace(caller, conversation=conversation)
+    if caller.workspace and not POSIX.contains(caller.workspace, caller.directory or os.sep):
+        # Agents start MCP servers anywhere, and a model's paths mean the workspace.
+        caller = replace(caller, directory=caller.workspace)
+    server = build_server(host, lambda _: caller)
+    lines = cast(Any, _Lines(terminal))
+    try:
+        async with stdio_server(lines, lines) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+    finally:
+        with suppress(Failure):
+            await host.settle(host.authenticate(caller.token).name, conversation)
+
+
+class _Lines:
+    """A terminal in the shape of the text files that the SDK's stdio transport takes."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        with suppress(ConnectionError):
+            async for line in self._terminal.stdin:
+                yield line.decode("utf-8-sig", errors="replace")
+
+    async def write(self, text: str) -> None:
+        with suppress(ConnectionError):
+            await self._terminal.out(text.encode())
+
+    async def flush(self) -> None:
+        """`write` has already waited for the socket."""

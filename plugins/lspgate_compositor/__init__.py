@@ -1,0 +1,1 @@
+"""`lspgate lsp`: many servers behind one."""

@@ -1,0 +1,1 @@
+"""The law: gate, conformance, receipts, rules, repairs and exports."""

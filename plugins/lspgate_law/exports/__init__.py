@@ -1,0 +1,1 @@
+"""Evidence for other tools and for people."""

@@ -1,0 +1,1 @@
+"""Plans that change source files, and the one way to apply them."""

@@ -1,0 +1,1 @@
+"""Language servers: their catalog and lifetime, the six tools, and after-edit."""
