@@ -5,13 +5,14 @@ instantiated with the `Host`. An implementation takes only the arguments that it
 "may be async" are awaited.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 import pluggy
 
 from lspgate.api.actions import Action, Attempt, Denial, Door, Notice
-from lspgate.api.callers import Account, Conversation
+from lspgate.api.callers import Account, Caller, Conversation
 from lspgate.api.calls import Call
 from lspgate.api.changes import Judgement
 from lspgate.api.checkers import Judge, LanguageServers, Source
@@ -57,6 +58,16 @@ def lspgate_language_servers() -> LanguageServers | None:
 @hookspec
 def lspgate_judge() -> Judge | None:
     """The means to tell new findings from old ones, for other plugins."""
+
+
+@hookspec
+def lspgate_mcp_app(
+    caller_of: Callable[[Mapping[str, Any]], Caller],
+) -> AbstractAsyncContextManager[Any] | None:
+    """An ASGI app for `/mcp`, alive inside the context. `caller_of` takes a request's ASGI scope.
+
+    May be async.
+    """
 
 
 @hookspec
