@@ -122,8 +122,8 @@ def _add(
     else:
         options["metavar"] = name.upper()
     if name in command.positional:
-        nargs = ("+" if required else "*") if many else (None if required else "?")
-        parser.add_argument(name, **(options | {"nargs": nargs}))
+        options["nargs"] = ("+" if required else "*") if many else (None if required else "?")
+        parser.add_argument(name, **options)
         return
     if kind is bool:
         options = {"help": options["help"], "action": "store_true", "default": None}
