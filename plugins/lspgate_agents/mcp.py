@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any, cast
 
@@ -11,19 +11,33 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from lspgate.api import VERSION, Caller, Failure, Host, Terminal
+from lspgate.api import VERSION, Action, Caller, Failure, Host, Terminal
 from lspgate_paths import POSIX
 
 _INSTRUCTIONS = (
     "Answers from language servers, true to the files on disk. Call LspDiagnostics after an edit. "
     "Prefer `symbol` to counting columns. `unknown` means that nothing was checked, not clean."
 )
+_REPAIR_TOOLS = {"LspRepairPlan": "repair.plan", "LspRepairApply": "repair.apply"}
+
+Tools = Mapping[str, Action[Any]]
 
 
-def build_server(host: Host, caller_of: Callable[[ServerRequestContext[Any]], Caller]) -> Server:
+def offered_tools(host: Host, repairs: bool = False) -> Tools:
+    """Actions by the names that a model sees."""
     tools = {name: action for name, action in host.actions.items() if action.tool}
+    for name, action in _REPAIR_TOOLS.items() if repairs else ():
+        if action not in host.actions:
+            raise Failure("unavailable", f"No plugin offers {action}. Leave out --repairs.")
+        tools[name] = host.actions[action]
+    return tools
 
+
+def _build_server(
+    host: Host, tools: Tools, caller_of: Callable[[ServerRequestContext[Any]], Caller]
+) -> Server:
     async def list_tools(_: ServerRequestContext[Any], __: Any) -> types.ListToolsResult:
         return types.ListToolsResult(
             tools=[
@@ -41,7 +55,8 @@ def build_server(host: Host, caller_of: Callable[[ServerRequestContext[Any]], Ca
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         if params.name in tools:
-            result = await host.call(caller_of(context), params.name, params.arguments or {})
+            action = tools[params.name].name
+            result = await host.call(caller_of(context), action, params.arguments or {})
         else:
             message = f"There is no tool {params.name}. The tools are: {', '.join(tools)}."
             result = Failure("bad-request", message).to_result()
@@ -58,13 +73,28 @@ def build_server(host: Host, caller_of: Callable[[ServerRequestContext[Any]], Ca
     )
 
 
-async def serve_stdio(host: Host, caller: Caller, terminal: Terminal) -> None:
+@asynccontextmanager
+async def http_app(
+    host: Host, caller_of: Callable[[Mapping[str, Any]], Caller]
+) -> AsyncIterator[Any]:
+    """Stateless, so every request brings its own token and scope, in old protocols and new."""
+    server = _build_server(
+        host, offered_tools(host), lambda context: caller_of(cast(Any, context.request).scope)
+    )
+    manager = StreamableHTTPSessionManager(
+        server, json_response=True, stateless=True, json_cancel_on_disconnect=True
+    )
+    async with manager.run():
+        yield manager.handle_request
+
+
+async def serve_stdio(host: Host, tools: Tools, caller: Caller, terminal: Terminal) -> None:
     conversation = caller.conversation or f"mcp-{secrets.token_hex(6)}"
     caller = replace(caller, conversation=conversation)
     if caller.workspace and not POSIX.contains(caller.workspace, caller.directory or os.sep):
         # Agents start MCP servers anywhere, and a model's paths mean the workspace.
         caller = replace(caller, directory=caller.workspace)
-    server = build_server(host, lambda _: caller)
+    server = _build_server(host, tools, lambda _: caller)
     lines = cast(Any, _Lines(terminal))
     try:
         async with stdio_server(lines, lines) as (incoming, outgoing):

@@ -2,9 +2,17 @@
 
 import asyncio
 import importlib
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
+from pydantic import Field
+
 from lspgate.api import Caller, Command, Door, Host, Params, Terminal, hookimpl
+
+
+class Mcp(Params):
+    repairs: bool = Field(False, description="Also offer LspRepairPlan and LspRepairApply.")
 
 
 class AgentsPlugin:
@@ -17,16 +25,29 @@ class AgentsPlugin:
             Door(
                 Command("mcp"),
                 "Serve the six tools over MCP on standard input and output.",
-                Params,
+                Mcp,
                 self._serve_mcp,
                 relay="mcp",
             )
         ]
 
-    async def _serve_mcp(self, caller: Caller, _: Params, terminal: Terminal) -> int:
-        # The SDK takes a second to load, in which other callers should still be served.
-        await asyncio.to_thread(importlib.import_module, "lspgate_agents.mcp")
-        from lspgate_agents.mcp import serve_stdio
+    @hookimpl
+    async def lspgate_mcp_app(
+        self, caller_of: Callable[[Mapping[str, Any]], Caller]
+    ) -> AbstractAsyncContextManager[Any]:
+        await _load_mcp()
+        from lspgate_agents.mcp import http_app
 
-        await serve_stdio(self._host, caller, terminal)
+        return http_app(self._host, caller_of)
+
+    async def _serve_mcp(self, caller: Caller, params: Mcp, terminal: Terminal) -> int:
+        await _load_mcp()
+        from lspgate_agents.mcp import offered_tools, serve_stdio
+
+        await serve_stdio(self._host, offered_tools(self._host, params.repairs), caller, terminal)
         return 0
+
+
+async def _load_mcp() -> None:
+    """The SDK takes a second to load, in which other callers should still be served."""
+    await asyncio.to_thread(importlib.import_module, "lspgate_agents.mcp")
