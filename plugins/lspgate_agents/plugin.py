@@ -4,20 +4,88 @@ import asyncio
 import importlib
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
-from lspgate.api import Caller, Command, Door, Host, Params, Terminal, hookimpl
+from lspgate.api import (
+    Action,
+    Call,
+    Caller,
+    Command,
+    Conversation,
+    Door,
+    Host,
+    Params,
+    Result,
+    Terminal,
+    hookimpl,
+)
+from lspgate_agents.hooks.memory import Memories
+from lspgate_agents.hooks.switch import turn_off, turn_on
 
 
 class Mcp(Params):
     repairs: bool = Field(False, description="Also offer LspRepairPlan and LspRepairApply.")
 
 
+class Agent(Params):
+    agent: Literal["claude", "codex", "gemini", "cursor"] = Field(description="Which agent.")
+
+
+class Setup(Agent):
+    remove: bool = Field(False, description="Take lspgate's entries out instead.")
+    user: bool = Field(False, description="For all of your projects, not only this workspace.")
+
+
 class AgentsPlugin:
     def __init__(self, host: Host) -> None:
         self._host = host
+        self._memories = Memories(host.folders)
+
+    @hookimpl
+    def lspgate_actions(self) -> list[Action[Any]]:
+        examples = ["setup claude", "setup codex --user", "setup gemini --remove"]
+        return [
+            Action(
+                "agent.setup",
+                "Register lspgate's hooks and MCP server with an agent.",
+                Setup,
+                _set_up,
+                "admin",
+                "write",
+                Command("setup", ["agent"], examples=examples),
+                scoped=False,
+            ),
+            Action(
+                "agent.off",
+                "Silence the agents' hooks in this workspace.",
+                Params,
+                turn_off,
+                "admin",
+                "write",
+                Command("off"),
+                scoped=False,
+            ),
+            Action(
+                "agent.on",
+                "Undo `lspgate off`.",
+                Params,
+                turn_on,
+                "admin",
+                "write",
+                Command("on"),
+                scoped=False,
+            ),
+            Action(
+                "agent.hooks",
+                "Say which agents' hooks are set up for this workspace.",
+                Params,
+                _registered,
+                command=Command("agent hooks"),
+                scoped=False,
+            ),
+        ]
 
     @hookimpl
     def lspgate_doors(self) -> list[Door[Any]]:
@@ -28,7 +96,14 @@ class AgentsPlugin:
                 Mcp,
                 self._serve_mcp,
                 relay="mcp",
-            )
+            ),
+            Door(
+                Command("hook", ["agent"]),
+                "Answer an agent's hook. It reads the payload on standard input; "
+                "`lspgate setup` registers it.",
+                Agent,
+                self._serve_hook,
+            ),
         ]
 
     @hookimpl
@@ -40,6 +115,10 @@ class AgentsPlugin:
 
         return http_app(self._host, caller_of)
 
+    @hookimpl
+    def lspgate_settle(self, conversation: Conversation) -> None:
+        self._memories.forget(conversation)
+
     async def _serve_mcp(self, caller: Caller, params: Mcp, terminal: Terminal) -> int:
         await _load_mcp()
         from lspgate_agents.mcp import offered_tools, serve_stdio
@@ -47,7 +126,24 @@ class AgentsPlugin:
         await serve_stdio(self._host, offered_tools(self._host, params.repairs), caller, terminal)
         return 0
 
+    async def _serve_hook(self, caller: Caller, params: Agent, terminal: Terminal) -> int:
+        from lspgate_agents.hooks.door import HookDoor
+
+        return await HookDoor(self._host, self._memories).serve(caller, params.agent, terminal)
+
 
 async def _load_mcp() -> None:
     """The SDK takes a second to load, in which other callers should still be served."""
     await asyncio.to_thread(importlib.import_module, "lspgate_agents.mcp")
+
+
+async def _set_up(call: Call, params: Setup) -> Result:
+    from lspgate_agents.setup.actions import set_up
+
+    return await set_up(call, params.agent, params.remove, params.user)
+
+
+async def _registered(call: Call, _: Params) -> Result:
+    from lspgate_agents.setup.actions import registered
+
+    return await registered(call)

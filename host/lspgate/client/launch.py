@@ -1,12 +1,10 @@
 """Finding, starting and stopping the daemon."""
 
+import _socket
 import os
-import socket
 import sys
 import time
 import zlib
-
-_PATIENCE_SECONDS = 15
 
 
 class Unavailable(Exception):
@@ -43,12 +41,13 @@ class Address:
             return ""
 
 
-def reach(address: Address) -> socket.socket:
+def reach(address: Address, patience: float) -> _socket.socket:
     """A connection to the daemon, which is started if there is none."""
     address.secure_folder()
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + patience
     while time.monotonic() < deadline:
-        connection = socket.socket(socket.AF_UNIX)
+        connection = _socket.socket(_socket.AF_UNIX)
+        connection.settimeout(patience)
         try:
             connection.connect(address.socket)
             return connection
@@ -104,6 +103,7 @@ def _take_lock(address: Address) -> int | None:
 
 def _start(address: Address, lock: int) -> None:
     """Listen first and hand the socket over, so that callers queue while the daemon loads."""
+    import socket
     import subprocess
 
     try:

@@ -1,18 +1,18 @@
 """One accepted connection to the daemon."""
 
-import json
+import _socket
 import os
-import socket
 
 from lspgate.client import wire
 from lspgate.client.launch import Address, Unavailable, reach
 
 LOST = "The daemon stopped during this call. Ask again, and a new one will start."
+FROZEN = "The daemon does not answer. Run `lspgate daemon stop`."
 
 
-def greeting(**fields: object) -> dict[str, object]:
+def greeting(directory: str | None = None, **fields: object) -> dict[str, object]:
     try:
-        directory = os.getcwd()
+        directory = directory or os.getcwd()
     except OSError as error:
         raise Unavailable("The current folder no longer exists. Change to another.") from error
     return {"directory": directory, "env": dict(os.environ), **fields}
@@ -22,18 +22,15 @@ class Link:
     def __init__(self, address: Address, hello: dict[str, object], patience: float = 60) -> None:
         # A daemon that is leaving, being idle or outdated, drops a caller without accepting it.
         for _ in range(3):
-            self.socket = reach(address)
+            self.socket = reach(address, patience)
             try:
-                self.socket.settimeout(patience)
-                self.socket.sendall(json.dumps(hello).encode() + b"\n")
+                self.socket.sendall(wire.to_json(hello).encode() + b"\n")
                 if self.receive() is not None:
                     self.socket.settimeout(None)
                     return
             except TimeoutError:
                 self.socket.close()
-                raise Unavailable(
-                    "The daemon does not answer. Run `lspgate daemon stop`."
-                ) from None
+                raise Unavailable(FROZEN) from None
             except OSError:
                 pass
             self.socket.close()
@@ -51,7 +48,7 @@ class Link:
             if data:
                 self.socket.sendall(data)
             else:
-                self.socket.shutdown(socket.SHUT_WR)
+                self.socket.shutdown(_socket.SHUT_WR)
         except OSError:
             return
 

@@ -1,6 +1,5 @@
 """The `lspgate` command. The daemon parses, works and renders; this only carries bytes."""
 
-import json
 import os
 import select
 import sys
@@ -34,9 +33,14 @@ def _run(argv: list[str], flags: dict[str, str], words: list[str]) -> int:
         emit(1, f"lspgate {__version__}\n".encode())
         return 0
     address = Address(flags.get("--state") or os.environ.get("LSPGATE_STATE"))
-    if words == ["daemon", "stop"] and not flags.keys() & {"-h", "--help"}:
+    wants_help = flags.keys() & {"-h", "--help"}
+    if words == ["daemon", "stop"] and not wants_help:
         _answer(flags, "ok", "Stopped the daemon." if stop(address) else "No daemon was running.")
         return 0
+    if words[:1] == ["hook"] and not wants_help:
+        from lspgate.client.hook import run_hook
+
+        return run_hook(address, argv, flags, "".join(words[1:2]))
     hello = greeting(argv=argv, tty=[os.isatty(1), os.isatty(2)])
     link = Link(address, hello)
     inputs: list[int] = []
@@ -90,5 +94,5 @@ def _answer(flags: dict[str, str], status: str, text: str) -> None:
     if "--json" in flags:
         reason = None if status == "ok" else "unavailable"
         lists: dict[str, list[str]] = {"diagnostics": [], "locations": [], "symbols": []}
-        text = json.dumps({"status": status, "reason": reason, "text": text, **lists})
+        text = wire.to_json({"status": status, "reason": reason, "text": text, **lists})
     emit(1 if status == "ok" or "--json" in flags else 2, os.fsencode(text) + b"\n")

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import secrets
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -50,7 +51,8 @@ class Agent:
 
     async def _ask(self, hello: dict[str, object]) -> Answer:
         link = await asyncio.to_thread(Link, self._address, hello)
-        reader, writer = await asyncio.open_unix_connection(sock=link.socket)
+        connection = socket.socket(fileno=link.socket.detach())
+        reader, writer = await asyncio.open_unix_connection(sock=connection)
         try:
             header = await reader.readexactly(wire.HEADER_BYTES)
             payload = await reader.readexactly(wire.payload_length(header))

@@ -4,6 +4,8 @@ The client sends one line of JSON, and after `RELAY` its standard input as it co
 sends frames: a channel byte, four bytes of length, and the payload.
 """
 
+from _json import encode_basestring_ascii
+
 ACCEPTED = b"a"
 """The call has begun. Until this frame, asking another daemon is safe."""
 OUT = b"o"
@@ -13,6 +15,21 @@ RELAY = b"r"
 EXIT = b"x"
 
 HEADER_BYTES = 5
+
+
+def to_json(value: object) -> str:
+    """`json.dumps`, without the import for the strings and containers of a command's greeting."""
+    if isinstance(value, str):
+        return encode_basestring_ascii(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, list):
+        return f"[{','.join(map(to_json, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{to_json(key)}:{to_json(value[key])}" for key in value) + "}"
+    import json
+
+    return json.dumps(value)
 
 
 def frame(channel: bytes, payload: bytes = b"") -> bytes:

@@ -1,0 +1,52 @@
+"""What an agent says and hears, in no vendor's terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Phase = Literal["start", "before", "after", "stop", "end"]
+ToolKind = Literal["read", "edit", "shell", "other"]
+
+
+@dataclass(frozen=True)
+class Tool:
+    id: str
+    """The same in the hook before it and the hook after it."""
+    name: str
+    kind: ToolKind
+    writes: bool
+    """It is known to change something."""
+    paths: Sequence[str] = ()
+    """The files that it names, absolute or from the event's directory."""
+    command: str | None = None
+
+    @property
+    def may_write(self) -> bool:
+        return self.writes or self.kind == "other"
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str = ""
+    phase: Phase | None = None
+    conversation: str | None = None
+    directory: str | None = None
+    projects: Sequence[str] = ()
+    """The folders that the agent was opened in, where it tells them."""
+    model: str | None = None
+    tool: Tool | None = None
+    loops: int = 0
+    """How many refused stops led to this one, at least."""
+    abandoned: bool = False
+    """The turn was cut short by the person or by an error, and must not be resumed."""
+    fault: str | None = None
+    """What is wrong with the payload. The other fields hold what could still be read."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Before a tool and at a stop, an agent shows its model nothing but a refusal."""
+
+    to_model: str = ""
+    to_person: str = ""
+    refuse: bool = False

@@ -1,0 +1,175 @@
+"""What each hook does, for every agent."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from lspgate.api import Attempt, Call, Denial, Failure, Result
+from lspgate_agents.adapters.events import Reply, Tool
+from lspgate_agents.hooks.exchange import Exchange
+from lspgate_agents.hooks.fallback import could_not_check
+from lspgate_agents.hooks.memory import Memory
+from lspgate_paths import POSIX
+
+AFTER_SECONDS = 5
+STOP_SECONDS = 45
+_MAX_REFUSED_STOPS = 3  # In a row. The lowest ceiling of an agent's own is Cursor's 5.
+_MAX_PATH_CHARACTERS = 4096
+
+
+class Hook:
+    """A `Failure` that leaves `before` or `stop` means that the gate could not be asked."""
+
+    def __init__(self, call: Call, exchange: Exchange, memory: Memory) -> None:
+        self._call = call
+        self._exchange = exchange
+        self._event = exchange.event
+        self._memory = memory
+
+    async def start(self) -> Reply:
+        result = await self._call.invoke("server.warm")
+        return could_not_check(self._event, result.text) if result.failed else Reply()
+
+    async def before(self, tool: Tool) -> Reply:
+        inside, outside = await self._locate(tool)
+        attempt = Attempt(
+            tool.kind,
+            tool.name,
+            "write" if tool.writes else "read",
+            [*inside, *outside],
+            command=tool.command,
+            model=self._memory.model,
+        )
+        # A relative path in a shell command starts where the agent is.
+        call = await self._enter(self._call.workspace, self._exchange.directory)
+        ruling = await call.host.ask_gate(call, attempt)
+        if isinstance(ruling, Denial):
+            return await _refuse(call, attempt, ruling)
+        await _record(call, attempt, Result())
+        if ruling and ruling.message not in self._memory.held:
+            self._memory.held.append(ruling.message)
+        if edit := _edit(tool, inside, outside):
+            self._memory.workspaces[call.workspace] = None
+            result = await self._call.invoke("edit.before", **edit)
+            if result.failed:
+                return could_not_check(self._event, result.text)
+        return Reply()
+
+    async def after(self, tool: Tool) -> Reply:
+        inside, outside = await self._locate(tool) if tool.kind == "edit" else ([], [])
+        if edit := _edit(tool, inside, outside):
+            deadline = self._call.caller.timeout or AFTER_SECONDS
+            news = await self._call.invoke("edit.after", **edit, deadline=deadline)
+        else:
+            news = await self._call.invoke("edit.news")
+        untold = [path for path in outside if path not in self._memory.outside]
+        self._memory.outside.update(untold)
+        notes = [
+            f"lspgate did not check {path}: it is outside the allowed roots." for path in untold
+        ]
+        held, self._memory.held = self._memory.held, []
+        return Reply(_join([news.text, *notes, *held]))
+
+    async def stop(self) -> Reply:
+        event, memory = self._event, self._memory
+        if event.abandoned:
+            return Reply()
+        if not event.loops:
+            memory.refusals = []
+        workspaces = {**memory.workspaces, self._call.workspace: None}
+        wait = (self._call.caller.timeout or STOP_SECONDS) / len(workspaces)
+        replies = [
+            await self._stop_in(await self._enter(workspace, workspace), wait)
+            for workspace in filter(os.path.isdir, workspaces)
+        ]
+        return Reply(
+            _join(reply.to_model for reply in replies),
+            _join(reply.to_person for reply in replies),
+            any(reply.refuse for reply in replies),
+        )
+
+    async def _stop_in(self, call: Call, wait: float) -> Reply:
+        news = await call.invoke("edit.news", wait=wait)
+        attempt = Attempt("stop", "stop", model=self._memory.model)
+        ruling = await call.host.ask_gate(call.renewed(), attempt)
+        words = _join([news.text, ruling.message if ruling else ""])
+        # Only a refusal reaches the model now, so errors that came late are a reason for one.
+        if any(found.severity == "error" for found in news.diagnostics):
+            ruling = ruling if isinstance(ruling, Denial) else Denial(news.text)
+        if isinstance(ruling, Denial) and self._may_refuse_stop(ruling.message):
+            return await _refuse(call, attempt, replace(ruling, message=words))
+        await _record(call, attempt, Result())
+        worth_telling = ruling is not None or news.status not in ("ok", "clean")
+        return Reply(to_person=words if worth_telling else "")
+
+    def _may_refuse_stop(self, reason: str) -> bool:
+        """Whatever a gate says: never twice for one reason, and never in a loop of unknown age."""
+        earlier = self._memory.refusals
+        if earlier is None or reason in earlier:
+            return False
+        earlier.append(reason)
+        return max(len(earlier), self._event.loops + 1) <= _MAX_REFUSED_STOPS
+
+    async def _enter(self, workspace: str, directory: str) -> Call:
+        call = self._call
+        if (workspace, directory) == (call.workspace, call.caller.directory):
+            return call
+        return await call.host.enter(replace(call.caller, workspace=workspace, directory=directory))
+
+    async def _locate(self, tool: Tool) -> tuple[list[str], list[str]]:
+        """The tool's files in the place's spelling: those inside the roots, and the others."""
+        inside: list[str] = []
+        outside: list[str] = []
+        for given in tool.paths:
+            path = POSIX.join(self._exchange.directory, given)
+            admitted = await self._admit(path) if _can_name_a_file(path) else None
+            (inside if admitted else outside).append(admitted or path)
+        return inside, outside
+
+    async def _admit(self, path: str) -> str | None:
+        place, workspace = self._call.place, self._call.workspace
+        if not place.on_host:
+            # The agent runs on the host, and sees the place's files in the host's workspace.
+            real = os.path.realpath(path)
+            if POSIX.contains(workspace, real):
+                path = place.rules.join(place.root, POSIX.relative(real, workspace))
+            elif not place.rules.contains(place.root, path):
+                return None
+        try:
+            return await place.admit(path)
+        except Failure as failure:
+            if failure.reason == "not-authorized":
+                return None
+            raise
+
+
+def _can_name_a_file(path: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(path) and len(path) <= _MAX_PATH_CHARACTERS
+    except UnicodeEncodeError:
+        return False
+
+
+def _edit(tool: Tool, inside: list[str], outside: list[str]) -> dict[str, Any] | None:
+    """The tool as `edit.before` and `edit.after` take it, unless it can change nothing here."""
+    named = tool.kind == "edit" and bool(inside or outside)
+    if not tool.may_write or (named and not inside):
+        return None
+    return {"id": tool.id, "paths": inside if named else None, "command": tool.command}
+
+
+async def _record(call: Call, attempt: Attempt, result: Result) -> None:
+    await call.host.notify("lspgate_record", call=call, attempt=attempt, result=result)
+
+
+async def _refuse(call: Call, attempt: Attempt, denial: Denial) -> Reply:
+    try:
+        await _record(call, attempt, Failure("gate", denial.message, **denial.data).to_result())
+    except Exception as error:  # A denial stands, recorded or not.
+        return Reply(denial.message, f"lspgate could not record a denial: {error}", refuse=True)
+    return Reply(denial.message, refuse=True)
+
+
+def _join(parts: Iterable[str]) -> str:
+    return "\n".join(filter(None, parts))

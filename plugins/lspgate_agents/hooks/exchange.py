@@ -1,0 +1,97 @@
+"""One payload and its reply: all that can be known of them without a daemon."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lspgate_agents.adapters import ADAPTERS
+from lspgate_agents.adapters.base import Adapter, fit
+from lspgate_agents.adapters.cursor import Cursor
+from lspgate_agents.adapters.events import Event, Reply
+from lspgate_paths import POSIX, deepest_root, folders_up
+
+MAX_PAYLOAD_BYTES = 64 * 2**20
+_EVENT_NAME = re.compile(rb'"hook_event_name"\s*:\s*"(\w{1,64})"')
+
+
+@dataclass(frozen=True)
+class Exchange:
+    adapter: Adapter
+    event: Event
+    directory: str
+    """Where the agent is, on the host."""
+    workspace: str
+
+    def output(self, reply: Reply) -> tuple[bytes, bytes]:
+        """Standard output and standard error. Every agent keeps the second in its log."""
+        said = self.adapter.render(self.event, reply)
+        return (
+            json.dumps(said).encode() + b"\n" if said else b"",
+            fit(reply.to_person).encode() + b"\n" if reply.to_person else b"",
+        )
+
+
+def read_exchange(
+    agent: str, data: bytes, env: Mapping[str, str], start: str, workspace: str | None
+) -> Exchange:
+    """`start` is the hook's own directory, and `workspace` its flag. Any bytes will do."""
+    adapter = ADAPTERS[agent]
+    try:
+        payload = _parse(data)
+    except ValueError as error:
+        found = _EVENT_NAME.search(data)
+        name = found[1].decode() if found else ""
+        event = Event(name, adapter.phase(name), fault=f"The payload {error}.")
+    else:
+        if agent == "claude" and Cursor.sent(payload):
+            adapter = ADAPTERS["cursor"]
+        event = adapter.event(payload, env)
+    projects = _folders(event.projects, start)
+    directory = [*_folders([event.directory or ""], start), *projects, start][0]
+    if workspace is None:
+        files = [POSIX.join(directory, path) for path in (event.tool.paths if event.tool else ())]
+        workspace = _find_workspace(directory, projects, files[:1])
+    return Exchange(adapter, event, directory, workspace)
+
+
+def _parse(data: bytes) -> dict[str, object]:
+    if len(data) > MAX_PAYLOAD_BYTES:
+        raise ValueError(f"is over the limit of {MAX_PAYLOAD_BYTES // 2**20} MiB")
+    try:
+        payload = json.loads(data.decode(errors="replace").lstrip("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"on standard input is not JSON ({error})") from error
+    if not isinstance(payload, dict) or not isinstance(payload.get("hook_event_name"), str):
+        raise ValueError("is not a JSON object with a `hook_event_name`")
+    return payload
+
+
+def _folders(names: Sequence[str], start: str) -> list[str]:
+    paths = (os.path.join(start, name) for name in names if name)
+    return [os.path.realpath(path) for path in paths if os.path.isdir(path)]
+
+
+def _find_workspace(directory: str, projects: Sequence[str], files: Sequence[str]) -> str:
+    """The git top level, as for any command. An agent does not leave its project by `cd`."""
+    top = _git_top(directory)
+    if top and _is_linked_worktree(top):
+        return top
+    holders = (deepest_root(POSIX, path, projects) for path in (*files, directory))
+    project = next(filter(None, holders), None)
+    return (_git_top(project) or project) if project else (top or directory)
+
+
+def _git_top(directory: str) -> str | None:
+    above = folders_up(POSIX, os.path.join(directory, ".git"))
+    return next((folder for folder in above if os.path.exists(f"{folder}/.git")), None)
+
+
+def _is_linked_worktree(top: str) -> bool:
+    pointer = Path(top, ".git")
+    try:
+        return pointer.is_file() and b"/worktrees/" in pointer.read_bytes()
+    except OSError:
+        return False

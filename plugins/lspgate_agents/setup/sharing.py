@@ -1,0 +1,43 @@
+"""Keeping the project's settings away from colleagues who may not have lspgate."""
+
+import os
+import re
+from pathlib import Path
+
+from lspgate.api import Call, Failure
+
+_MARK = b"# Added by `lspgate setup`:\n"
+
+
+async def is_tracked(call: Call, path: Path) -> bool:
+    return bool(await _git(call, "ls-files", "--", str(path)))
+
+
+async def set_excluded(call: Call, path: Path, excluded: bool) -> bool:
+    """List a file in this clone's own ignore file, or take it off. True if that changed it."""
+    found = await _git(call, "rev-parse", "--git-path", "info/exclude", "--show-prefix")
+    if not found:
+        return False
+    name, _, prefix = found.partition("\n")
+    file = Path(call.workspace, name)
+    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", f"/{prefix}{path.relative_to(call.workspace)}")
+    lines = _MARK + os.fsencode(pattern) + b"\n"
+    try:
+        old = file.read_bytes() if file.exists() else b""
+        if (lines in old) == excluded:
+            return False
+        ended = old if old.endswith(b"\n") or not old else old + b"\n"
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(ended + lines if excluded else old.replace(lines, b""))
+    except OSError:
+        return False
+    return True
+
+
+async def _git(call: Call, *arguments: str) -> str:
+    """Its output; nothing outside a repository, or with no git."""
+    try:
+        done = await call.place.run(["git", *arguments], call.workspace)
+    except Failure:
+        return ""
+    return "" if done.code else os.fsdecode(done.stdout).rstrip("\n")
