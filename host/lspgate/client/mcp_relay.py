@@ -13,7 +13,9 @@ from lspgate.client.launch import Address, Unavailable
 from lspgate.client.link import LOST, Link, emit
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
-_INTERNAL_ERROR = -32603
+_INVALID_REQUEST, _INTERNAL_ERROR = -32600, -32603
+_MAX_MESSAGE_BYTES = 4 * 2**20
+_LAST_ANSWER_SECONDS = 60
 
 
 class McpRelay:
@@ -25,19 +27,24 @@ class McpRelay:
         self._pending: set[str | int] = set()
 
     def run(self) -> int:
-        unfinished, inputs = b"", [0]
+        unfinished, inputs = bytearray(), [0]
         while inputs or self._pending:
             daemon = [self._link.socket.fileno()] if self._link else []
-            ready = select.select(daemon + inputs, [], [])[0]
+            patience = None if inputs else _LAST_ANSWER_SECONDS
+            ready = select.select(daemon + inputs, [], [], patience)[0]
+            if not ready:
+                return 0
             if daemon and daemon[0] in ready:
                 self._from_daemon()
                 continue
             data = os.read(0, 2**16)
             if not data:
                 inputs, data = [], b"\n"
-            *lines, unfinished = (unfinished + data).split(b"\n")
-            for line in filter(bytes.strip, lines):
-                self._to_daemon(line + b"\n")
+            unfinished += data
+            if b"\n" in data:
+                *lines, unfinished = unfinished.split(b"\n")
+                for line in filter(bytearray.strip, lines):
+                    self._to_daemon(bytes(line) + b"\n")
         if self._link:
             # Wait for the goodbye, so that the conversation is settled when we exit.
             self._link.send(b"")
@@ -60,6 +67,10 @@ class McpRelay:
 
     def _to_daemon(self, line: bytes) -> None:
         method, identifier, cancelled = _identify(line)
+        if len(line) > _MAX_MESSAGE_BYTES:
+            limit = f"The message is over the limit of {_MAX_MESSAGE_BYTES // 2**20} MiB."
+            _send_error(identifier, _INVALID_REQUEST, limit)
+            return
         if method is not None and identifier is not None:
             self._pending.add(identifier)
         self._pending -= {cancelled}
@@ -89,10 +100,13 @@ class McpRelay:
             self._link.socket.close()
         self._link = None
         for identifier in self._pending:
-            error = {"code": _INTERNAL_ERROR, "message": why}
-            emit(1, json.dumps({"jsonrpc": "2.0", "id": identifier, "error": error}).encode())
-            emit(1, b"\n")
+            _send_error(identifier, _INTERNAL_ERROR, why)
         self._pending.clear()
+
+
+def _send_error(identifier: str | int | None, code: int, message: str) -> None:
+    reply = {"jsonrpc": "2.0", "id": identifier, "error": {"code": code, "message": message}}
+    emit(1, json.dumps(reply).encode() + b"\n")
 
 
 def _identify(line: bytes) -> tuple[str | None, str | int | None, str | int | None]:
@@ -102,8 +116,7 @@ def _identify(line: bytes) -> tuple[str | None, str | int | None, str | int | No
         method = message.get("method") if message.get("jsonrpc") == "2.0" else None
         cancels = message["params"]["requestId"] if method == "notifications/cancelled" else None
         own, cancels = (
-            found if isinstance(found, str | int) else None
-            for found in (message.get("id"), cancels)
+            found if type(found) in (str, int) else None for found in (message.get("id"), cancels)
         )
     except (ValueError, AttributeError, KeyError, TypeError, RecursionError):
         return None, None, None

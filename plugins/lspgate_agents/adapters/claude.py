@@ -16,6 +16,7 @@ class Claude(Adapter):
     read_tools = (
         *("Read", "NotebookRead", "Glob", "Grep", "LS", "LSP", "WebFetch", "WebSearch"),
         *("Agent", "Task", "SendMessage", "Skill", "ToolSearch", "StructuredOutput"),
+        *("Workflow", "ListAgents", "ReportFindings", "ScheduleWakeup"),
         *("TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput"),
         *("TaskStop", "BashOutput", "KillShell", "AskUserQuestion", "EnterPlanMode"),
         *("ExitPlanMode", "ListMcpResourcesTool", "ReadMcpResourceTool"),

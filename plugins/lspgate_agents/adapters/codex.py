@@ -18,6 +18,7 @@ class Codex(Adapter):
         *("update_plan", "request_user_input", "get_goal", "create_goal", "update_goal"),
         *("spawn_agent", "send_input", "wait_agent", "resume_agent", "close_agent"),
         *("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"),
+        "list_agent_models",
     )
     servers_key = "mcp_servers"
     next_step = "Start Codex anew, trust the project, and trust the new hooks in /hooks."

@@ -26,6 +26,7 @@ class Hook:
         self._exchange = exchange
         self._event = exchange.event
         self._memory = memory
+        self._model = exchange.event.model or memory.model
 
     async def start(self) -> Reply:
         result = await self._call.invoke("server.warm")
@@ -39,7 +40,7 @@ class Hook:
             "write" if tool.writes else "read",
             [*inside, *outside],
             command=tool.command,
-            model=self._memory.model,
+            model=self._model,
         )
         # A relative path in a shell command starts where the agent is.
         call = await self._enter(self._call.workspace, self._exchange.directory)
@@ -91,7 +92,7 @@ class Hook:
 
     async def _stop_in(self, call: Call, wait: float) -> Reply:
         news = await call.invoke("edit.news", wait=wait)
-        attempt = Attempt("stop", "stop", model=self._memory.model)
+        attempt = Attempt("stop", "stop", model=self._model)
         ruling = await call.host.ask_gate(call.renewed(), attempt)
         words = _join([news.text, ruling.message if ruling else ""])
         # Only a refusal reaches the model now, so errors that came late are a reason for one.

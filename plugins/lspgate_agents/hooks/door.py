@@ -79,11 +79,9 @@ class HookDoor:
                 f"`lspgate setup {adapter.name}` registers the hooks that it serves.",
             )
         call = await host.enter(caller)
-        memory = self._memories.of(call.conversation)
-        memory.model = event.model or memory.model
         if event.phase == "start" and event.model:
             self._memories.keep_model(call.conversation, event.model)
-        hook = Hook(call, exchange, memory)
+        hook = Hook(call, exchange, self._memories.of(call.conversation))
         if event.tool:
             step = hook.before(event.tool) if event.phase == "before" else hook.after(event.tool)
         else:

@@ -10,6 +10,7 @@ _MAX_STORED_MODELS = 200
 @dataclass
 class Memory:
     model: str | None = None
+    """As named at the start."""
     workspaces: dict[str, None] = field(default_factory=dict)
     """Those in which it may have written, for the stop to look at."""
     held: list[str] = field(default_factory=list)
@@ -34,6 +35,7 @@ class Memories:
         return self._live[conversation]
 
     def keep_model(self, conversation: Conversation, model: str) -> None:
+        self.of(conversation).model = model
         with self._models.edit() as models:
             models.pop(_key(conversation), None)
             models[_key(conversation)] = model

@@ -36,7 +36,7 @@ async def set_up(call: Call, agent: str, remove: bool, user: bool) -> Result:
     changes[files[1]] += set_server(documents[files[1]], adapter, entry)
     changes = {file: lines for file, lines in changes.items() if lines}
     for file in changes:
-        documents[file].check_writable()
+        documents[file].check()
     # No `await` between reading and saving, so two setups at once lose nothing.
     remains = {file: documents[file].save() for file in changes}
 

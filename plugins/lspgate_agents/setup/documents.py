@@ -5,7 +5,9 @@ import json
 import os
 import re
 import stat
+import tomllib
 from collections.abc import MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +49,26 @@ class Document:
             raise self.refusal(f"`{key}` is not a table of names")
         return found
 
-    def check_writable(self) -> None:
+    def add(self, key: str, name: str, entry: dict[str, Any]) -> None:
+        """Put an entry into the table under a top-level key."""
+        table = self.table(key)
+        if self._is_toml and table and not re.search(rf"^\s*\[\W*{key}", self._text, re.MULTILINE):
+            # Among dotted keys, a new `[header]` would swallow the lines after it.
+            import tomlkit
+
+            table[name] = tomlkit.inline_table()
+            table[name].update(entry)
+        else:
+            table[name] = entry
+
+    def check(self) -> None:
+        """Fail now, before any file is changed, if this one could not be saved."""
+        with suppress(tomllib.TOMLDecodeError):
+            if not self._is_toml or tomllib.loads(self._render()) == self.root:
+                return self._check_writable()
+        raise self.refusal("its layout could not be kept")
+
+    def _check_writable(self) -> None:
         real = self.path.resolve()
         folder = next(parent for parent in real.parents if parent.exists())
         if self.existed and not real.stat().st_mode & 0o222:

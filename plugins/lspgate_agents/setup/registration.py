@@ -1,13 +1,14 @@
 """Finding, adding and removing lspgate's entries. Each change is returned as a line to show."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from lspgate.api import Failure
+from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.adapters.base import Adapter, Json
 from lspgate_agents.adapters.events import Phase
 from lspgate_agents.setup.documents import Document
@@ -16,7 +17,6 @@ SECONDS: Mapping[Phase, int] = {"start": 30, "before": 30, "after": 30, "stop": 
 """How long an agent lets each hook run. Codex allows no more than 3 at the end."""
 
 _SERVER = "lspgate"
-_OURS = re.compile(r"""(?:^|[\s/'"])lspgate['"]? (?:[^;&|]* )?hook [a-z]+\b""")
 
 
 def home_of(env: Mapping[str, str]) -> Path:
@@ -77,7 +77,7 @@ def set_server(document: Document, adapter: Adapter, entry: Json | None) -> list
             del servers[_SERVER]
             lines = [f"- MCP server {_SERVER}"]
     elif not isinstance(present, Mapping):
-        servers[_SERVER] = entry
+        document.add(adapter.servers_key, _SERVER, entry)
         lines = [_describe(entry)]
     else:
         kept = ["--repairs"] if "--repairs" in str(present.get("args")) else []
@@ -102,6 +102,16 @@ def _without_ours(entries: list[Any]) -> list[Any]:
         if isinstance(group := fields.get("hooks"), list) and group:
             if rest := _without_ours(group):
                 others.append({**fields, "hooks": rest})
-        elif not _OURS.search(str(fields.get("command"))):
+        elif not _is_ours(str(fields.get("command"))):
             others.append(entry)
     return others
+
+
+def _is_ours(command: str) -> bool:
+    """Also as another installation wrote it, or a person by hand."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return False
+    asks = any(verb == "hook" and agent in ADAPTERS for verb, agent in pairwise(words))
+    return asks and any(Path(word).name == "lspgate" for word in words)
