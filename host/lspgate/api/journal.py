@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from enum import IntEnum
 from itertools import islice
 
+from lspgate.api.results import Failure
+
 MAX_FILES = 500_000
 _HISTORY = 50_000
 
@@ -14,8 +16,23 @@ UNTRACKED_FOLDERS = frozenset(
 )
 """Never looked into. Nor is a folder that holds a `CACHEDIR.TAG`, unless it is a virtualenv."""
 
-PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages"})
+PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "dist-packages"})
 """Only their direct entries are tracked, and only to notice that packages changed."""
+
+ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+CACHE_MARK = "CACHEDIR.TAG"
+_INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity")
+
+
+def is_package(name: str) -> bool:
+    """Tools keep caches among the packages, and those change no verdict."""
+    return name in _INSTALL_RECORDS or not name.startswith((".", "__pycache__"))
+
+
+def too_many_files(root: str) -> Failure:
+    return Failure(
+        "unavailable", f"{root} holds more than {MAX_FILES:,} files. Name the project's own folder."
+    )
 
 
 class Change(IntEnum):
@@ -35,6 +52,8 @@ class Journal:
         self.cursor = 0
         self.packages_cursor = 0
         """The cursor at which a package was last installed or removed."""
+        self.libraries: set[str] = set()
+        """The virtualenvs and package folders seen in a host tree. Some may be gone."""
         self.holders: set[object] = set()
         """Whoever needs the history to go on. A place may drop a journal that nobody holds."""
         self._history: deque[tuple[str, Change] | None] = deque(maxlen=_HISTORY)

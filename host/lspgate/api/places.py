@@ -1,6 +1,7 @@
 """Where files and processes live."""
 
 import asyncio
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,43 @@ from typing import Literal, Protocol
 
 from lspgate.api.callers import Account, Caller
 from lspgate.api.journal import Journal
+from lspgate.api.results import Failure
 from lspgate_paths import PathRules
 
 Kind = Literal["file", "folder", "other"]
+
+# What toolchains need to find themselves. A caller's other variables often hold credentials.
+INHERITED = re.compile(
+    r"HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIRS)|SSL_CERT_(FILE|DIR)"
+    r"|PYENV_\w+|ASDF_\w+|MISE_\w+_DIR|VOLTA_HOME|NVM_DIR|NODE_EXTRA_CA_CERTS"
+    r"|GO(ROOT|PATH|FLAGS|CACHE|MODCACHE|TOOLCHAIN|PRIVATE|OS|ARCH)|CGO_ENABLED"
+    r"|CARGO_HOME|CARGO_TARGET_DIR|RUSTUP_(HOME|TOOLCHAIN)|RUST_SRC_PATH"
+    r"|JAVA_HOME|DOTNET_ROOT|GEM_(HOME|PATH)|SDKROOT|DEVELOPER_DIR|CPATH|PKG_CONFIG_PATH"
+)
+
+_UNREADABLE = {
+    "missing": "does not exist. Check the path.",
+    "folder": "is a folder. Name a file in it.",
+    "other": "is a pipe, socket or device, not a regular file. Name a source file.",
+    "changing": "kept changing while it was read. Ask again once it is saved.",
+}
+
+
+def unreadable(path: str, cause: str) -> Failure:
+    """Every place's words for a failed read. `cause` is a key above or the system's message."""
+    told = _UNREADABLE.get(cause, f"cannot be read: {cause}. Check the path and its mode.")
+    return Failure("unreadable", f"{path} {told}")
+
+
+def too_large(path: str, size: int, limit: int, way: str | None = None) -> Failure:
+    way = way or "Raise `max_file_bytes` under [limits] if it is source code."
+    return Failure(
+        "unreadable", f"{path} is too large: {size:,} bytes, over the limit of {limit:,}. {way}"
+    )
+
+
+def unwritable(path: str, cause: str | None) -> Failure:
+    return Failure("unwritable", f"{path} cannot be written: {cause}. Fix that and try again.")
 
 
 class Process(ABC):
@@ -68,6 +103,8 @@ class Place(ABC):
     """lspgate's own folder there. Installed servers are in its `servers/ID`."""
     on_host: bool = False
     """Its processes see the daemon, and one account's conversations share its servers."""
+    installs_on_host: bool = False
+    """It sees the host's `data_folder` read-only, so servers are installed through the host."""
     searches_markers: bool = True
     """False where the project root is always the boundary."""
     caller_venv: str | None = None

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import stat
 import sysconfig
 from collections.abc import Mapping, Sequence
@@ -18,18 +17,10 @@ from lspgate.api import (
     Process,
     write_atomically,
 )
+from lspgate.api.places import INHERITED, too_large, unreadable, unwritable
 from lspgate.place.processes import Launcher
 from lspgate.place.trees import Trees
 from lspgate_paths import POSIX, deepest_root
-
-# What toolchains need to find themselves. A caller's other variables often hold credentials.
-_INHERITED = re.compile(
-    r"HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIRS)|SSL_CERT_(FILE|DIR)"
-    r"|PYENV_\w+|ASDF_\w+|MISE_\w+_DIR|VOLTA_HOME|NVM_DIR|NODE_EXTRA_CA_CERTS"
-    r"|GO(ROOT|PATH|FLAGS|CACHE|MODCACHE|TOOLCHAIN|PRIVATE|OS|ARCH)|CGO_ENABLED"
-    r"|CARGO_HOME|CARGO_TARGET_DIR|RUSTUP_(HOME|TOOLCHAIN)|RUST_SRC_PATH"
-    r"|JAVA_HOME|DOTNET_ROOT|GEM_(HOME|PATH)|SDKROOT|DEVELOPER_DIR|CPATH|PKG_CONFIG_PATH"
-)
 
 
 class HostPlace(Place):
@@ -76,21 +67,13 @@ class HostPlace(Place):
                 # Non-blocking, in case a FIFO has taken the file's place since.
                 with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
                     return stream.read()
-        except FileNotFoundError as error:
-            raise Failure("unreadable", f"{path} does not exist. Check the path.") from error
+        except (FileNotFoundError, NotADirectoryError) as error:
+            raise unreadable(path, "missing") from error
         except OSError as error:
-            message = f"{path} cannot be read: {error.strerror}. Check the path and its mode."
-            raise Failure("unreadable", message) from error
-        if stat.S_ISDIR(status.st_mode):
-            cause = "is a folder. Name a file in it."
-        elif not stat.S_ISREG(status.st_mode):
-            cause = "is a pipe, socket or device, not a regular file. Name a source file."
-        else:
-            cause = (
-                f"is too large: {status.st_size:,} bytes, over the limit of {limit:,}. "
-                "Raise `max_file_bytes` under [limits] if it is source code."
-            )
-        raise Failure("unreadable", f"{path} {cause}")
+            raise unreadable(path, str(error.strerror)) from error
+        if stat.S_ISREG(status.st_mode):
+            raise too_large(path, status.st_size, limit)
+        raise unreadable(path, "folder" if stat.S_ISDIR(status.st_mode) else "other")
 
     async def write(self, path: str, data: bytes | None) -> None:
         try:
@@ -102,8 +85,7 @@ class HostPlace(Place):
             else:
                 write_atomically(Path(path), data, mode)
         except OSError as error:
-            message = f"{path} cannot be written: {error.strerror}. Fix that and try again."
-            raise Failure("unwritable", message) from error
+            raise unwritable(path, error.strerror) from error
 
     async def journal(self, root: str) -> Journal:
         return await self._trees.journal(root)
@@ -129,7 +111,7 @@ class HostPlace(Place):
         env: Mapping[str, str] | None = None,
         path: Sequence[str] = (),
     ) -> Process:
-        inherited = {key: value for key, value in self._env.items() if _INHERITED.fullmatch(key)}
+        inherited = {key: value for key, value in self._env.items() if INHERITED.fullmatch(key)}
         whole = {**inherited, **(env or {}), "PATH": os.pathsep.join([*path, *self._path()])}
         return await self._launcher.spawn(argv, cwd, whole)
 

@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from lspgate.api import Journal
-from lspgate.place.walk import Zone, is_package, walk
+from lspgate.api.journal import is_package
+from lspgate.place.walk import Zone, is_library, walk, zone_of_root
 
 _COARSEST_CLOCK_NS = 2_000_000_000
 
@@ -23,6 +24,7 @@ def signature(status: os.stat_result) -> Signature:
 class _Scan:
     files: dict[str, Signature] = field(default_factory=dict)
     packages: set[tuple[str, int]] = field(default_factory=set)
+    libraries: set[str] = field(default_factory=set)
     young: dict[str, bytes] = field(default_factory=dict)
     """Content hashes of files so new that another write could leave their times the same."""
     rewritten: list[str] = field(default_factory=list)
@@ -35,14 +37,14 @@ class Scanner:
 
     async def refresh(self) -> bool:
         old, new = self._last, await asyncio.to_thread(self._scan)
-        self._last = new
+        self._last, self.journal.libraries = new, new.libraries
         if old is None:
             self.journal.files = set(new.files)
             return True
         self.journal.record_listing(old.files, new.files)
         for path in new.rewritten:
             self.journal.record(path)
-        if old.packages != new.packages:
+        if (old.packages, old.libraries) != (new.packages, new.libraries):
             self.journal.record_packages()
         return True
 
@@ -52,7 +54,9 @@ class Scanner:
     def _scan(self) -> _Scan:
         scan, limit = _Scan(), time.time_ns() - _COARSEST_CLOCK_NS
         was_young = self._last.young if self._last else {}
-        for _, zone, entries in walk(self.journal.root, Zone.SOURCE):
+        for folder, zone, entries in walk(self.journal.root, zone_of_root(self.journal.root)):
+            if zone is not Zone.SOURCE and is_library(folder):
+                scan.libraries.add(folder)
             for entry in entries:
                 with suppress(OSError):
                     if zone is Zone.PACKAGES and is_package(entry.name):

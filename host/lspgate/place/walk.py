@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 
-from lspgate.api import Failure
-from lspgate.api.journal import MAX_FILES, PACKAGE_FOLDERS, UNTRACKED_FOLDERS
-
-ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
-CACHE_MARK = "CACHEDIR.TAG"
-_INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity")
+from lspgate.api.journal import (
+    CACHE_MARK,
+    ENVIRONMENT_MARKS,
+    MAX_FILES,
+    PACKAGE_FOLDERS,
+    UNTRACKED_FOLDERS,
+    too_many_files,
+)
 
 
 class Zone(Enum):
@@ -18,6 +20,10 @@ class Zone(Enum):
     """A virtualenv, or a folder on the way down to its packages."""
     PACKAGES = auto()
     CACHE = auto()
+
+
+def zone_of_root(root: str) -> Zone:
+    return Zone.PACKAGES if os.path.basename(root) in PACKAGE_FOLDERS else Zone.SOURCE
 
 
 def zone_below(zone: Zone, name: str) -> Zone | None:
@@ -31,11 +37,6 @@ def zone_below(zone: Zone, name: str) -> Zone | None:
     if zone is Zone.ENVIRONMENT:
         return zone if name.startswith(("lib", "python", "pypy")) else None
     return zone
-
-
-def is_package(name: str) -> bool:
-    """Tools keep caches among the packages, and those change no verdict."""
-    return name in _INSTALL_RECORDS or not name.startswith((".", "__pycache__"))
 
 
 def walk(
@@ -58,10 +59,7 @@ def walk(
             elif CACHE_MARK in names:
                 zone = Zone.CACHE
         if (seen := seen + len(entries)) > MAX_FILES:
-            raise Failure(
-                "unavailable",
-                f"{top} holds more than {MAX_FILES:,} files. Name the project with --workspace.",
-            )
+            raise too_many_files(top)
         yield folder, zone, entries
         for entry in entries:
             linked = zone is Zone.SOURCE and entry.is_symlink() and is_library(entry.path)

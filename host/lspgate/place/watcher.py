@@ -12,16 +12,9 @@ from contextlib import suppress
 from inotify_simple import INotify, flags
 
 from lspgate.api import Failure, Journal
+from lspgate.api.journal import CACHE_MARK, ENVIRONMENT_MARKS, is_package
 from lspgate.place.scanner import Signature, signature
-from lspgate.place.walk import (
-    CACHE_MARK,
-    ENVIRONMENT_MARKS,
-    Zone,
-    is_library,
-    is_package,
-    walk,
-    zone_below,
-)
+from lspgate.place.walk import Zone, is_library, walk, zone_below, zone_of_root
 from lspgate_paths import POSIX
 
 _ARRIVED = flags.CREATE | flags.MOVED_TO
@@ -41,7 +34,7 @@ class Watcher:
         self._loop: asyncio.AbstractEventLoop | None = None
         try:
             self._identity = _identity(root)
-            self.journal.files = set(self._add(root, Zone.SOURCE))
+            self.journal.files = set(self._add(root, zone_of_root(root)))
         except BaseException:
             self._inotify.close()
             raise
@@ -126,8 +119,11 @@ class Watcher:
                 for entry in entries:
                     if entry.is_symlink():
                         self._note_link(entry.path)
-            elif arrived and found is not Zone.CACHE and any(is_package(e.name) for e in entries):
-                self.journal.record_packages()
+            elif found is not Zone.CACHE:
+                if is_library(folder):
+                    self.journal.libraries.add(folder)
+                if arrived and any(is_package(entry.name) for entry in entries):
+                    self.journal.record_packages()
         return files
 
     def _drop(self, top: str) -> list[str]:

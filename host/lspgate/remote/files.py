@@ -1,0 +1,82 @@
+"""The file operations of a place, as requests to its helper."""
+
+import asyncio
+import hashlib
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from lspgate.api import Failure, Kind, Place
+from lspgate.api.places import too_large, unreadable, unwritable
+from lspgate.remote.helper import Argument, as_text
+
+MAX_READ_BYTES = 512 * 2**10
+PAGE_BYTES = 128 * 2**10
+_KINDS: dict[str, Kind] = {"f": "file", "d": "folder", "o": "other"}
+
+
+class HelpedPlace(Place):
+    """Every helper answers `real`, `kinds`, `page`, `store`, `remove` and `programs` alike."""
+
+    search_path: Sequence[str]
+    """The place's PATH."""
+
+    @abstractmethod
+    async def ask(self, *words: Argument) -> bytes:
+        """Check that the place may still be used, and pass a request to its helper."""
+
+    async def admit(self, path: str) -> str:
+        real = await self.real_path(path)
+        if self.boundary(real) is None:
+            how = "is" if real == path else "leads through a link to a file"
+            raise Failure(
+                "not-authorized",
+                f"{path} {how} outside {self.root}, which is all that {self.name} may read. "
+                "Give the path as it is there, or relative to the working directory.",
+            )
+        return real
+
+    def boundary(self, path: str) -> str | None:
+        return self.root if self.rules.contains(self.root, path) else None
+
+    async def real_path(self, path: str) -> str:
+        return self.rules.join(as_text(await self.ask("real", path)))
+
+    async def kinds(self, paths: Sequence[str]) -> list[Kind | None]:
+        return [_KINDS.get(letter) for letter in as_text(await self.ask("kinds", *paths))]
+
+    async def read(self, path: str, limit: int) -> bytes:
+        for _ in range(3):
+            size, digest, first = await self._page(path, limit, 0)
+            numbers = range(1, -(-size // PAGE_BYTES))
+            rest = await asyncio.gather(*(self._page(path, limit, number) for number in numbers))
+            data = b"".join([first, *(page for _, _, page in rest)])
+            # Pages of two versions do not add up to the whole that the first one described.
+            if hashlib.sha256(data).hexdigest() == digest:
+                return data
+        raise unreadable(path, "changing")
+
+    async def _page(self, path: str, limit: int, number: int) -> tuple[int, str, bytes]:
+        """The file's size and hash, and one page of it."""
+        most = min(limit, MAX_READ_BYTES)
+        reply = await self.ask("page", path, str(most), str(PAGE_BYTES), str(number))
+        head, _, page = reply.partition(b"\n")
+        match as_text(head).split():
+            case ["file", size, digest, *_]:
+                return int(size), digest, page
+            case ["large", size]:
+                way = f"No more is read from {self.name}; open it with another tool."
+                raise too_large(path, int(size), most, way if int(size) > MAX_READ_BYTES else None)
+        raise unreadable(path, as_text(head).rstrip(".\r"))
+
+    async def write(self, path: str, data: bytes | None) -> None:
+        reply = await (self.ask("remove", path) if data is None else self.ask("store", path, data))
+        if reply:
+            raise unwritable(path, as_text(reply).strip().rstrip("."))
+
+    async def which(
+        self, names: Sequence[str], first: Sequence[str] = (), last: Sequence[str] = ()
+    ) -> dict[str, str]:
+        folders = "\n".join([*first, *self.search_path, *last])
+        found = as_text(await self.ask("programs", folders, *names)).split("\0")
+        pairs = zip(names, found, strict=False)
+        return {name: self.rules.join(path) for name, path in pairs if path}

@@ -1,0 +1,88 @@
+"""The helper inside a bubblewrap sandbox. It is run as text, with the standard library alone."""
+
+import base64
+import hashlib
+import json
+import os
+import stat
+import sys
+
+
+def real(path: str) -> bytes:
+    return os.fsencode(os.path.realpath(path))
+
+
+def kinds(*paths: str) -> bytes:
+    tests = ((os.path.isfile, b"f"), (os.path.isdir, b"d"), (os.path.exists, b"o"))
+    return b"".join(next((kind for test, kind in tests if test(path)), b"-") for path in paths)
+
+
+def page(path: str, limit: str, length: str, number: str) -> bytes:
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return b"missing"
+    if not stat.S_ISREG(status.st_mode):
+        return b"folder" if stat.S_ISDIR(status.st_mode) else b"other"
+    if status.st_size > int(limit):
+        return b"large %d" % status.st_size
+    # Non-blocking, in case a FIFO has taken the file's place since.
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
+        data = stream.read()
+    head = f"file {len(data)} {hashlib.sha256(data).hexdigest()}\n"
+    return head.encode() + data[int(number) * int(length) :][: int(length)]
+
+
+def store(path: str, data: str) -> bytes:
+    mode, folder = _writable_mode(path), os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    draft = f"{folder}/.lspgate-{os.urandom(6).hex()}.tmp"
+    with open(draft, "xb") as stream:
+        try:
+            stream.write(base64.b64decode(data))
+            stream.flush()
+            os.fchmod(stream.fileno(), mode)
+            os.fsync(stream.fileno())
+            os.replace(draft, path)
+        except OSError:
+            os.unlink(draft)
+            raise
+    return b""
+
+
+def remove(path: str) -> bytes:
+    _writable_mode(path)
+    if os.path.lexists(path):
+        os.unlink(path)
+    return b""
+
+
+def programs(folders: str, *names: str) -> bytes:
+    found = []
+    for name in names:
+        files = [os.path.join(folder, name) for folder in folders.split("\n")]
+        files = list(filter(os.path.isfile, files))
+        found.append(max(files, key=lambda file: os.access(file, os.X_OK), default=""))
+    return os.fsencode("\0".join(found))
+
+
+def _writable_mode(path: str) -> int:
+    mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0o644
+    if not mode & 0o222:
+        raise PermissionError(0, "it is read-only")
+    return mode
+
+
+def main() -> None:
+    for line in sys.stdin.buffer:
+        token, operation, *arguments = json.loads(line)
+        try:
+            reply = globals()[operation](*arguments)
+        except OSError as error:
+            reply = str(error.strerror).encode()
+        sys.stdout.buffer.write(b"\n" + reply + token.encode() + b"\n")
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""The bubblewrap sandbox, as one account sees it in one call."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from lspgate.api import Failure, Journal, Place, Process
+from lspgate.remote.files import HelpedPlace
+from lspgate.remote.helper import Argument
+from lspgate_managed.bubblewrap.sandbox import Sandbox, View
+from lspgate_managed.bubblewrap.view import BUNDLED, WORKSPACE, Sight
+from lspgate_paths import POSIX
+
+
+class BubblewrapPlace(HelpedPlace):
+    """Files are read by a helper inside. Each program gets a sandbox with the same view."""
+
+    name = "sandbox"
+    rules = POSIX
+    root = WORKSPACE
+    installs_on_host = True
+
+    def __init__(self, sight: Sight, sandbox: Sandbox, host: Place) -> None:
+        self._sight = sight
+        self._sandbox = sandbox
+        self._host = host
+        self._request = request = sight.request
+        self._source: Journal | None = None
+        self._view: View | None = None
+        self.key = f"sandbox:{request.account.name}:{request.workspace}"
+        self.data_folder = sight.inside(host.data_folder)
+        self.caller_venv = sight.venv and sight.inside(sight.venv)
+        self.search_path = list(map(sight.inside, sight.search_path()))
+        directory = sight.inside(request.caller.directory or WORKSPACE)
+        self.directory = directory if POSIX.contains(WORKSPACE, directory) else WORKSPACE
+
+    async def ask(self, *words: Argument) -> bytes:
+        self._request.recheck()
+        return await (self._view or await self._look()).helper.ask(*words)
+
+    async def journal(self, root: str) -> Journal:
+        self._request.recheck()
+        if self.boundary(root) is None:
+            raise Failure("not-authorized", f"{root} is outside {WORKSPACE}. Name a folder in it.")
+        on_host = POSIX.join(self._request.workspace, POSIX.relative(root, WORKSPACE))
+        if root != WORKSPACE and os.path.realpath(on_host) != on_host:
+            raise Failure("not-authorized", f"{root} leads through a link. Name the real folder.")
+        source = await self._host.journal(on_host)
+        if root == WORKSPACE:
+            self._source, self._view = source, None
+        return self._sandbox.mirror(self._sight, source)
+
+    async def which(
+        self, names: Sequence[str], first: Sequence[str] = (), last: Sequence[str] = ()
+    ) -> dict[str, str]:
+        self._view = None
+        # As on the host, the bundled servers come after those that the user installed.
+        return await super().which(names, first, [*last, self._sight.inside(BUNDLED)])
+
+    async def spawn(
+        self,
+        argv: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str] | None = None,
+        path: Sequence[str] = (),
+    ) -> Process:
+        self._request.recheck()
+        whole = {**(env or {}), "PATH": os.pathsep.join([*path, *self.search_path])}
+        variables = [word for pair in whole.items() for word in ("--setenv", *pair)]
+        command = (await self._look()).command
+        return await self._host.spawn([*command, *variables, "--chdir", cwd, "--", *argv], "/")
+
+    async def _look(self) -> View:
+        source = self._source or await self._host.journal(self._request.workspace)
+        self._view = await self._sandbox.view(self._sight, self._host, source)
+        return self._view

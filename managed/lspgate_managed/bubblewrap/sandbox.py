@@ -1,0 +1,136 @@
+"""One account's sandbox for one workspace: what is kept from call to call."""
+
+import asyncio
+import os
+import time
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from lspgate.api import Failure, Journal, Place
+from lspgate.remote.helper import Helper, as_json
+from lspgate_managed.bubblewrap.view import PYTHON, WORKSPACE, Sight
+
+_GUEST = Path(__file__).with_name("guest.py").read_text()
+_VIEWS = 4
+"""Callers with different PATHs see different programs. This many views are kept."""
+
+
+@dataclass(frozen=True)
+class View:
+    command: list[str]
+    """bubblewrap and its arguments, up to those of one program."""
+    helper: Helper
+
+
+class Sandbox:
+    def __init__(self) -> None:
+        self.used = time.monotonic()
+        self._views: dict[Hashable, View] = {}
+        self._lock = asyncio.Lock()
+        self._mirrors: dict[str, _Mirror] = {}
+
+    async def view(self, sight: Sight, host: Place, source: Journal) -> View:
+        """The view for this caller, made anew when programs or packages came or went."""
+        self.used = time.monotonic()
+        workspace = sight.request.workspace
+        stamp = (
+            *(id(source), source.packages_cursor, sight.venv),
+            *_stamps([workspace, f"{workspace}/.git"], "st_ino"),
+            *_stamps([*sight.search_path(), str(sight.servers)], "st_mtime_ns"),
+        )
+        view = self._views.get(stamp)
+        if view is None or view.helper.lost.done():
+            return await asyncio.shield(self._build(stamp, sight, host, source))
+        return view
+
+    async def _build(self, stamp: Hashable, sight: Sight, host: Place, source: Journal) -> View:
+        async with self._lock:
+            view = self._views.pop(stamp, None)
+            if view is None or view.helper.lost.done():
+                if view is not None:
+                    await view.helper.process.close()
+                view = await _start(sight, host, source)
+            self._views[stamp] = view
+            if len(self._views) > _VIEWS:
+                await _stop(self._views.pop(next(iter(self._views))))
+            return view
+
+    def mirror(self, sight: Sight, source: Journal) -> Journal:
+        mirror = self._mirrors.get(source.root)
+        if mirror is None or mirror.source is not source:
+            mirror = self._mirrors[source.root] = _Mirror(sight, source)
+        return mirror.refresh(sight)
+
+    def is_held(self) -> bool:
+        return any(mirror.journal.holders for mirror in self._mirrors.values())
+
+    async def close(self) -> None:
+        for mirror in self._mirrors.values():
+            mirror.source.holders.discard(mirror)
+        async with self._lock:
+            await asyncio.gather(*map(_stop, self._views.values()))
+
+
+class _Mirror:
+    """The host's journal of the workspace, in the sandbox's spelling."""
+
+    def __init__(self, sight: Sight, source: Journal) -> None:
+        self.source = source
+        self.journal = Journal(sight.inside(source.root), map(sight.inside, source.files))
+        self._cursor = source.cursor
+        source.holders.add(self)
+
+    def refresh(self, sight: Sight) -> Journal:
+        source, journal = self.source, self.journal
+        changes = source.since(self._cursor)
+        if changes is None:
+            journal.forget(map(sight.inside, source.files))
+        else:
+            for path in changes:
+                journal.record(sight.inside(path), exists=path in source.files)
+            if source.packages_cursor > self._cursor:
+                journal.record_packages()
+        self._cursor = source.cursor
+        return journal
+
+
+async def _start(sight: Sight, host: Place, source: Journal) -> View:
+    # A bwrap from the workspace would be the sandboxed code's own choice.
+    found = (await host.which(["bwrap"])).get("bwrap")
+    if found is None or sight.inside(found) != found:
+        raise Failure(
+            "unavailable",
+            "`--on sandbox` needs bubblewrap, on Linux, and bwrap is not on PATH. Install the "
+            "package `bubblewrap`, or attach a container with `lspgate sandbox add`.",
+        )
+    command = [found, *await asyncio.to_thread(sight.arguments, list(source.libraries))]
+    python = [sight.inside(PYTHON), "-I", "-S", "-c", _GUEST]
+    helper = Helper(await host.spawn([*command, "--", *python], "/"), as_json, "The sandbox")
+    try:
+        await helper.ask("kinds", WORKSPACE)
+    except Failure:
+        await helper.process.close()
+        raise Failure(
+            "unavailable",
+            f"bubblewrap could not start a sandbox: {helper.lost.result()}. This system may forbid "
+            "user namespaces; allow them for bwrap, or use `lspgate sandbox add`.",
+        ) from None
+    return View(command, helper)
+
+
+async def _stop(view: View) -> None:
+    # It answers what is still pending before it sees the end of its input.
+    view.helper.process.end_input()
+    await asyncio.wait([view.helper.lost], timeout=1)
+    await view.helper.process.close()
+
+
+def _stamps(paths: Iterable[str], field: str) -> list[tuple[str, int]]:
+    stamps = []
+    for path in paths:
+        try:
+            stamps.append((path, getattr(os.stat(path), field)))
+        except OSError:
+            continue
+    return stamps
