@@ -189,6 +189,15 @@ async def test_the_workspace_follows_the_payload_and_survives_a_cd(project, gate
     assert [call.workspace for call in gate.calls] == [str(path) for path in workspaces]
 
 
+async def test_an_agent_that_names_no_project_stays_where_it_began(project, gate):
+    project.write({"src/a.txt": ""})
+    agent = Player(project, "codex")
+    await agent.start()
+    for agent.cwd in (project.root / "src", project.home):
+        await agent.shell("true")
+    assert [call.workspace for call in gate.calls] == [str(project.root)] * 2
+
+
 async def test_cursor_works_in_the_root_that_holds_the_file(project, gate):
     roots = [str(project.home), str(project.root)]
     agent = Player(project, "cursor")

@@ -6,7 +6,7 @@ import os
 from dataclasses import replace
 
 from lspgate.api import Caller, Failure, Host, Terminal
-from lspgate_agents.adapters.events import Reply
+from lspgate_agents.adapters.events import Event, Reply
 from lspgate_agents.hooks.core import Hook
 from lspgate_agents.hooks.exchange import MAX_PAYLOAD_BYTES, Exchange, read_exchange
 from lspgate_agents.hooks.fallback import could_not_ask_gate
@@ -47,6 +47,7 @@ class HookDoor:
         limit = SECONDS[exchange.event.phase or "start"] * 0.8 + (caller.timeout or 0)
         try:
             async with asyncio.timeout(limit):
+                exchange = exchange.opened_in(self._project(caller, exchange.event))
                 return await self._answer(caller, agent, exchange)
         except Failure as failure:
             why = failure.message
@@ -56,6 +57,13 @@ class HookDoor:
             log.exception("a hook failed")
             why = f"{error!r}. Please report it with the log that `lspgate daemon status` names."
         return could_not_ask_gate(exchange, self._host.folders.config, why)
+
+    def _project(self, caller: Caller, event: Event) -> str | None:
+        """Where the conversation began, unless this hook says better."""
+        if caller.workspace or event.phase == "start" or not event.conversation:
+            return None
+        account = self._host.authenticate(caller.token).name
+        return self._memories.recall(account, event.conversation).project
 
     async def _answer(self, caller: Caller, agent: str, exchange: Exchange) -> Reply:
         host, event, adapter = self._host, exchange.event, exchange.adapter
@@ -79,8 +87,8 @@ class HookDoor:
                 f"`lspgate setup {adapter.name}` registers the hooks that it serves.",
             )
         call = await host.enter(caller)
-        if event.phase == "start" and event.model:
-            self._memories.keep_model(call.conversation, event.model)
+        if event.phase == "start":
+            self._memories.keep_start(call.conversation, event.model, call.workspace)
         hook = Hook(call, exchange, self._memories.of(call.conversation))
         if event.tool:
             step = hook.before(event.tool) if event.phase == "before" else hook.after(event.tool)

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lspgate_agents.adapters import ADAPTERS
@@ -24,6 +24,12 @@ class Exchange:
     directory: str
     """Where the agent is, on the host."""
     workspace: str
+
+    def opened_in(self, project: str | None) -> "Exchange":
+        """For an agent whose payloads do not say where it was opened."""
+        if project is None or self.event.projects or not os.path.isdir(project):
+            return self
+        return replace(self, workspace=_workspace(self.event, self.directory, [project]))
 
     def output(self, reply: Reply) -> tuple[bytes, bytes]:
         """Standard output and standard error. Every agent keeps the second in its log."""
@@ -51,10 +57,7 @@ def read_exchange(
         event = adapter.event(payload, env)
     projects = _folders(event.projects, start)
     directory = [*_folders([event.directory or ""], start), *projects, start][0]
-    if workspace is None:
-        files = [POSIX.join(directory, path) for path in (event.tool.paths if event.tool else ())]
-        workspace = _find_workspace(directory, projects, files[:1])
-    return Exchange(adapter, event, directory, workspace)
+    return Exchange(adapter, event, directory, workspace or _workspace(event, directory, projects))
 
 
 def _parse(data: bytes) -> dict[str, object]:
@@ -74,13 +77,16 @@ def _folders(names: Sequence[str], start: str) -> list[str]:
     return [os.path.realpath(path) for path in paths if os.path.isdir(path)]
 
 
-def _find_workspace(directory: str, projects: Sequence[str], files: Sequence[str]) -> str:
+def _workspace(event: Event, directory: str, projects: Sequence[str]) -> str:
     """The git top level, as for any command. An agent does not leave its project by `cd`."""
-    top = _git_top(directory)
+    top, tool = _git_top(directory), event.tool
     if top and _is_linked_worktree(top):
         return top
-    holders = (deepest_root(POSIX, path, projects) for path in (*files, directory))
-    project = next(filter(None, holders), None)
+    files = [POSIX.join(directory, path) for path in tool.paths[:1]] if tool else []
+    holders = [deepest_root(POSIX, path, projects) for path in (*files, directory)]
+    # Running a command in /tmp or at home does not make that a workspace.
+    strayed = projects if tool and tool.kind == "shell" and not top else []
+    project = next(filter(None, [*holders, *strayed]), None)
     return (_git_top(project) or project) if project else (top or directory)
 
 

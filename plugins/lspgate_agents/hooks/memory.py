@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 from lspgate.api import Conversation, Folders, Store
 
-_MAX_STORED_MODELS = 200
+_MAX_STORED_STARTS = 200
 
 
 @dataclass
 class Memory:
     model: str | None = None
-    """As named at the start."""
+    project: str | None = None
+    """These two are as the start hook told them."""
     workspaces: dict[str, None] = field(default_factory=dict)
     """Those in which it may have written, for the stop to look at."""
     held: list[str] = field(default_factory=list)
@@ -23,27 +24,32 @@ class Memory:
 
 class Memories:
     def __init__(self, folders: Folders) -> None:
-        self._live: dict[Conversation, Memory] = {}
-        # An agent may name its model only at its start, and an idle daemon leaves in between.
-        self._models = Store(folders.state / "agent-models.json")
+        self._live: dict[str, Memory] = {}
+        # What an agent tells only at its start must outlive a daemon that left while it was idle.
+        self._starts = Store(folders.state / "agent-starts.json")
+
+    def recall(self, account: str, conversation: str) -> Memory:
+        key = f"{account}:{conversation}"
+        return self._live.get(key) or Memory(*self._starts.read().get(key, ()))
 
     def of(self, conversation: Conversation) -> Memory:
-        if conversation.settled:
-            return Memory()
-        if conversation not in self._live:
-            self._live[conversation] = Memory(self._models.read().get(_key(conversation)))
-        return self._live[conversation]
+        """The same, kept until the conversation is settled."""
+        memory = self.recall(conversation.account, conversation.id)
+        if not conversation.settled:
+            self._live[_key(conversation)] = memory
+        return memory
 
-    def keep_model(self, conversation: Conversation, model: str) -> None:
-        self.of(conversation).model = model
-        with self._models.edit() as models:
-            models.pop(_key(conversation), None)
-            models[_key(conversation)] = model
-            for oldest in list(models)[:-_MAX_STORED_MODELS]:
-                del models[oldest]
+    def keep_start(self, conversation: Conversation, model: str | None, project: str) -> None:
+        memory = self.of(conversation)
+        memory.model, memory.project = model or memory.model, project
+        with self._starts.edit() as starts:
+            starts.pop(_key(conversation), None)
+            starts[_key(conversation)] = [memory.model, project]
+            for oldest in list(starts)[:-_MAX_STORED_STARTS]:
+                del starts[oldest]
 
     def forget(self, conversation: Conversation) -> None:
-        self._live.pop(conversation, None)
+        self._live.pop(_key(conversation), None)
 
 
 def _key(conversation: Conversation) -> str:
