@@ -88,6 +88,11 @@ class Project:
         """An action's `Result`. `caller` comes from `self.caller(...)`."""
         return await self.kernel.call(caller or self.caller(), name, params)
 
+    def servers(self, token=None):
+        """The inner host's running servers, as `daemon status` lists them."""
+        parts = self.kernel.collect("lspgate_status", account=self.kernel.authenticate(token))
+        return [server for part in parts for server in part.get("servers", ())]
+
     def daemon_env(self):
         """The environment for a program that starts a daemon, which the test then stops."""
         self._has_daemon = True

@@ -35,9 +35,11 @@ class LanguageServers(Protocol):
         method: str,
         params: Mapping[str, Any],
         server_id: str | None = None,
+        also_open: Sequence[str] = (),
     ) -> Any:
         """The raw reply of the file's main server, or the named one, with the file open in it.
 
+        A rename or a search for references waits for the whole project, or fails as `incomplete`.
         Raises `Failure`, with the reason `unsupported-language` when no server offers `method`.
         """
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from lspgate.api.results import Diagnostic, Failure
 
+_NO_SERVER = ("disabled", "not-a-known-language", "no-server-installed", "unreadable")
+
 
 @dataclass(frozen=True)
 class Part:
@@ -31,6 +33,8 @@ class Verdict:
     failure: Failure | None = None
     """Why no language server could be asked at all."""
     notes: Sequence[str] = ()
+    is_code: bool = True
+    """False for data, prose and unknown kinds of file, which need no language server."""
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -42,3 +46,9 @@ class Verdict:
         """Empty only when every checker of the file finished."""
         failures = (self.failure, *(part.failure for part in self.parts))
         return [failure for failure in failures if failure is not None]
+
+    @property
+    def gaps(self) -> list[Failure]:
+        """The failures, but for the lack of a server that the file does not need."""
+        excused = ("disabled",) if self.is_code else _NO_SERVER
+        return [failure for failure in self.failures if failure.reason not in excused]

@@ -1,0 +1,1 @@
+"""Which servers exist, and which of them serve a file."""

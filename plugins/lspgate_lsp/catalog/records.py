@@ -1,0 +1,148 @@
+"""A server as data. The built-in catalog and the user's `[[server]]` tables share this schema."""
+
+import re
+import tomllib
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from lspgate.api import Config, Failure, Section, Table
+
+Tier = Literal["primary", "secondary", "diagnostics-only"]
+Barrier = Literal["auto", "pull", "push", "reopen", "next-push", "tsserver", "flycheck", "none"]
+Extension = Annotated[str, AfterValidator(lambda text: "." + text.lstrip("."))]
+
+
+class Package(Table):
+    """An npm package that the server runs on. The project's own copy is preferred."""
+
+    name: str
+    versions: str
+    """A range such as `>=5.4,<7`."""
+
+
+class ServerRecord(Table):
+    """Strings in `command`, `env`, options and settings may hold `{root}`, `{python}`, `{venv}`
+    and `{package}`. A key whose placeholder has no value is left out."""
+
+    id: str = Field(pattern=r"^\w[\w.+-]*$")
+    command: list[str] = Field([], min_length=1)
+    extensions: list[Extension] = []
+    filenames: list[str] = []
+    language: str = ""
+    language_ids: dict[str, str] = {}
+    """LSP's id for the extensions and file names where it is not `language`."""
+    tier: Tier = "primary"
+    root_markers: list[str] = []
+    barrier: Barrier = "auto"
+    initialization_options: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    env: dict[str, str] = {}
+    andon_code_prefixes: list[str] = []
+    enabled: bool = True
+
+    data: bool = False
+    """Its files are data or prose: a folder's check does not need this server."""
+    chosen_by: list[str] = []
+    """Files by which a project chooses it: `NAME`, or `NAME:table.key` for a TOML table."""
+    restart_on: list[str] = []
+    """Patterns of file names whose change needs a fresh process."""
+    requires: list[str] = []
+    """Other programs, without which it would call everything clean."""
+    package: Package | None = None
+    project_files: list[str] = []
+    """Set where the server searches only the projects that have an open file."""
+    ready_log: re.Pattern[str] | None = None
+    """The log message that ends a scan of the project."""
+    fail_log: re.Pattern[str] | None = None
+    """A log message after which its verdicts mean nothing."""
+
+    def language_id(self, name: str) -> str:
+        ids = self.language_ids
+        return ids.get(name) or ids.get(extension(name)) or self.language or self.id
+
+
+def extension(name: str) -> str:
+    return name[name.rfind(".") :].lower() if "." in name else ""
+
+
+_RUNS_NOTHING = {"id", "enabled", "extensions", "filenames", "language", "language_ids", "tier"}
+_RUNS_NOTHING |= {"root_markers", "andon_code_prefixes"}
+
+
+def _without_programs(tables: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [
+        {key: value for key, value in table.items() if key in _RUNS_NOTHING}
+        for table in tables
+        if "command" not in table
+    ]
+
+
+SERVERS = Section("server", list[ServerRecord], without_programs=_without_programs)
+LANGUAGES = Section("languages", dict[str, list[str]])
+
+
+@cache
+def built_in() -> dict[str, ServerRecord]:
+    """In order of preference."""
+    tables = tomllib.loads(files(__package__).joinpath("servers.toml").read_text("utf-8"))
+    return {table["id"]: ServerRecord.model_validate(table) for table in tables["server"]}
+
+
+class Catalog:
+    """The built-in records with one configuration laid over them."""
+
+    def __init__(self, config: Config) -> None:
+        self.records = dict(built_in())
+        self.mentioned: set[str] = set()
+        for given in (record for layer in config.layers(SERVERS) for record in layer):
+            keys = {key: getattr(given, key) for key in given.model_fields_set}
+            self.records[given.id] = self.records.get(given.id, given).model_copy(update=keys)
+            self.mentioned.add(given.id)
+            if not self.records[given.id].command:
+                raise _broken(f"The [[server]] `{given.id}` is new, so it needs a `command`")
+        self.languages = {
+            language: ids for layer in config.layers(LANGUAGES) for language, ids in layer.items()
+        }
+        self._claims: dict[str, list[ServerRecord]] = {}
+        for record in sorted(self.records.values(), key=lambda record: record.id in built_in()):
+            for claim in (*record.filenames, *map(str.lower, record.extensions)):
+                self._claims.setdefault(claim, []).append(record)
+
+    def claim(self, name: str) -> str | None:
+        """The file name or extension under which records claim a file."""
+        return next((key for key in (name, extension(name)) if key in self._claims), None)
+
+    def claimants(self, name: str) -> list[ServerRecord]:
+        """The user's own records first."""
+        return self._claims.get(self.claim(name) or "", [])
+
+    def language_id(self, name: str) -> str | None:
+        return next((record.language_id(name) for record in self.claimants(name)), None)
+
+    def is_code(self, name: str) -> bool:
+        return any(not record.data for record in self.claimants(name))
+
+    def listed(self, name: str) -> list[ServerRecord] | None:
+        """The servers that `[languages]` names for a file, if it names any."""
+        for record in self.claimants(name):
+            for language in (record.language_id(name), record.language):
+                if language in self.languages:
+                    return [self._named(language, id) for id in self.languages[language]]
+        return None
+
+    def _named(self, language: str, id: str) -> ServerRecord:
+        if id not in self.records:
+            raise _broken(f"`languages.{language}` names `{id}`, which `lspgate server list` lacks")
+        return self.records[id]
+
+
+@lru_cache(maxsize=64)
+def catalog_of(config: Config) -> Catalog:
+    return Catalog(config)
+
+
+def _broken(cause: str) -> Failure:
+    return Failure("bad-config", f"{cause}. Fix config.toml or lspgate.toml and ask again.")

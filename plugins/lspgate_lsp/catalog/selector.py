@@ -1,0 +1,71 @@
+"""Remembers each folder's choice of servers for as long as it must hold."""
+
+import time
+from fnmatch import fnmatchcase
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from lspgate.api import Call, Failure, Journal
+from lspgate_lsp.catalog.choice import Choice, Selection
+from lspgate_lsp.catalog.records import catalog_of, extension
+from lspgate_lsp.catalog.surroundings import Findings, Surroundings
+
+_TRUSTED_SECONDS = 30
+"""No journal tells of a program that appears on PATH."""
+
+
+class _Memory:
+    def __init__(self, journal: Journal) -> None:
+        self.began = time.monotonic()
+        self.cursor = journal.cursor
+        self.findings = Findings()
+        self.selections: dict[tuple[str, str], Selection] = {}
+
+    def holds(self, journal: Journal) -> bool:
+        changes = journal.since(self.cursor)
+        if changes is None or journal.packages_cursor > self.cursor:
+            return False
+        self.cursor = journal.cursor
+        return time.monotonic() - self.began < _TRUSTED_SECONDS and not any(
+            path in self.findings.exists
+            or any(fnmatchcase(path, f"*{pattern}") for pattern in self.findings.marked)
+            for path in changes
+        )
+
+
+class Selector:
+    def __init__(self) -> None:
+        self._memories: WeakKeyDictionary[Journal, dict[tuple[Any, ...], _Memory]]
+        self._memories = WeakKeyDictionary()
+
+    async def select(self, call: Call, path: str) -> Selection:
+        """The servers for an admitted file. Raises `Failure` where none could serve it."""
+        place, catalog = call.place, catalog_of(call.config)
+        folder, name = place.rules.split(path)
+        claim = catalog.claim(name)
+        if claim is None:
+            raise Failure(
+                "not-a-known-language",
+                f"No server handles {extension(name) or name} files such as {call.show(path)}. "
+                "If one exists, add a [[server]] for it to config.toml.",
+            )
+        journal = await call.journal(place.boundary(path) or folder)
+        memories = self._memories.setdefault(journal, {})
+        view = (place.key, place.root, call.config, call.caller.env.get("PATH"), place.caller_venv)
+        if view not in memories or not memories[view].holds(journal):
+            for old in [old for old, memory in memories.items() if not memory.holds(journal)]:
+                del memories[old]
+            memories[view] = _Memory(journal)
+        memory = memories[view]
+        if (folder, claim) not in memory.selections:
+            around = Surroundings(place, journal, path, memory.findings)
+            selection = await Choice(place, catalog, around, journal.root, name).make()
+            if selection.missing and (not selection.launches or catalog.is_code(name)):
+                # The user may be installing it right now, so look again next time.
+                memory.findings.programs.clear()
+                return selection
+            memory.selections[folder, claim] = selection
+        return memory.selections[folder, claim]
+
+    def forget(self) -> None:
+        self._memories.clear()

@@ -1,0 +1,182 @@
+"""From paths to verdicts: every server of each file, and every other source of findings."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from lspgate.api import Call, Diagnostic, Failure, Part, Source, SourceFile, Verdict
+from lspgate.api.results import SEVERITIES
+from lspgate_lsp.catalog.choice import Selection
+from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.catalog.records import catalog_of
+from lspgate_lsp.fleet import Fleet
+from lspgate_lsp.servers.inbox import Raw
+from lspgate_lsp.servers.turn import Subject, Turn
+from lspgate_lsp.together import all_of
+
+_FILES_PER_ROUND = 128
+_FILES_PER_TURN = 16
+"""Between turns other callers get the server."""
+_MAX_ATTEMPTS = 4
+
+
+@dataclass
+class _Job:
+    verdict: Verdict
+    file: SourceFile | None = None
+    selection: Selection = field(default_factory=Selection)
+    read_at: int = 0
+    parts: dict[str, Part] = field(default_factory=dict)
+    asked: bool = False
+
+
+class Checker:
+    """Serves one call."""
+
+    def __init__(self, fleet: Fleet, call: Call, laid_over: Sequence[SourceFile] = ()) -> None:
+        """With `laid_over`, verdicts are for that content in place of the disk's."""
+        self._fleet = fleet
+        self._call = call
+        self._catalog = catalog_of(call.config)
+        self._laid_over = {file.path: file for file in laid_over}
+        self._sources: list[Source] = call.host.collect("lspgate_source")
+        self._given_up: dict[str, Failure] = {}
+        self._done = self._total = 0
+
+    async def verdicts(self, paths: Sequence[str]) -> list[Verdict]:
+        verdicts: dict[str, Verdict] = {}
+        distinct = list(dict.fromkeys(paths))
+        self._total = len(distinct)
+        for start in range(0, len(distinct), _FILES_PER_ROUND):
+            self._done = start
+            verdicts |= await self._until_settled(distinct[start : start + _FILES_PER_ROUND])
+        if verdicts and not self._laid_over:
+            told = list(verdicts.values())
+            await self._call.host.notify("lspgate_verdicts", call=self._call, verdicts=told)
+        return [verdicts[path] for path in paths]
+
+    async def _until_settled(self, paths: Sequence[str]) -> dict[str, Verdict]:
+        """Check again those files that changed while they were being checked."""
+        verdicts: dict[str, Verdict] = {}
+        for _ in range(_MAX_ATTEMPTS):
+            jobs = await all_of([self._prepare(path) for path in paths])
+            await self._ask_servers(jobs)
+            verdicts |= {job.verdict.path: await self._conclude(job) for job in jobs}
+            moved = await all_of([self._has_moved(job) for job in jobs])
+            paths = [path for path, has_moved in zip(paths, moved, strict=True) if has_moved]
+            if not paths:
+                return verdicts
+            self._call = self._call.renewed()
+        for path in paths:
+            restless = f"{verdicts[path].file} kept changing while it was checked. Ask again."
+            failure = Failure("no-response", restless)
+            verdicts[path] = replace(verdicts[path], digest=None, parts=(), failure=failure)
+        return verdicts
+
+    async def _prepare(self, path: str) -> _Job:
+        call = self._call
+        folder, name = call.place.rules.split(path)
+        job = _Job(Verdict(path, call.show(path), None, is_code=self._catalog.is_code(name)))
+        try:
+            if self._catalog.claim(name):
+                job.read_at = (await call.journal(call.place.boundary(path) or folder)).cursor
+            job.file = self._laid_over.get(path) or await self._read(path)
+            job.selection = await self._fleet.selector.select(call, path)
+        except Failure as failure:
+            if failure.reason in ("unavailable", "bad-config"):
+                raise
+            job.verdict = replace(job.verdict, failure=failure)
+        return job
+
+    async def _read(self, path: str) -> SourceFile:
+        # Admitted here too, because a folder's listing may hold a link that leaves the roots.
+        return replace(await self._call.read(await self._call.place.admit(path)), path=path)
+
+    async def _ask_servers(self, jobs: Sequence[_Job]) -> None:
+        groups: dict[str, tuple[Launch, list[_Job]]] = {}
+        for job in jobs:
+            for launch in job.selection.launches:
+                groups.setdefault(launch.key, (launch, []))[1].append(job)
+        room = asyncio.Semaphore(min(4, self._call.config.limits.max_servers))
+
+        async def serve(launch: Launch, own: list[_Job]) -> None:
+            async with room:
+                for start in range(0, len(own), _FILES_PER_TURN):
+                    if self._total > _FILES_PER_TURN:
+                        done = f"{self._done + start:,} of {self._total:,}"
+                        self._call.progress(f"Checked {done} files with {launch.record.id}…")
+                    await self._ask_server(launch, own[start : start + _FILES_PER_TURN])
+
+        await all_of([serve(launch, own) for launch, own in groups.values()])
+
+    async def _ask_server(self, launch: Launch, jobs: Sequence[_Job]) -> None:
+        files = [job.file for job in jobs if job.file]
+        saved = [file for file in files if file.path not in self._laid_over]
+        laid = [file for file in self._laid_over.values() if self._belongs(file, launch)]
+        subject = Subject(saved, min(job.read_at for job in jobs), laid)
+
+        async def work(turn: Turn) -> list[list[Raw] | Failure]:
+            answers = await turn.diagnose(files)
+            for job in jobs:
+                job.asked |= turn.asked
+            return answers
+
+        try:
+            if launch.key in self._given_up:  # One wait per server, not one per file.
+                raise self._given_up[launch.key]
+            answers = await self._fleet.pool.run(self._call, launch, work, subject)
+        except Failure as failure:
+            if failure.reason == "not-authorized":
+                raise
+            answers = [self._given_up.setdefault(launch.key, failure)] * len(jobs)
+        record = launch.record
+        for job, file, answer in zip(jobs, files, answers, strict=True):
+            part = Part(
+                record.id,
+                stand_in=job.selection.stand_in == record.id,
+                andon_code_prefixes=record.andon_code_prefixes,
+            )
+            if isinstance(answer, Failure):
+                job.parts[record.id] = replace(part, failure=answer)
+                continue
+            try:
+                found = [to_diagnostic(raw, file, job.verdict.file, record.id) for raw in answer]
+                job.parts[record.id] = replace(part, diagnostics=found)
+            except (AttributeError, IndexError, KeyError, TypeError):
+                malformed = f"{record.id} sent a malformed diagnostic. Report it to its makers."
+                job.parts[record.id] = replace(part, failure=Failure("server-error", malformed))
+
+    def _belongs(self, file: SourceFile, launch: Launch) -> bool:
+        claimants = self._catalog.claimants(self._call.place.rules.name(file.path))
+        return any(record.id == launch.record.id for record in claimants)
+
+    async def _conclude(self, job: _Job) -> Verdict:
+        if job.file is None:
+            return job.verdict
+        parts = [job.parts[launch.record.id] for launch in job.selection.launches]
+        parts += [Part(id, failure=failure) for id, failure in job.selection.missing]
+        for source in self._sources:
+            if part := await source.examine(self._call, job.file):
+                parts.append(part)
+        return replace(job.verdict, digest=job.file.digest, parts=parts, notes=job.selection.notes)
+
+    async def _has_moved(self, job: _Job) -> bool:
+        if job.file is None or not job.asked or job.file.path in self._laid_over:
+            return False
+        try:
+            return (await self._read(job.file.path)).data != job.file.data
+        except Failure:
+            return True
+
+
+def to_diagnostic(raw: Raw, file: SourceFile, shown: str, server_id: str) -> Diagnostic:
+    source, code, message = raw.get("source") or server_id, raw.get("code"), raw["message"]
+    return Diagnostic(
+        shown,
+        *file.from_lsp(raw["range"]["start"]),
+        SEVERITIES[(raw.get("severity") or 1) - 1],
+        "" if code is None else str(code),
+        server_id if source.lower() == server_id else source,
+        message if isinstance(message, str) else message["value"],
+        *file.from_lsp(raw["range"]["end"]),
+    )

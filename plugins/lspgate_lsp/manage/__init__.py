@@ -1,0 +1,1 @@
+"""Commands that show, start, stop and install servers."""

@@ -1,0 +1,1 @@
+"""Running servers: their lifetime, their documents and their barriers."""

@@ -1,0 +1,65 @@
+"""The documents that one server has open, least recently used first."""
+
+import itertools
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from lspgate.api import SourceFile
+from lspgate_lsp.servers.server import Server
+
+
+@dataclass
+class _Document:
+    digest: str
+    version: int
+
+
+class Documents:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._open: dict[str, _Document] = {}
+        # One count for all documents, so that no version is used twice, even after a close.
+        self._versions = itertools.count(1)
+        self.unsettled: set[str] = set()
+        """Files for which a push may be on its way that answers nothing we wait for."""
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._open
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def identify(self, path: str) -> dict[str, str]:
+        return {"uri": self._server.rules.to_uri(path)}
+
+    def holds(self, file: SourceFile) -> bool:
+        return file.path in self._open and self._open[file.path].digest == file.digest
+
+    def send(self, file: SourceFile, *, even_unchanged: bool = False) -> int:
+        """Make this the document's content, and return its version."""
+        unchanged = self.holds(file) and not even_unchanged
+        old = self._open.pop(file.path, None)
+        if old and unchanged:
+            self._open[file.path] = old
+            return old.version
+        new = self._open[file.path] = _Document(file.digest, next(self._versions))
+        self.unsettled.add(file.path)
+        document = {**self.identify(file.path), "version": new.version}
+        if old:
+            change = {"textDocument": document, "contentChanges": [{"text": file.text}]}
+            self._server.notify("textDocument/didChange", change)
+        else:
+            language = self._server.launch.record.language_id(self._server.rules.name(file.path))
+            document |= {"languageId": language, "text": file.text}
+            self._server.notify("textDocument/didOpen", {"textDocument": document})
+        return new.version
+
+    def close(self, path: str) -> None:
+        if self._open.pop(path, None):
+            self.unsettled.add(path)
+            self._server.notify("textDocument/didClose", {"textDocument": self.identify(path)})
+
+    def trim(self, limit: int, keep: Collection[str]) -> None:
+        if (excess := len(self._open) - limit) > 0:
+            for path in [path for path in self._open if path not in keep][:excess]:
+                self.close(path)

@@ -1,0 +1,96 @@
+"""Keeping one server's picture of the files in step with the disk."""
+
+import asyncio
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import Any
+
+from lspgate.api import Call, Change, Failure, Journal
+from lspgate_lsp.catalog.records import extension
+from lspgate_lsp.servers.documents import Documents
+from lspgate_lsp.servers.server import Server
+
+_SITE_PACKAGES = "import json, site; print(json.dumps([*site.getsitepackages(), site.USER_SITE]))"
+
+
+class Mirror:
+    def __init__(self, server: Server, journal: Journal, call: Call) -> None:
+        self._server = server
+        self.journal = journal
+        self.cursor = journal.cursor
+        self.documents = Documents(server)
+        self.astray: set[str] = set()
+        """Open documents that may differ from the disk without the journal saying so."""
+        self.answers: dict[Any, Any] = {}
+        """Replies and verdicts that hold until anything changes."""
+        self.scan_due: int | None = None
+        """The count of scans that will include the latest created file."""
+        self.owed: dict[str, int] = {}
+        """For each file whose push is still to come, the count of pushes when it was sent."""
+        self._libraries: dict[Journal, int] = {}
+        self._finding_libraries = asyncio.create_task(self._find_libraries(call))
+        journal.holders.add(self)
+
+    async def is_outdated(self, call: Call) -> bool:
+        """Whether something changed that only a fresh process is sure to see."""
+        await asyncio.wait([self._finding_libraries])
+        for library, cursor in self._libraries.items():
+            if await call.journal(library.root) is not library or library.packages_cursor > cursor:
+                return True
+        if await call.journal(self.journal.root) is not self.journal:
+            return True
+        changes = self.journal.since(self.cursor)
+        if changes is None or self.journal.packages_cursor > self.cursor:
+            return True
+        patterns = self._server.launch.record.restart_on
+        names = {self._server.rules.name(path) for path in changes}
+        return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+    def catch_up(self, coming: Collection[str]) -> None:
+        """Announce what changed. The documents in `coming` are about to be sent anyway.
+
+        Call it right after `is_outdated`, with no wait between.
+        """
+        server, changes = self._server, self.journal.since(self.cursor) or {}
+        self.cursor = self.journal.cursor
+        self.astray.update(path for path in changes if path in self.documents)
+        for path in list(self.astray):
+            # tsserver ignores the creation of a file that is open.
+            if path not in coming or changes.get(path) is Change.CREATED:
+                self.documents.close(path)
+                self.astray.remove(path)
+        if not changes:
+            return
+        self.answers.clear()
+        events = [
+            {"uri": server.rules.to_uri(path), "type": kind} for path, kind in changes.items()
+        ]
+        server.notify("workspace/didChangeWatchedFiles", {"changes": events})
+        own = server.launch.record.extensions
+        if any(k is not Change.CHANGED and extension(p) in own for p, k in changes.items()):
+            self.scan_due = server.inbox.scans + 1
+
+    def release(self) -> None:
+        self._finding_libraries.cancel()
+        for journal in (self.journal, *self._libraries):
+            journal.holders.discard(self)
+
+    async def _find_libraries(self, call: Call) -> None:
+        """Packages can also be installed outside the tree: in a virtualenv, or system-wide."""
+        place, values = call.place, self._server.launch.values
+        with suppress(Failure, ValueError):
+            roots = []
+            if "venv" in values:
+                real = await place.real_path(values["venv"])
+                roots = [] if place.rules.contains(self.journal.root, real) else [real]
+            elif "python" in values and place.on_host:
+                async with asyncio.timeout(5):
+                    argv = [values["python"], "-I", "-c", _SITE_PACKAGES]
+                    roots = json.loads((await place.run(argv, self._server.launch.root)).stdout)
+            for root, kind in zip(roots, await place.kinds(roots), strict=True):
+                if kind == "folder":
+                    library = await place.journal(root)
+                    library.holders.add(self)
+                    self._libraries[library] = library.cursor

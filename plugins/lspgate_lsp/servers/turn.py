@@ -1,0 +1,162 @@
+"""One caller's exclusive use of a server that is in step with the disk."""
+
+import asyncio
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from lspgate.api import Failure, SourceFile
+from lspgate_lsp.servers.barriers import BARRIERS, BY_REQUEST, ONE_AT_A_TIME
+from lspgate_lsp.servers.inbox import Raw
+from lspgate_lsp.servers.mirror import Mirror
+from lspgate_lsp.servers.server import Server
+from lspgate_lsp.together import all_of
+
+_MAX_ANSWERS = 4096
+_RESCAN_SECONDS = 2
+"""A new file that the project excludes starts no scan, so that wait has a bound."""
+_REPEATABLE = ("textDocument/", "callHierarchy/", "workspace/symbol")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a turn is about. The turn sends these to the server, and leaves them open."""
+
+    files: Sequence[SourceFile] = ()
+    """As read from disk, when the journal's cursor was `read_at` or later."""
+    read_at: int = 0
+    laid_over: Sequence[SourceFile] = ()
+    """Content that is not on disk. The next turn that does not name it takes it away."""
+
+
+class Turn:
+    def __init__(
+        self,
+        server: Server,
+        mirror: Mirror,
+        subject: Subject,
+        patience: float,
+        on_progress: Callable[[], None],
+    ) -> None:
+        self.server = server
+        self.asked = False
+        """Whether anything had to be asked of the server."""
+        self.used = {file.path for file in (*subject.files, *subject.laid_over)}
+        self._mirror = mirror
+        self._included: list[SourceFile] = []
+        self._patience = patience
+        self._on_progress = on_progress
+        mirror.catch_up(self.used)
+        late = mirror.journal.since(subject.read_at) if subject.files else {}
+        self._doubtful = {file.path for file in subject.laid_over} | {
+            file.path
+            for file in subject.files
+            if late is None or file.path in late or file.path not in mirror.journal.files
+        }
+        for file in subject.laid_over:
+            self.open(file)
+        self._stale = [file for file in subject.files if file.path in mirror.astray]
+
+    def open(self, file: SourceFile) -> None:
+        """Give the server a file of the subject, or one that was read during this turn."""
+        self._track(file)
+        self._mirror.documents.send(file)
+
+    def include(self, file: SourceFile) -> None:
+        """Have this file open for the following requests, unless their replies are known."""
+        self._included.append(file)
+
+    async def diagnose(self, files: Sequence[SourceFile]) -> list[list[Raw] | Failure]:
+        """Each file's findings, proved complete by the server's barrier."""
+        server, barrier = self.server, self.server.launch.record.barrier
+
+        async def one(file: SourceFile) -> list[Raw] | Failure:
+            key = (file.path, file.digest)
+            try:
+                if key not in self._answers:
+                    self.asked = True
+                    self._track(file)
+                    found = await BARRIERS[barrier](server, self._mirror, file)
+                    self._on_progress()
+                    if server.inbox.complaint:
+                        raise server.fault(f"cannot check: {server.inbox.complaint}")
+                    self._remember(key, found)
+                    return found
+                return list(self._answers[key])
+            except Failure as failure:
+                if server.failure:
+                    raise
+                return failure
+
+        self._refresh(beside=files if len(files) == 1 else ())
+        if barrier in BY_REQUEST:
+            # All first, because each opening makes a server drop the requests under way.
+            for file in files:
+                if (file.path, file.digest) not in self._answers:
+                    self.open(file)
+        # Some servers check only the last of the files opened before they are fully awake.
+        alone = len(files) if barrier in ONE_AT_A_TIME else int(not len(self._mirror.documents))
+        verdicts = [await one(file) for file in files[:alone]]
+        return verdicts + await all_of([one(file) for file in files[alone:]])
+
+    async def ask(self, method: str, params: Raw, file: SourceFile | None = None) -> Any:
+        """A reply, with `file` open and named as the `textDocument`. Do not change the reply."""
+        self._refresh()
+        if file is not None:
+            params = {**params, "textDocument": self._mirror.documents.identify(file.path)}
+        key = (method, json.dumps(params), file.digest if file else None, len(self._included))
+        if key in self._answers:
+            return self._answers[key]
+        for needed in (*self._included, *([file] if file else ())):
+            self.open(needed)
+        self.asked = True
+        reply = await self.server.ask(method, params)
+        self._on_progress()
+        if method.startswith(_REPEATABLE):
+            self._remember(key, reply)
+        return reply
+
+    async def await_index(self) -> bool:
+        """Wait until the server knows the whole project. False if it is still at work."""
+        inbox, due = self.server.inbox, self._mirror.scan_due
+        if due is not None and self.server.launch.record.ready_log:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(inbox.until(lambda: inbox.scans >= due), _RESCAN_SECONDS)
+            self._mirror.scan_due = None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._patience / 2):
+                await inbox.until(lambda: not self.is_indexing)
+        self._on_progress()
+        return not self.is_indexing
+
+    @property
+    def is_indexing(self) -> bool:
+        inbox = self.server.inbox
+        return bool(inbox.working) or inbox.status.get("quiescent") is False
+
+    @property
+    def _answers(self) -> dict[Any, Any]:
+        """Nothing is kept or reused while the server holds content that may not be on disk."""
+        return {} if self._doubtful else self._mirror.answers
+
+    def _remember(self, key: Any, answer: Any) -> None:
+        if len(self._answers) >= _MAX_ANSWERS:
+            del self._answers[next(iter(self._answers))]
+        if not self.is_indexing:
+            self._answers[key] = answer
+
+    def _track(self, file: SourceFile) -> None:
+        self.used.add(file.path)
+        if file.path in self._doubtful or file.path not in self._mirror.journal.files:
+            self._mirror.astray.add(file.path)
+        else:
+            self._mirror.astray.discard(file.path)
+
+    def _refresh(self, beside: Sequence[SourceFile] = ()) -> None:
+        """Replace the subject's outdated documents, but for one that its barrier will send."""
+        for file in self._stale:
+            if file not in beside:
+                self.open(file)
+        self._stale = []

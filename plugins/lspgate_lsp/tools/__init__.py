@@ -1,0 +1,1 @@
+"""The six tools and their commands."""

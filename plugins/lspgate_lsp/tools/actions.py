@@ -1,0 +1,84 @@
+"""The six tools as rows of the action table."""
+
+import re
+from functools import partial
+from typing import Any
+
+from lspgate.api import Action, Command
+from lspgate_lsp.fleet import Fleet
+from lspgate_lsp.tools import diagnostics, navigation, symbols
+from lspgate_lsp.tools.schemas import Check, Definition, OneFile, Position, Query, References
+
+_PLACED = re.compile(r"(?P<file_path>.+?):(?P<line>\d+)(?::(?P<character>\d+))?:?", re.DOTALL)
+
+
+def _split_position(arguments: dict[str, Any]) -> dict[str, Any]:
+    """`FILE:LINE:COL` and `FILE:LINE SYMBOL`."""
+    placed = _PLACED.fullmatch(arguments["file_path"])
+    parts = placed.groupdict() if placed else {}
+    return arguments | {key: value for key, value in parts.items() if value is not None}
+
+
+def _at(verb: str, *more: str) -> Command:
+    forms = ["cart.py Cart.total", "cart.py:12 total", "cart.py:12:9", *more]
+    examples = [f"{verb} {form}" for form in forms]
+    return Command(verb, ["file_path", "symbol"], rewrite=_split_position, examples=examples)
+
+
+def tool_actions(fleet: Fleet) -> list[Action[Any]]:
+    return [
+        Action(
+            "LspDiagnostics",
+            "Errors and warnings in a file as it is on disk now. Use it after an edit.",
+            OneFile,
+            partial(diagnostics.diagnose, fleet),
+            tool=True,
+        ),
+        Action(
+            "LspGoToDefinition",
+            "Where a symbol, its type or its implementations are defined.",
+            Definition,
+            partial(navigation.find, fleet),
+            command=_at("definition", "cart.py cart --kind type"),
+            tool=True,
+        ),
+        Action(
+            "LspFindReferences",
+            "Every use of a symbol in the project, or a function's callers or callees.",
+            References,
+            partial(navigation.find, fleet),
+            command=_at("references", "cart.py total --kind callers"),
+            tool=True,
+        ),
+        Action(
+            "LspHover",
+            "A symbol's type, signature and documentation.",
+            Position,
+            partial(navigation.hover, fleet),
+            command=_at("hover"),
+            tool=True,
+        ),
+        Action(
+            "LspDocumentSymbol",
+            "A file's outline: its classes, functions and other names, with their lines.",
+            OneFile,
+            partial(symbols.outline, fleet),
+            command=Command("outline", ["file_path"]),
+            tool=True,
+        ),
+        Action(
+            "LspWorkspaceSymbol",
+            "Find a class, function or other symbol by name anywhere in the workspace.",
+            Query,
+            partial(symbols.search, fleet),
+            command=Command("symbols", ["query"]),
+            tool=True,
+        ),
+        Action(
+            "check",
+            "Errors and warnings in files or folders. By default, in what git reports as changed.",
+            Check,
+            partial(diagnostics.check, fleet),
+            command=Command("check", ["paths"], examples=["check", "check src tests/test_cart.py"]),
+        ),
+    ]

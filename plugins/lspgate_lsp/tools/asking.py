@@ -1,0 +1,101 @@
+"""Putting a question about one file to its servers: the primary first, then the secondaries."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from lspgate.api import Call, Failure, SourceFile
+from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.fleet import Fleet
+from lspgate_lsp.servers.turn import Subject, Turn
+
+T = TypeVar("T")
+
+_MAX_ATTEMPTS = 4
+
+
+@dataclass
+class Inquiry:
+    """A question under way, in a turn on one server."""
+
+    fleet: Fleet
+    call: Call
+    turn: Turn
+    file: SourceFile
+    notes: list[str] = field(default_factory=list)
+    gap: str | None = None
+    """Why the answer may be partial."""
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    value: T
+    server_id: str
+    notes: Sequence[str]
+    gap: str | None
+
+
+async def ask(
+    fleet: Fleet,
+    call: Call,
+    path: str,
+    method: str,
+    question: Callable[[Inquiry], Awaitable[T]],
+    server_id: str | None = None,
+) -> Answer[T]:
+    """The first answer that is not empty, from a server that offers `method`."""
+    for _ in range(_MAX_ATTEMPTS):
+        # Read first, so that a bad path is named before anything is said of its language.
+        file = await call.read(path)
+        selection = await fleet.selector.select(call, path)
+        launches = [
+            launch
+            for launch in selection.launches
+            if (launch.record.id == server_id if server_id else _navigates(launch))
+        ]
+        failures = [failure for _, failure in selection.missing]
+        answer = None
+        for launch in launches:
+            try:
+                answer = await _ask_one(fleet, call, launch, file, method, question)
+                if answer.value:
+                    break
+            except Failure as failure:
+                failures.append(failure)
+        real = [failure for failure in failures if failure.reason != "unsupported-language"]
+        if answer is None or (not answer.value and real):
+            raise next(iter(real or failures), _unsupported(call.show(path), method))
+        if (await call.read(path)).data == file.data:
+            return answer
+        call = call.renewed()
+    raise Failure("no-response", f"{call.show(path)} kept changing meanwhile. Ask again.")
+
+
+async def _ask_one(
+    fleet: Fleet,
+    call: Call,
+    launch: Launch,
+    file: SourceFile,
+    method: str,
+    question: Callable[[Inquiry], Awaitable[T]],
+) -> Answer[T]:
+    async def work(turn: Turn) -> Answer[T]:
+        if not turn.server.offers(method):
+            raise _unsupported(f"{call.show(file.path)} ({launch.record.id})", method)
+        inquiry = Inquiry(fleet, call, turn, file, list(call.config.notes))
+        value = await question(inquiry)
+        return Answer(value, launch.record.id, inquiry.notes, inquiry.gap)
+
+    journal = await call.journal(launch.tree)
+    return await fleet.pool.run(call, launch, work, Subject([file], journal.cursor))
+
+
+def _navigates(launch: Launch) -> bool:
+    return launch.record.tier != "diagnostics-only"
+
+
+def _unsupported(whose: str, method: str) -> Failure:
+    return Failure(
+        "unsupported-language",
+        f"No server for {whose} offers {method}. Search the text, or add a server that does.",
+    )

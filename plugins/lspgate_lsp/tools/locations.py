@@ -1,0 +1,90 @@
+"""From a server's ranges to names in files, each with its source line."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lspgate.api import Call, Location, SourceFile
+from lspgate_lsp.servers.inbox import Raw
+from lspgate_lsp.tools.paging import excerpt
+from lspgate_lsp.tools.reach import read_all
+
+WORD = re.compile(r"[\w$]+")
+_START = {"line": 0, "character": 0}
+
+
+@dataclass(frozen=True)
+class Target:
+    """A range that holds a name. Where the server does not point at the name, `name` finds it."""
+
+    uri: str
+    range: Raw
+    name: str | None = None
+
+
+def targets(reply: Any, name: str | None = None) -> list[Target]:
+    """From any of the shapes that a location, or a list of them, may have."""
+    items = [reply] if isinstance(reply, dict) else reply or []
+    return [
+        Target(item["targetUri"], item["targetSelectionRange"], name)
+        if "targetUri" in item
+        else Target(item["uri"], item.get("range") or {"start": _START, "end": _START}, name)
+        for item in items
+    ]
+
+
+async def locate(call: Call, found: Sequence[Target]) -> list[Location]:
+    """One location per target, in order."""
+    paths = {target.uri: call.place.rules.from_uri(target.uri) for target in found}
+    files = await read_all(call, [path for path in dict.fromkeys(paths.values()) if path])
+    locations = []
+    for target in found:
+        path, start = paths[target.uri], target.range["start"]
+        if path in files:
+            line, character = position_of(files[path], target)
+            locations.append(Location(call.show(path), line, character, files[path].line(line)))
+        else:
+            shown = call.show(path) if path else target.uri
+            locations.append(Location(shown, start["line"] + 1, start["character"] + 1))
+    return locations
+
+
+def position_of(file: SourceFile, target: Target) -> tuple[int, int]:
+    line, character = file.from_lsp(target.range["start"])
+    text, (end_line, end) = file.line(line), file.from_lsp(target.range["end"])
+    # Some servers count a BOM as a character in files that they read themselves.
+    if file.has_bom and line == 1 and character > 1 and WORD.match(text[character - 2 :]):
+        character, end = character - 1, end - 1
+    if end_line == line and WORD.fullmatch(text[character - 1 : end - 1]):
+        return line, character  # A name already, though perhaps an alias.
+    name = last_word(target.name or "")
+    if name and not text.startswith(name, character - 1):
+        for number in range(line, min(end_line, line + 20) + 1):
+            skipped = character - 1 if number == line else 0
+            if column := next((c for c in columns(file.line(number), name) if c > skipped), None):
+                return number, column
+    return line, character
+
+
+def columns(text: str, name: str) -> list[int]:
+    """Where `name` stands as a whole word, counted from 1."""
+    return [hit.start() + 1 for hit in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)]
+
+
+def last_word(name: str) -> str:
+    """`total` from `(*Cart).total`, `Cart::total` or `total(int)`."""
+    return next(reversed(words(name)), "")
+
+
+def words(name: str) -> list[str]:
+    return WORD.findall(re.sub(r"(?<=[\w$>]) ?\(.*|(?<=[\w$])<[^<>]*>", "", name))
+
+
+def distinct(locations: Iterable[Location]) -> list[Location]:
+    return sorted(set(locations), key=lambda found: (found.file, found.line, found.character))
+
+
+def describe(location: Location) -> str:
+    place = f"{location.file}:{location.line}:{location.character}"
+    return f"{place}: {excerpt(location.source_line)}" if location.source_line else place

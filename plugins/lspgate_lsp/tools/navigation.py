@@ -1,0 +1,108 @@
+"""`LspGoToDefinition`, `LspFindReferences` and `LspHover`."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from lspgate.api import Call, Location, Result, counted
+from lspgate_lsp.fleet import Fleet
+from lspgate_lsp.servers.inbox import Raw
+from lspgate_lsp.tools.asking import Answer, Inquiry, ask
+from lspgate_lsp.tools.locations import Target, describe, distinct, locate, targets
+from lspgate_lsp.tools.paging import finish, page
+from lspgate_lsp.tools.positions import resolve
+from lspgate_lsp.tools.reach import widen
+from lspgate_lsp.tools.schemas import Definition, Position, References
+
+T = TypeVar("T")
+
+_PAGE = 30
+_HOVER_CHARACTERS = 4000
+_KINDS = {
+    "definition": ("textDocument/definition", "definition"),
+    "type": ("textDocument/typeDefinition", "type definition"),
+    "implementation": ("textDocument/implementation", "implementation"),
+    "references": ("textDocument/references", "reference"),
+    "callers": ("textDocument/prepareCallHierarchy", "incoming call"),
+    "callees": ("textDocument/prepareCallHierarchy", "callee"),
+}
+_PROJECT_WIDE = ("implementation", "references", "callers")
+
+
+async def find(fleet: Fleet, call: Call, params: Definition | References) -> Result:
+    method, noun = _KINDS[params.kind]
+
+    async def question(inquiry: Inquiry, at: Raw, word: str) -> list[Target]:
+        if params.kind in _PROJECT_WIDE:
+            notes, inquiry.gap = await widen(fleet, call, inquiry.turn, word)
+            inquiry.notes += notes
+        if params.kind == "references":
+            at = {**at, "context": {"includeDeclaration": True}}
+        reply = await inquiry.turn.ask(method, at, inquiry.file)
+        if params.kind in ("callers", "callees"):
+            return await _calls(inquiry, reply or [], params.kind == "callers")
+        return targets(reply, None if params.kind == "type" else word)
+
+    answer = await _ask_at(fleet, call, params, method, question)
+    locations = distinct(await locate(call, answer.value))
+    lines = page(locations, params.offset, _PAGE, describe)
+    lines += _count(locations, noun, answer.server_id)
+    return replace(finish(lines, answer.notes, answer.gap), locations=locations)
+
+
+async def hover(fleet: Fleet, call: Call, params: Position) -> Result:
+    async def question(inquiry: Inquiry, at: Raw, _: str) -> str:
+        reply = await inquiry.turn.ask("textDocument/hover", at, inquiry.file)
+        return _markdown(reply["contents"] if reply else "").strip()
+
+    answer = await _ask_at(fleet, call, params, "textDocument/hover", question)
+    whole, end = answer.value, params.offset + _HOVER_CHARACTERS
+    lines = [whole[params.offset : end] or f"{answer.server_id} has nothing to say there."]
+    if len(whole) > end:
+        lines.append(f"… {len(whole) - end:,} more characters; ask again with offset={end}.")
+    return replace(finish(lines, answer.notes), data={"hover": whole, "server": answer.server_id})
+
+
+async def _ask_at(
+    fleet: Fleet,
+    call: Call,
+    params: Position,
+    method: str,
+    question: Callable[[Inquiry, Raw, str], Awaitable[T]],
+) -> Answer[T]:
+    async def at_position(inquiry: Inquiry) -> T:
+        spot = await resolve(inquiry, params)
+        at = {"position": inquiry.file.to_lsp(spot.line, spot.character)}
+        return await question(inquiry, at, spot.word(inquiry.file))
+
+    return await ask(fleet, call, params.file_path, method, at_position)
+
+
+async def _calls(inquiry: Inquiry, items: Sequence[Raw], incoming: bool) -> list[Target]:
+    """Callers are shown where they call, and callees where they are defined."""
+    found = []
+    for item in items:
+        if incoming:
+            for edge in await inquiry.turn.ask("callHierarchy/incomingCalls", {"item": item}) or ():
+                ranges = edge["fromRanges"] or [edge["from"]["selectionRange"]]
+                found += [Target(edge["from"]["uri"], span, item["name"]) for span in ranges]
+        else:
+            edges = await inquiry.turn.ask("callHierarchy/outgoingCalls", {"item": item}) or ()
+            callees = [edge["to"] for edge in edges]
+            found += [Target(to["uri"], to["selectionRange"], to["name"]) for to in callees]
+    return found
+
+
+def _count(locations: Sequence[Location], noun: str, server_id: str) -> list[str]:
+    if not locations:
+        return [f"{server_id} found no {noun}."]
+    files = counted(len({location.file for location in locations}), "file")
+    return [f"{counted(len(locations), noun)} in {files}."] if locations[1:] else []
+
+
+def _markdown(contents: Any) -> str:
+    if isinstance(contents, list):
+        return "\n\n".join(map(_markdown, contents))
+    if isinstance(contents, dict) and "language" in contents:
+        return f"```{contents['language']}\n{contents['value']}\n```"
+    return str(contents["value"] if isinstance(contents, dict) else contents or "")

@@ -1,0 +1,53 @@
+"""The parameters of the six tools. Every word here is sent to the model in every conversation."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from lspgate.api import Params, PlacePath, PlacePaths
+
+Offset = Annotated[int, Field(ge=0, description="Skip this much, to get the next part.")]
+File = Annotated[PlacePath, Field(description="Absolute, or relative to the working directory.")]
+
+
+class OneFile(Params):
+    file_path: File
+    offset: Offset = 0
+
+
+class Check(Params):
+    paths: PlacePaths = Field([], description="Files or folders. Default: what git says changed.")
+    offset: Offset = 0
+
+
+class Position(Params):
+    file_path: File
+    symbol: str | None = Field(
+        None, description="A name declared or used in the file, like `total` or `Cart.total`."
+    )
+    line: int | None = Field(None, description="From 1. Narrows `symbol`.")
+    character: int | None = Field(None, description="From 1. With `line`, in place of `symbol`.")
+    offset: Offset = 0
+
+    @model_validator(mode="after")
+    def _names_a_position(self) -> Self:
+        if not self.symbol and (self.line is None or self.character is None):
+            raise ValueError("give `symbol`, or both `line` and `character`")
+        return self
+
+
+class Definition(Position):
+    kind: Literal["definition", "type", "implementation"] = Field(
+        "definition", description="`type` goes to the definition of its type."
+    )
+
+
+class References(Position):
+    kind: Literal["references", "callers", "callees"] = Field(
+        "references", description="`references` includes the declaration."
+    )
+
+
+class Query(Params):
+    query: str = Field(min_length=1, max_length=500, description="A name, or part of one.")
+    offset: Offset = 0
