@@ -1,0 +1,79 @@
+"""A scripted server for `.my` files, for the faults that no real server shows on demand.
+
+    server = scripted(project, hold=[PULL])         # see `Script` for all that it can do
+    project.write({"a.my": "fine\\nBAD\\n"})
+    asking = asyncio.create_task(project.call("LspDiagnostics", file_path="a.my"))
+    await server.until(PULL)                        # the request has reached it
+    server.set(hold=[])                             # takes effect at once
+
+For several servers, or other settings, make each with `Scripted` and join their `record()`s.
+"""
+
+import json
+import shutil
+import sys
+from dataclasses import asdict, replace
+
+import psutil
+import tomlkit
+
+from support import scripted_server
+from support.project import until
+from support.scripted_server import PULL, PUSH, Script
+
+__all__ = ["PULL", "PUSH", "Scripted", "is_alive", "scripted"]
+
+
+class Scripted:
+    def __init__(self, project, id="script", **script):
+        self.id = id
+        self.folder = project.home / id
+        self.folder.mkdir()
+        program = shutil.copy(scripted_server.__file__, self.folder)
+        self.command = [sys.executable, "-IS", program]
+        self._script = Script()
+        self.set(**script)
+
+    def record(self, **keys):
+        """Its `[[server]]` table, with these keys added or replaced."""
+        record = {"id": self.id, "command": self.command, "extensions": [".my"], "language": "my"}
+        return tomlkit.dumps({"server": [record | {"root_markers": ["my.toml"]} | keys]})
+
+    def set(self, **script):
+        self._script = replace(self._script, **script)
+        draft = self.folder / "draft.json"
+        draft.write_text(json.dumps(asdict(self._script)))
+        draft.replace(self.folder / "script.json")
+
+    def received(self, *methods):
+        """The messages that reached any of its processes, each with that process's `pid`."""
+        log = self.folder / "received.jsonl"
+        lines = log.read_text().split("\n")[:-1] if log.exists() else []
+        return [m for m in map(json.loads, lines) if not methods or m.get("method") in methods]
+
+    async def until(self, method, count=1):
+        """Wait until this many messages with the method have reached it, and return the last."""
+        return (await until(lambda: self.received(method)[count - 1 :]))[0]
+
+    @property
+    def launches(self):
+        """The id of each process that was started, oldest first."""
+        return [message["pid"] for message in self.received("launch")]
+
+    @property
+    def alive(self):
+        return [pid for pid in self.launches if is_alive(pid)]
+
+
+def scripted(project, record=None, limits=None, **script):
+    """Make a scripted server the project's whole configuration."""
+    server = Scripted(project, **script)
+    project.configure(server.record(**record or {}), **limits or {})
+    return server
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
