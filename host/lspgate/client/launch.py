@@ -34,11 +34,18 @@ class Address:
             raise Unavailable(f"{self.folder} is not yours alone. Remove it and try again.")
 
     def last_words(self) -> str:
+        """A failing daemon may close its socket before it speaks, but not its lock."""
+        deadline = time.monotonic() + 2
+        while (lock := _take_lock(self)) is None and time.monotonic() < deadline:
+            time.sleep(0.01)
         try:
             with open(self.log, errors="replace") as log:
                 return log.read().strip().rpartition("\n")[2]
         except OSError:
             return ""
+        finally:
+            if lock is not None:
+                os.close(lock)
 
 
 def reach(address: Address, patience: float) -> _socket.socket:

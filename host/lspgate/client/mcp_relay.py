@@ -54,7 +54,7 @@ class McpRelay:
 
     def _from_daemon(self) -> None:
         assert self._link is not None
-        channel, payload = self._link.receive() or (wire.EXIT, b"")
+        channel, payload = self._link.receive() or (wire.EXIT, b"0")
         if channel == wire.OUT:
             method, identifier, _ = _identify(payload)
             if method is None:
@@ -63,6 +63,8 @@ class McpRelay:
         elif channel == wire.ERR:
             emit(2, payload)
         elif channel == wire.EXIT:
+            if int(payload):
+                raise Unavailable("The daemon would not serve MCP, for the reason above.")
             self._drop(LOST)
 
     def _to_daemon(self, line: bytes) -> None:
