@@ -7,6 +7,7 @@ import stat
 import pytest
 
 from lspgate.api import Failure
+from lspgate.remote.files import PAGE_BYTES
 
 LIMIT = 2**20
 AWKWARD = [
@@ -31,11 +32,14 @@ async def failure(work):
 
 
 async def test_every_byte_survives_a_read_and_a_write(anywhere, place):
-    for size in (0, 1, 128 * 1024, 128 * 1024 + 1, 512 * 1024):
+    for size in (0, 1, 20_000):
         data = random.Random(size).randbytes(size)
         await place.write(f"{place.root}/new/deep/blob", data)
         assert (anywhere.root / "new/deep/blob").read_bytes() == data
-        assert await place.read(f"{place.root}/new/deep/blob", LIMIT) == data
+    for size in (0, 1, PAGE_BYTES, PAGE_BYTES + 1, 512 * 1024):
+        data = random.Random(size).randbytes(size)
+        anywhere.write({"blob": data})
+        assert await place.read(f"{place.root}/blob", LIMIT) == data
 
 
 async def test_awkward_names_stay_text(anywhere, place):

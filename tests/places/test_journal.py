@@ -91,6 +91,7 @@ async def test_installing_or_removing_a_package_is_noticed(anywhere, place):
         assert await follower.look() == ({}, True)
         shutil.rmtree(anywhere.root / package)
         assert await follower.look() == ({}, True)
+        assert await follower.look() == ({}, False)
 
 
 async def test_packages_behind_a_linked_library_are_noticed(anywhere, place):
@@ -100,5 +101,6 @@ async def test_packages_behind_a_linked_library_are_noticed(anywhere, place):
     (anywhere.root / ".venv").symlink_to(".cache/env")
     follower = await following(place)
     for package in ("node_modules/new", "env/lib/python3/site-packages/new"):
+        assert await follower.look() == ({}, False)
         anywhere.write({f".cache/{package}/a": ""})
         assert await follower.look() == ({}, True)

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from lspgate.api import Failure
+from support.places import enter
 from support.processes import running, unique_sleep
 from support.project import until
 
@@ -31,7 +32,7 @@ async def test_arguments_and_variables_stay_text(anywhere, place):
 
 async def test_the_callers_secrets_are_not_inherited(anywhere):
     anywhere.env["API_TOKEN"] = "hunter2"
-    place = (await anywhere.kernel.enter(anywhere.caller())).place
+    place = await enter(anywhere)
     printed = (await place.run(["env"], place.root)).stdout
     assert b"PATH=" in printed
     assert b"hunter2" not in printed

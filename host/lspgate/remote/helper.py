@@ -65,17 +65,31 @@ class Helper:
         self._reading = asyncio.create_task(self._read())
 
     async def ask(self, *words: Argument, patience: float = _PATIENCE_SECONDS) -> bytes:
-        if not self.lost.done():
-            loop, token = asyncio.get_running_loop(), secrets.token_hex(8)
-            reply: asyncio.Future[bytes | None] = loop.create_future()
-            self.process.write(self._spelling([token, *words]))
-            self._pending.append((f"{token}\n".encode(), reply))
-            # The clock runs on when the asker gives up, because later requests queue behind.
-            clock = loop.call_later(patience, self.lose, f"no answer for {patience:g} s")
-            reply.add_done_callback(lambda _: clock.cancel())
-            if (data := await asyncio.shield(reply)) is not None:
-                return data
-        raise unavailable(self._place, self.lost.result())
+        self.check()
+        reply = await asyncio.shield(self.tell(*words, patience=patience))
+        if reply is None:
+            raise unavailable(self._place, self.lost.result())
+        return reply
+
+    def tell(
+        self, *words: Argument, patience: float = _PATIENCE_SECONDS
+    ) -> "asyncio.Future[bytes | None]":
+        """Send a request without waiting. Its reply is None if the helper is lost first."""
+        loop, token = asyncio.get_running_loop(), secrets.token_hex(8)
+        reply: asyncio.Future[bytes | None] = loop.create_future()
+        if self.lost.done():
+            reply.set_result(None)
+            return reply
+        self.process.write(self._spelling([token, *words]))
+        self._pending.append((f"{token}\n".encode(), reply))
+        # The clock runs on when the asker gives up, because later requests queue behind.
+        clock = loop.call_later(patience, self.lose, f"no answer for {patience:g} s")
+        reply.add_done_callback(lambda _: clock.cancel())
+        return reply
+
+    def check(self) -> None:
+        if self.lost.done():
+            raise unavailable(self._place, self.lost.result())
 
     def lose(self, cause: str) -> None:
         """Fail what is pending, and all that is asked later."""

@@ -1,0 +1,196 @@
+"""One connection to a container or a computer, and the processes that live on it.
+
+The first helper is the keeper. It gets a heartbeat, and ends every process of this link when the
+beat stops or its input ends. A second helper serves files, so a slow disk delays no beat.
+"""
+
+import asyncio
+import itertools
+import secrets
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Protocol, Self, TypeVar
+
+from lspgate.api import Failure, Process
+from lspgate.remote.dialect import Dialect, Lease
+from lspgate.remote.helper import Helper, as_text, last_words, read_through
+from lspgate.remote.process import RemoteProcess
+from lspgate.remote.tree import Trees
+
+T = TypeVar("T")
+_LAUNCH_SECONDS = 30
+
+
+class Transport(Protocol):
+    dialect: Dialect
+
+    async def open(self) -> Process:
+        """A new channel that runs the dialect's fixed command."""
+
+    def abort(self) -> None:
+        """Drop the connection, if there is one beyond the channels."""
+
+
+class Link:
+    """Once lost it stays so. A later call makes a new one."""
+
+    keeper: Helper
+    files: Helper
+    trees: Trees
+    generation: str
+    """Differs for each run of the system or container."""
+    home: str
+    data_folder: str
+    """Empty where the home folder cannot be written."""
+    shell: str
+    search_path: list[str]
+
+    def __init__(self, name: str, transport: Transport, lease_seconds: int) -> None:
+        self.name = name
+        self.dialect = transport.dialect
+        self.env: dict[str, str] = {}
+        self.processes: set[RemoteProcess] = set()
+        self.successor: Callable[[], Awaitable[Link | None]] | None = None
+        """Gives the link through which to confirm a clean-up once this one is lost."""
+        self._transport = transport
+        self._lease_seconds = lease_seconds
+        self._mark = f"lspgate-{secrets.token_hex(8)}."
+        self._numbers = itertools.count()
+        self._keeper: tuple[str, int] | None = None
+        self._helpers: list[Helper] = []
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    async def connect(self) -> Self:
+        """Start the keeper alone, through which a caller can make sure who is at the other end."""
+        try:
+            lease = Lease(f"{self._mark}keeper.", None)
+            channel, pid = await self._start(lease, self.dialect.helper(lease))
+        except BaseException:
+            self._transport.abort()
+            raise
+        self._keeper = lease.mark, pid
+        self.keeper = self._helper(channel)
+        self._life = asyncio.create_task(self._live())
+        try:
+            facts = as_text(await self.keeper.ask("hello", patience=_LAUNCH_SECONDS))
+            missing, self.generation, self.home, self.data_folder, self.shell, path = facts.split(
+                "\0"
+            )
+            if missing:
+                raise Failure("unavailable", f"{self.name} lacks {missing.strip()}. Install that.")
+        except BaseException:
+            await self.close()
+            raise
+        self.search_path = path.splitlines()
+        return self
+
+    async def folder(self, given: str) -> str:
+        """The real path of a folder that must exist. A relative one starts at the home folder."""
+        path = self.dialect.rules.join(self.home or "/", given)
+        asked = self.keeper.ask("kinds", path), self.keeper.ask("real", path)
+        kind, real = await asyncio.gather(*asked)
+        if kind != b"d":
+            message = f"{path} is no folder on {self.name}. Name the project's folder with --dir."
+            raise Failure("unavailable", message)
+        return self.dialect.rules.join(as_text(real))
+
+    async def serve_files(self, project: str) -> None:
+        await self.folder(project)
+        self.files = self._helper(await self._launch(self.dialect.helper, counted=False))
+        self.trees = Trees(self.files, self.dialect.rules)
+
+    async def spawn(
+        self, argv: Sequence[str], cwd: str, env: Mapping[str, str], path: Sequence[str]
+    ) -> Process:
+        env, path = {**self.env, **env}, [*path, *self.search_path]
+        return await self._launch(lambda lease: self.dialect.program(lease, argv, cwd, env, path))
+
+    @property
+    def is_lost(self) -> bool:
+        return self.keeper.lost.done()
+
+    def background(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def close(self, cause: str = "the connection was closed") -> None:
+        """End its processes, with confirmation while that can be had, and then the link."""
+        self.successor = None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(3):
+                await asyncio.gather(*(process.close() for process in list(self.processes)))
+        self.keeper.lose(cause)
+        await asyncio.shield(self._life)
+
+    def _helper(self, process: Process) -> Helper:
+        helper = Helper(process, self.dialect.request, self.name)
+        self._helpers.append(helper)
+        helper.lost.add_done_callback(lambda lost: self.keeper.lose(lost.result()))
+        return helper
+
+    async def _live(self) -> None:
+        """Beat until the keeper is lost, then let go of everything."""
+        seconds = self._lease_seconds
+        self.keeper.tell("keep", f"{self._mark}p", str(seconds))
+        with suppress(Failure):
+            while not self.is_lost:
+                await asyncio.wait([self.keeper.lost], timeout=seconds / 8)
+                await self.keeper.ask("beat", patience=seconds / 2)
+        for helper in self._helpers:
+            helper.lose(self.keeper.lost.result())
+            helper.process.end_input()
+        channels = [self.keeper.process, *(p.channel for p in self.processes)]
+        channels += [
+            h.process.channel for h in self._helpers if isinstance(h.process, RemoteProcess)
+        ]
+        await asyncio.gather(*(channel.close() for channel in channels))
+        self._transport.abort()
+
+    async def _launch(self, line: Callable[[Lease], bytes], counted: bool = True) -> RemoteProcess:
+        self.keeper.check()
+        lease = Lease(f"{self._mark}p{next(self._numbers)}.", self._keeper)
+        starting = self.background(self._adopt(lease, line(lease), counted))
+        try:
+            return await asyncio.shield(starting)
+        except asyncio.CancelledError:
+            self.background(_abandon(starting))
+            raise
+
+    async def _adopt(self, lease: Lease, line: bytes, counted: bool) -> RemoteProcess:
+        channel, pid = await self._start(lease, line)
+        if self.is_lost:
+            await channel.close()
+            self.keeper.check()
+        self.keeper.tell("hold", str(pid))
+        process = RemoteProcess(self, channel, lease.mark, pid)
+        if counted:
+            self.processes.add(process)
+        return process
+
+    async def _start(self, lease: Lease, line: bytes) -> tuple[Process, int]:
+        """A channel whose next byte is its program's own. A login script's banner is skipped."""
+        channel = None
+        try:
+            async with asyncio.timeout(_LAUNCH_SECONDS):
+                channel = await self._transport.open()
+                channel.write(line)
+                try:
+                    await read_through(channel.stdout, lease.mark.encode())
+                    return channel, int(await channel.stdout.readline())
+                except (EOFError, ValueError):
+                    cause = await last_words(channel) or "the connection ended"
+        except TimeoutError:
+            cause = f"no answer for {_LAUNCH_SECONDS} s"
+        if channel is not None:
+            await channel.close()
+        raise Failure(
+            "unavailable",
+            f"{self.name} could not run a command: {cause}. Check that it is running.",
+        )
+
+
+async def _abandon(starting: Awaitable[Process]) -> None:
+    with suppress(Failure):
+        await (await starting).close()

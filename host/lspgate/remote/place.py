@@ -1,0 +1,43 @@
+"""A container or a computer, as one account sees it in one call."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from lspgate.api import Journal, Process
+from lspgate.remote.files import HelpedPlace
+from lspgate.remote.helper import Argument
+from lspgate.remote.link import Link
+
+
+class RemotePlace(HelpedPlace):
+    def __init__(self, link: Link, key: str, directory: str, recheck: Callable[[], None]) -> None:
+        self.name = link.name
+        self.key = key
+        self.rules = link.dialect.rules
+        self.root = self.directory = directory
+        self.data_folder = link.data_folder
+        self.search_path = link.search_path
+        self._link = link
+        self._recheck = recheck
+
+    def check(self) -> None:
+        """The account and the record are still there, and so is this run of the place."""
+        self._recheck()
+        self._link.keeper.check()
+
+    async def ask(self, *words: Argument) -> bytes:
+        self.check()
+        return await self._link.files.ask(*words)
+
+    async def journal(self, root: str) -> Journal:
+        self.check()
+        return await self._link.trees.journal(root)
+
+    async def spawn(
+        self,
+        argv: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str] | None = None,
+        path: Sequence[str] = (),
+    ) -> Process:
+        self.check()
+        return await self._link.spawn(argv, cwd, env or {}, path)

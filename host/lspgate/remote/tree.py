@@ -1,0 +1,176 @@
+"""A journal for a tree over there, fed by the helper's scans.
+
+The helper remembers its last listing and sends the difference, so a quiet tree costs a few bytes.
+"""
+
+import asyncio
+import itertools
+import re
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+
+from lspgate.api import Failure, Journal
+from lspgate.api.journal import (
+    CACHE_MARK,
+    MAX_FILES,
+    PACKAGE_FOLDERS,
+    UNTRACKED_FOLDERS,
+    is_package,
+    too_many_files,
+)
+from lspgate.remote.helper import Helper, as_text
+from lspgate_paths import PathRules
+
+_SPARE_TREES = 8
+_CLOSING_MARKS = ("/pyvenv.cfg", "/conda-meta/history", f"/{CACHE_MARK}")
+_IN_PACKAGES = re.compile(f"/({'|'.join(PACKAGE_FOLDERS)})/")
+
+
+class Trees:
+    def __init__(self, helper: Helper, rules: PathRules) -> None:
+        self._helper = helper
+        self._rules = rules
+        self._trees: dict[str, _Tree] = {}
+        self._numbers = itertools.count()
+
+    async def journal(self, root: str) -> Journal:
+        tree = self._trees.pop(root, None)
+        if tree is None or tree.broken:
+            number = tree.number if tree else str(next(self._numbers))
+            tree = _Tree(self._helper, self._rules, root, number)
+        self._trees[root] = tree
+        free = [
+            old for old in self._trees.values() if not (old.journal.holders or old.lock.locked())
+        ]
+        for old in free[:-_SPARE_TREES]:
+            self._helper.tell("forget", self._trees.pop(old.journal.root).number)
+        # Shielded, because a difference that nobody read would be lost.
+        await asyncio.shield(tree.refresh())
+        return tree.journal
+
+    def is_plain_file(self, path: str) -> bool:
+        """Whether the last scan met this file, with no link on the way from its root."""
+        return any(tree.is_plain_file(path) for tree in self._trees.values())
+
+
+class _Tree:
+    """Names are as `find` prints them, `./src/a.py`, on every system."""
+
+    def __init__(self, helper: Helper, rules: PathRules, root: str, number: str) -> None:
+        self.journal = Journal(root)
+        self.number = number
+        self.lock = asyncio.Lock()
+        self.broken = False
+        self._helper = helper
+        self._rules = rules
+        self._scans = 0
+        self._signatures: dict[str, str] = {}
+        self._hashes: dict[str, str] = {}
+        self._links: set[str] = set()
+        self._closed: set[str] = set()
+        """Virtualenvs and caches, whose files are no sources."""
+        helper.tell("forget", number)
+
+    def is_plain_file(self, path: str) -> bool:
+        name = "./" + self._rules.relative(path, self.journal.root)
+        return path in self.journal.files and name not in self._links
+
+    async def refresh(self) -> None:
+        seen = self._scans
+        async with self.lock:
+            if self.broken:
+                raise Failure("unavailable", f"{self.journal.root} was not listed. Ask again.")
+            # Calls that waited together share a scan, since it began after they all did.
+            if self._scans == seen:
+                self._scans += 1
+                try:
+                    for _ in range(3):
+                        if not await self._scan():
+                            break
+                except Exception:
+                    self.broken = True
+                    raise
+
+    def _linked_folders(self) -> set[str]:
+        """The helper follows those that are libraries. Other links could loop."""
+        return {link for link in self._links if _is(stat.S_IFDIR, self._signatures.get(link))}
+
+    async def _scan(self) -> bool:
+        """True if it showed that there is more to look into."""
+        root, linked, was_closed = self.journal.root, self._linked_folders(), self._closed
+        lists = map("\n".join, (UNTRACKED_FOLDERS, PACKAGE_FOLDERS, self._closed, linked))
+        reply = await self._helper.ask("scan", self.number, root, str(MAX_FILES + 1), *lists)
+        *lines, end = as_text(reply).removesuffix("\n").split("\n")
+        if end != "end":
+            raise Failure("unavailable", f"{root} could not be listed. Check it, and ask again.")
+        before = self._apply(lines)
+        if len(self._signatures) + len(self._links) > MAX_FILES:
+            raise too_many_files(root)
+        if any(name.endswith(_CLOSING_MARKS) for name in before):
+            closed = set(_closed_folders(self._signatures))
+            flipped = tuple(f"{folder}/" for folder in closed ^ self._closed)
+            self._closed = closed
+            before = {n: s for n, s in self._signatures.items() if n.startswith(flipped)} | before
+        self._record(before)
+        return not (was_closed <= self._closed and linked >= self._linked_folders())
+
+    def _apply(self, lines: list[str]) -> dict[str, str | None]:
+        """Take in a difference. Returns the names that changed, with their old signatures."""
+        before: dict[str, str | None] = {}
+        hashes = {}
+        for line in lines:
+            word, _, name = line.partition(" ")
+            if line.startswith("?"):  # Recent, and too large to hash.
+                before.setdefault(line[1:], self._signatures.get(line[1:]))
+            elif word in ("+link", "-link"):
+                (self._links.add if word == "+link" else self._links.discard)(name)
+            elif line.startswith(("+", "-")):
+                before.setdefault(name, self._signatures.get(name))
+                if word[0] == "+":
+                    self._signatures[name] = word[1:]
+                elif self._signatures.get(name) == word[1:]:
+                    del self._signatures[name]
+            else:
+                name = _unescaped(name[1:]) if word.startswith("\\") else name[1:]
+                hashes[name] = word
+                if self._hashes.get(name, word) != word:
+                    before.setdefault(name, self._signatures.get(name))
+        self._hashes = hashes
+        return before
+
+    def _record(self, before: dict[str, str | None]) -> None:
+        packages = False
+        closed = tuple(f"{folder}/" for folder in self._closed)
+        for name, old in before.items():
+            new = self._signatures.get(name)
+            if _is(stat.S_IFDIR, old) and _is(stat.S_IFDIR, new):
+                # A folder's times move with every cache that is written into it.
+                packages |= str(old).split(":")[1] != str(new).split(":")[1]
+            elif _IN_PACKAGES.search(name):
+                packages |= is_package(name.rpartition("/")[2])
+            else:
+                packages |= _is(stat.S_IFDIR, old or new)  # A link to a folder came or went.
+                is_source = _is(stat.S_IFREG, new) and not name.startswith(closed)
+                self.journal.record(self._rules.join(self.journal.root, name), exists=is_source)
+        if packages:
+            self.journal.record_packages()
+
+
+def _is(kind: int, signature: str | None) -> bool:
+    """A signature is the mode in hex, an inode, a size and two times, with colons between."""
+    with suppress(ValueError):
+        return signature is not None and stat.S_IFMT(int(signature.partition(":")[0], 16)) == kind
+    return False
+
+
+def _closed_folders(names: Iterable[str]) -> Iterable[str]:
+    for name in names:
+        for mark in _CLOSING_MARKS if name.endswith(_CLOSING_MARKS) else ():
+            if name.endswith(mark) and name != f".{mark}":
+                yield name.removesuffix(mark)
+
+
+def _unescaped(name: str) -> str:
+    """GNU's sha256sum escapes a name that has a backslash or a carriage return."""
+    return re.sub(r"\\(.)", lambda found: found[1].replace("r", "\r"), name)

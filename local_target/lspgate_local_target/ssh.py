@@ -1,0 +1,179 @@
+"""SSH connections, made with the user's own config, agent and jump hosts."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import asyncssh
+
+from lspgate.api import Failure, Process
+from lspgate.remote.dialect import Dialect
+from lspgate.remote.posix import Posix
+from lspgate_local_target.channel import Channel
+from lspgate_local_target.pairing import Pairing, split_address
+
+_CONNECT_SECONDS = 15
+_DIALECTS: dict[str, Dialect] = {"posix": Posix()}
+
+logging.getLogger("asyncssh").setLevel(logging.WARNING)
+
+
+class Ssh:
+    """A server allows ten channels on a connection by default, so more are made as needed."""
+
+    def __init__(self, name: str, pairing: Pairing, agent: str | None) -> None:
+        self.pairing = pairing
+        self._name = name
+        self._agent = agent or pairing.agent
+        self._connections: list[asyncssh.SSHClientConnection] = []
+        self._dialing = asyncio.Lock()
+        self._aborted = False
+        self.dialect = _DIALECTS[pairing.system]
+
+    async def meet(self, known_hosts: str | None) -> str:
+        """Connect for the first time, and note the host's key and system. Gives the fingerprint."""
+        connection = await self._dial(_Doorman(None, known_hosts))
+        key = connection.get_server_host_key()
+        assert key is not None
+        try:
+            # cmd.exe expands the first word, PowerShell the second, and a POSIX shell neither.
+            said = await connection.run(
+                "echo %OS% $env:OS", input=b"", encoding=None, request_pty=False, timeout=30
+            )
+        except (asyncssh.Error, OSError) as error:
+            self.abort()
+            raise self._unreachable(error) from error
+        system = "windows" if "Windows_NT" in repr(said.stdout) else "posix"
+        pinned = " ".join(key.export_public_key().decode().split()[:2])
+        self.pairing = self.pairing.model_copy(update={"host_key": pinned, "system": system})
+        self.dialect = _DIALECTS[system]
+        return key.get_fingerprint()
+
+    async def open(self) -> Process:
+        tried = 0
+        while True:
+            async with self._dialing:
+                if fresh := tried == len(self._connections):
+                    await self._dial(_Doorman(self.pairing.host_key, None))
+            try:
+                _, session = await self._connections[tried].create_session(
+                    Channel,
+                    self.dialect.command,
+                    encoding=None,
+                    request_pty=False,
+                    x11_forwarding=False,
+                )
+            except (asyncssh.Error, OSError) as error:
+                if fresh or self._aborted:
+                    raise self._unreachable(error) from error
+                tried += 1
+            else:
+                assert isinstance(session, Channel)
+                return session
+
+    def abort(self) -> None:
+        self._aborted = True
+        for connection in self._connections:
+            connection.abort()
+
+    async def _dial(self, doorman: "_Doorman") -> asyncssh.SSHClientConnection:
+        try:
+            options = await asyncio.to_thread(self._options, doorman)
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                connection = await asyncssh.connect(**options)
+        except asyncssh.PermissionDenied as error:
+            raise Failure(
+                "not-authorized",
+                f"{self.pairing.address} refused the login: {error.reason}. lspgate asks for no "
+                "password: add your key to ssh-agent, or pair with --identity KEY.",
+            ) from error
+        except asyncssh.HostKeyNotVerifiable as error:
+            raise Failure("not-authorized", self._distrust(doorman, error)) from error
+        except (asyncssh.Error, OSError, ValueError) as error:
+            if isinstance(error, asyncssh.KeyExchangeFailed) and "host key" in error.reason:
+                raise Failure("not-authorized", self._distrust(doorman, error)) from error
+            raise self._unreachable(error) from error
+        self._connections.append(connection)
+        if self._aborted:
+            connection.abort()
+        return connection
+
+    def _options(self, doorman: "_Doorman") -> dict[str, Any]:
+        user, host, port = split_address(self.pairing.address)
+        options: dict[str, Any] = {"host": host, "port": port or (), "username": user or ()}
+        configured = asyncssh.SSHClientConnectionOptions(config=(), **options)
+        if not configured.config.get("IdentityAgent"):
+            options["agent_path"] = self._agent
+        if self.pairing.identity is not None:
+            try:
+                asyncssh.read_private_key(self.pairing.identity)
+                options.update(client_keys=[self.pairing.identity], agent_path=None)
+            except asyncssh.KeyImportError as error:
+                # A key with a passphrase can only come from the agent.
+                if "passphrase" not in str(error).lower():
+                    raise ValueError(f"{self.pairing.identity} is no private key") from error
+        doorman.load(configured.known_hosts)
+        return options | {
+            "known_hosts": doorman.trusted,
+            "client_factory": lambda: doorman,
+            "agent_forwarding": False,
+            "keepalive_interval": 15,
+        }
+
+    def _distrust(self, doorman: "_Doorman", error: asyncssh.Error) -> str:
+        if not doorman.reached:
+            return f"A jump host's key is unknown or changed: {error.reason}. Check it with ssh."
+        if self.pairing.host_key:
+            return (
+                f"The host key of {self.pairing.address} has changed since {self._name} was "
+                "paired, so nothing was sent. If you know why, run `lspgate computer pair` again."
+            )
+        return (
+            f"The host key of {self.pairing.address} is not the one in known_hosts. "
+            "Check it with ssh, and pair again."
+        )
+
+    def _unreachable(self, error: Exception) -> Failure:
+        cause = str(error).rstrip(".") or f"no answer for {_CONNECT_SECONDS} s"
+        return Failure(
+            "unavailable",
+            f"{self._name} ({self.pairing.address}) cannot be reached: {cause}. "
+            "Check that ssh gets there.",
+        )
+
+
+class _Doorman(asyncssh.SSHClient):
+    """Trusts the pinned key alone. At pairing: what known_hosts says, or any key of a new host."""
+
+    def __init__(self, pinned: str | None, file: str | None) -> None:
+        self.reached = False
+        self._pinned = pinned
+        self._file = file
+        self._known = asyncssh.import_known_hosts("")
+        self._is_new = False
+
+    def load(self, configured: object) -> None:
+        if self._file is not None:
+            self._known = asyncssh.read_known_hosts(self._file)
+        elif self._pinned is None:
+            files = configured if isinstance(configured, list) else []
+            for file in files or ["~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts"]:
+                with suppress(FileNotFoundError), open(os.path.expanduser(file)) as stream:
+                    self._known.load(stream.read())
+
+    def trusted(self, host: str, address: str, port: int | None) -> Sequence[Sequence[Any]]:
+        self.reached = True
+        if self._pinned is not None:
+            return [asyncssh.import_public_key(self._pinned)], [], []
+        keys, authorities, *rest = self._known.match(host, address, port)
+        self._is_new = self._file is None and not keys and not authorities
+        return keys, authorities, *rest
+
+    def validate_host_public_key(self, host: str, addr: str, port: int, key: object) -> bool:
+        return self._is_new
+
+    def validate_host_ca_key(self, host: str, addr: str, port: int, key: object) -> bool:
+        return self._is_new
