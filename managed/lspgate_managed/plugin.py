@@ -1,13 +1,24 @@
-"""Offers `--on sandbox`."""
+"""Offers `--on sandbox` and `--on sandbox:NAME`, and the commands that attach containers."""
 
-from contextlib import suppress
+import asyncio
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
-from lspgate.api import Failure, Host, Place, PlaceKind, PlaceRequest, hookimpl
-
-if TYPE_CHECKING:
-    from lspgate_managed.bubblewrap.sandboxes import Sandboxes
+from lspgate.api import (
+    Action,
+    Call,
+    Command,
+    Host,
+    Params,
+    Place,
+    PlaceKind,
+    PlaceRequest,
+    Result,
+    hookimpl,
+)
+from lspgate.remote.targets import Named
+from lspgate_managed.bubblewrap.sandboxes import Sandboxes
+from lspgate_managed.containers import Attach, Containers
 
 
 class SandboxPlugin:
@@ -15,33 +26,90 @@ class SandboxPlugin:
 
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._sandboxes: Sandboxes | None = None
+        self._sandboxes = Sandboxes(host)
+        self._containers = Containers(host, self._on_host)
+
+    async def open(self, request: PlaceRequest) -> Place:
+        if request.name is not None:
+            return await self._containers.open(request)
+        return await self._sandboxes.open(request, await self._on_host(request))
+
+    async def _on_host(self, request: PlaceRequest) -> Place:
+        """bubblewrap and the engines' clients are programs on the host."""
+        return await self._host_kind.open(request)
 
     @cached_property
     def _host_kind(self) -> PlaceKind:
         kinds: list[PlaceKind] = self._host.collect("lspgate_place")
         return next(found for found in kinds if found.kind == "host")
 
-    async def open(self, request: PlaceRequest) -> Place:
-        if request.name is not None:
-            raise Failure("unavailable", f"There is no sandbox {request.name}.")
-        if self._sandboxes is None:
-            from lspgate_managed.bubblewrap.sandboxes import Sandboxes
-
-            self._sandboxes = Sandboxes(self._host.folders)
-        return await self._sandboxes.open(request, await self._host_kind.open(request))
-
     @hookimpl
     def lspgate_place(self) -> PlaceKind:
         return self
 
     @hookimpl
+    def lspgate_actions(self) -> list[Action[Any]]:
+        examples = [
+            "sandbox add dev --container shop-dev",
+            "sandbox add pod --engine kubectl --container shop-0 --namespace agents --dir /src",
+        ]
+        return [
+            Action(
+                "sandbox.add",
+                "Attach a running container or pod. An old one of that name is replaced.",
+                Attach,
+                self._add,
+                "admin",
+                "write",
+                Command("sandbox add", ["name"], examples=examples),
+                scoped=False,
+            ),
+            Action(
+                "sandbox.list",
+                "List the attached containers.",
+                Params,
+                self._list,
+                command=Command("sandbox list"),
+                scoped=False,
+            ),
+            Action(
+                "sandbox.remove",
+                "Detach a container, and end the servers that run in it.",
+                Named,
+                self._remove,
+                "admin",
+                "write",
+                Command("sandbox remove", ["name"]),
+                scoped=False,
+            ),
+        ]
+
+    @hookimpl
     def lspgate_tick(self) -> None:
-        if self._sandboxes is not None:
-            with suppress(Failure):
-                self._sandboxes.sweep(self._host.user_config().limits.idle_seconds)
+        self._sandboxes.sweep()
+        self._containers.sweep()
 
     @hookimpl
     async def lspgate_shutdown(self) -> None:
-        if self._sandboxes is not None:
-            await self._sandboxes.close()
+        await asyncio.gather(self._sandboxes.close(), self._containers.close())
+
+    async def _add(self, call: Call, params: Attach) -> Result:
+        added = await self._containers.attach(call, params)
+        text = (
+            f"Attached {params.name}: {added.dir} in {added.container}, through {added.engine}.\n"
+            f"Use it with --on sandbox:{params.name}."
+        )
+        return Result(text=text, data={"name": params.name, "dir": added.dir})
+
+    async def _list(self, call: Call, _: Params) -> Result:
+        rows = self._containers.rows(call.account, ("engine", "container", "dir", "flags"))
+        lines = [
+            "{name}  {engine}  {container}  {dir}".format(**row) + "  connected" * row["connected"]
+            for row in rows
+        ]
+        none = "No containers. Attach one with `lspgate sandbox add`; --on sandbox needs none."
+        return Result(text="\n".join(lines) or none, data={"sandboxes": rows})
+
+    async def _remove(self, call: Call, params: Named) -> Result:
+        await self._containers.remove(params.name)
+        return Result(text=f"Removed {params.name}. The container itself is still running.")

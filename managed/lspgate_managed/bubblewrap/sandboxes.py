@@ -5,15 +5,16 @@ import hashlib
 import os
 import time
 
-from lspgate.api import Failure, Folders, Place, PlaceRequest
+from lspgate.api import Failure, Host, Place, PlaceRequest
+from lspgate.remote.targets import is_idle
 from lspgate_managed.bubblewrap.place import BubblewrapPlace
 from lspgate_managed.bubblewrap.sandbox import Sandbox
 from lspgate_managed.bubblewrap.view import Sight
 
 
 class Sandboxes:
-    def __init__(self, folders: Folders) -> None:
-        self._folders = folders
+    def __init__(self, host: Host) -> None:
+        self._host = host
         self._live: dict[str, Sandbox] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
@@ -28,12 +29,13 @@ class Sandboxes:
         name = hashlib.sha256(owner).hexdigest()[:16]
         sandbox = self._live.get(name) or self._live.setdefault(name, Sandbox())
         sandbox.used = time.monotonic()
-        sight = Sight(request, self._folders, self._folders.cache / "sandboxes" / name)
+        folders = self._host.folders
+        sight = Sight(request, folders, folders.cache / "sandboxes" / name)
         return BubblewrapPlace(sight, sandbox, host)
 
-    def sweep(self, idle_seconds: float) -> None:
+    def sweep(self) -> None:
         for name, sandbox in list(self._live.items()):
-            if time.monotonic() - sandbox.used > idle_seconds and not sandbox.is_held():
+            if is_idle(self._host, sandbox.used) and not sandbox.is_held():
                 task = asyncio.create_task(self._live.pop(name).close())
                 self._closing.add(task)
                 task.add_done_callback(self._closing.discard)

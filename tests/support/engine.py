@@ -1,0 +1,52 @@
+"""A stand-in for a container engine, run as a program.
+
+`engine.py serve FOLDER` is the container's first process. `engine.py ENGINE FOLDER exec …` is the
+client. As with a real engine, what it starts is not its child, and outlives it.
+"""
+
+import json
+import os
+import socket
+import sys
+
+
+def serve():
+    import subprocess
+    import threading
+
+    def run(connection):
+        with connection:
+            request, streams, _, _ = socket.recv_fds(connection, 2**16, 3)
+            stdio = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))
+            process = subprocess.Popen(
+                json.loads(request), cwd="/", start_new_session=True, **stdio
+            )
+            for stream in streams:
+                os.close(stream)
+            code = process.wait()
+            connection.send(bytes([code if code >= 0 else 128 - code]))
+
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("box.sock")
+        listener.listen(64)
+        print("ready", flush=True)
+        while True:
+            threading.Thread(target=run, args=[listener.accept()[0]]).start()
+
+
+def client(engine, words):
+    with open("calls", "a") as calls:
+        print(json.dumps([engine, *words]), file=calls)
+    verb, interactive, *words = words
+    assert (verb, interactive) == ("exec", "-i")
+    name, *command = (word for word in words if engine != "kubectl" or not word.startswith("--"))
+    with socket.socket(socket.AF_UNIX) as connection:
+        if connection.connect_ex(f"{name}.sock"):
+            sys.exit(f"Error response from daemon: container {name} is not running")
+        socket.send_fds(connection, [json.dumps(command).encode()], [0, 1, 2])
+        sys.exit((connection.recv(1) or [137])[0])
+
+
+if __name__ == "__main__":
+    os.chdir(sys.argv[2])  # A socket's whole path could be too long.
+    serve() if sys.argv[1] == "serve" else client(sys.argv[1], sys.argv[3:])
