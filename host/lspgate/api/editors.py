@@ -17,6 +17,9 @@ Raw = dict[str, Any]
 class Editor(Protocol):
     """The connection, as its servers see it."""
 
+    def __hash__(self) -> int:
+        """Servers are keyed by their owner."""
+
     @property
     def buffers(self) -> Mapping[str, SourceFile]:
         """The open documents by admitted path. They stand in for the files on disk."""
