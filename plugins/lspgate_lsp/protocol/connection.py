@@ -2,7 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable
 from typing import Any, cast
 
 import cattrs
@@ -34,6 +35,8 @@ class Connection(JsonRPCProtocol):
         self._on_notification = on_notification
         self._ids = itertools.count(1)
         self._ended: Failure | None = None
+        self._answering: set[asyncio.Task[None]] = set()
+        self.heard_at = time.monotonic()
 
     async def ask(self, method: str, params: Any) -> Any:
         """Raises `Rejection` for an error reply, and `Failure` once the server is gone."""
@@ -51,6 +54,7 @@ class Connection(JsonRPCProtocol):
     async def listen(self, frame_limit: int) -> None:
         """Dispatch messages until the stream ends. Raises `FrameError` when it is not LSP."""
         while (message := await read_frame(self._process.stdout, frame_limit)) is not None:
+            self.heard_at = time.monotonic()
             try:
                 self._dispatch(message)
             except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -67,11 +71,7 @@ class Connection(JsonRPCProtocol):
         # pygls keeps both directions' ids in one table, and servers do reuse ours.
         method, params = message.get("method"), message.get("params") or {}
         if method is None:
-            error = message.get("error")
-            if error is None and "result" not in message:
-                error = {"message": "a reply with neither a result nor an error"}
-            reason = error and ResponseError(error.get("code", 0), str(error.get("message")))
-            self._handle_response(message["id"], message.get("result"), reason or None)
+            self._take_reply(message)
         elif "id" not in message:
             self._on_notification(method, params)
         else:
@@ -79,7 +79,25 @@ class Connection(JsonRPCProtocol):
                 reply = {"result": self._on_request(method, params)}
             except LookupError:
                 reply = {"error": JsonRpcMethodNotFound.of(method).to_response_error()}
-            self._send_data({"jsonrpc": self.VERSION, "id": message["id"], **reply})
+            if asyncio.iscoroutine(reply.get("result")):
+                task = asyncio.create_task(self._answer_later(message["id"], reply["result"]))
+                self._answering.add(task)
+                task.add_done_callback(self._answering.discard)
+            else:
+                self._send_data({"jsonrpc": self.VERSION, "id": message["id"], **reply})
+
+    async def _answer_later(self, id: Any, result: Awaitable[Any]) -> None:
+        self._send_data({"jsonrpc": self.VERSION, "id": id, "result": await result})
+
+    def _take_reply(self, message: dict[str, Any]) -> None:
+        if message["id"] not in self._request_futures:
+            return  # Its request was cancelled.
+        error = message.get("error")
+        if error is None and "result" not in message:
+            error = {"message": "a reply with neither a result nor an error"}
+        if error is not None:
+            error = ResponseError(error.get("code", 0), str(error.get("message")))
+        self._handle_response(message["id"], message.get("result"), error)
 
     def _serialize_message(self, data: Any) -> Any:
         if not hasattr(data, "__attrs_attrs__"):

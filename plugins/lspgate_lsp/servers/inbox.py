@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lspgate.api import Failure
+from lspgate.api.editors import Editor
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_paths import PathRules
 
@@ -23,7 +24,8 @@ class Push:
 
 
 class Inbox:
-    def __init__(self, launch: Launch, rules: PathRules) -> None:
+    def __init__(self, launch: Launch, rules: PathRules, editor: Editor | None = None) -> None:
+        self._editor = editor
         self._launch = launch
         self._rules = rules
         self._waiters: set[asyncio.Future[None]] = set()
@@ -44,6 +46,8 @@ class Inbox:
         self.begun: Counter[str] = Counter()
         """How often a progress began, by its token without the number at the end."""
         self.status: Raw = {}
+        self.answers: dict[Any, Any] = {}
+        """Replies and verdicts that hold until a file changes or the server withdraws them."""
 
     def pushed(self, path: str, *, versioned: bool = False) -> Push | None:
         """The file's latest push, or the latest that carried a version."""
@@ -62,9 +66,15 @@ class Inbox:
 
     def close(self, failure: Failure) -> None:
         self.failure = failure
+        self.answers.clear()
+        self._pass_on("exit", {})
         self._wake()
 
     def answer(self, method: str, params: Raw) -> Any:
+        """The result, or a coroutine that gives it."""
+        if method == "workspace/applyEdit" and self._editor:
+            return self._editor.apply_edit(self._launch.record.id, params)
+        self._pass_on(method, params)
         if method == "workspace/configuration":
             return [self._setting(item.get("section")) for item in params["items"]]
         if method == "workspace/workspaceFolders":
@@ -79,18 +89,21 @@ class Inbox:
             # The protocol itself misspells this key.
             for item in params.get("unregisterations") or params.get("unregistrations") or ():
                 self.registrations.pop(item["id"], None)
+        elif method == "workspace/diagnostic/refresh":
+            self.answers.clear()
         elif not method.startswith("window/") and not method.endswith("/refresh"):
             raise LookupError(method)
         self._wake()
         return None
 
     def hear(self, method: str, params: Raw) -> None:
+        self._pass_on(method, params)
         if method == "textDocument/publishDiagnostics":
             self._note_push(params)
         elif method in ("window/logMessage", "window/showMessage"):
             self.note(str(params.get("message")))
         elif method == "experimental/serverStatus":
-            self.status = params
+            self.status = dict(params)
         elif method == "$/progress" and isinstance(value := params.get("value"), dict):
             token = str(params.get("token"))
             if value.get("kind") == "begin":
@@ -109,6 +122,10 @@ class Inbox:
         if record.fail_log and record.fail_log.search(line):
             self.complaint = line
         self._wake()
+
+    def _pass_on(self, method: str, params: Raw) -> None:
+        if self._editor:
+            self._editor.hear(self._launch.record.id, method, params)
 
     def _note_push(self, params: Raw) -> None:
         path = self._rules.from_uri(params["uri"])

@@ -5,7 +5,6 @@ import json
 from collections.abc import Collection
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from typing import Any
 
 from lspgate.api import Call, Change, Failure, Journal
 from lspgate_lsp.catalog.records import extension
@@ -23,19 +22,23 @@ class Mirror:
         self.documents = Documents(server)
         self.astray: set[str] = set()
         """Open documents that may differ from the disk without the journal saying so."""
-        self.answers: dict[Any, Any] = {}
-        """Replies and verdicts that hold until anything changes."""
         self.scan_due: int | None = None
         """The count of scans that will include the latest created file."""
         self.owed: dict[str, int] = {}
         """For each file whose push is still to come, the count of pushes when it was sent."""
+        self._outdated = False
         self._libraries: dict[Journal, int] = {}
         self._finding_libraries = asyncio.create_task(self._find_libraries(call))
         journal.holders.add(self)
 
     async def is_outdated(self, call: Call) -> bool:
         """Whether something changed that only a fresh process is sure to see."""
-        await asyncio.wait([self._finding_libraries])
+        self._outdated = self._outdated or await self._needs_restart(call)
+        return self._outdated
+
+    async def _needs_restart(self, call: Call) -> bool:
+        if not self._finding_libraries.done():
+            await asyncio.wait([self._finding_libraries])
         for library, cursor in self._libraries.items():
             if await call.journal(library.root) is not library or library.packages_cursor > cursor:
                 return True
@@ -63,7 +66,7 @@ class Mirror:
                 self.astray.remove(path)
         if not changes:
             return
-        self.answers.clear()
+        server.inbox.answers.clear()
         events = [
             {"uri": server.rules.to_uri(path), "type": kind} for path, kind in changes.items()
         ]
@@ -80,7 +83,7 @@ class Mirror:
     async def _find_libraries(self, call: Call) -> None:
         """Packages can also be installed outside the tree: in a virtualenv, or system-wide."""
         place, values = call.place, self._server.launch.values
-        with suppress(Failure, ValueError):
+        with suppress(Failure, TimeoutError, ValueError):
             roots = []
             if "venv" in values:
                 real = await place.real_path(values["venv"])

@@ -2,13 +2,16 @@
 
 import asyncio
 import importlib
+import logging
 import os
 import time
 from collections import deque
+from collections.abc import Coroutine
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from lspgate.api import VERSION, Failure, Limits, Place, Process
+from lspgate.api.editors import Editor
 from lspgate.api.frames import FrameError
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.protocol.capabilities import CLIENT, provider_key
@@ -19,27 +22,37 @@ from lspgate_lsp.servers.phases import Phase, move
 if TYPE_CHECKING:
     from lspgate_lsp.protocol.connection import Connection
 
+log = logging.getLogger(__name__)
+
 _GOODBYE_SECONDS = 1
+_SPAWN_SECONDS = 2
 _MAX_REPEATS = 50
 
 
 class Server:
-    def __init__(self, launch: Launch, place: Place, limits: Limits, patience: float) -> None:
-        """Starts at once. A handshake that outlasts `patience` ends the process."""
+    def __init__(
+        self, launch: Launch, place: Place, limits: Limits, editor: Editor | None = None
+    ) -> None:
+        """Starts at once. The handshake takes as long as anyone cares to wait for `ready`."""
         self.id = launch.record.id
         self.launch = launch
         self.rules = place.rules
         self.phase = Phase.UNINITIALIZED
-        self.inbox = Inbox(launch, place.rules)
+        self.inbox = Inbox(launch, place.rules, editor)
         self.capabilities: Raw = {}
+        self.has_started = False
+        """Whether the handshake ever ended well."""
         self.crashed_at: float | None = None
         """When it ended without being told to."""
+        self._declared = editor.declare(CLIENT) if editor else CLIENT
         self._stderr: deque[str] = deque(maxlen=8)
         self._process: Process | None = None
         self._connection: Connection | None = None
         self._readers: list[asyncio.Task[None]] = []
         self._closing: asyncio.Task[bool] | None = None
-        self._starting = asyncio.create_task(self._start(place, limits, patience))
+        # Never cancelled, because a launch that is cut short leaves a process that nobody holds.
+        self._spawning = self._begin(self._spawn(place))
+        self._starting = self._begin(self._start(place, limits))
 
     @property
     def pid(self) -> int | None:
@@ -50,9 +63,13 @@ class Server:
         """Why it can no longer be used."""
         return self.inbox.failure
 
+    @property
+    def heard_at(self) -> float:
+        """When it last sent any message."""
+        return self._connection.heard_at if self._connection else 0
+
     async def ready(self) -> None:
-        await asyncio.wait([self._starting])
-        await self.inbox.until(lambda: not self.failure)
+        await self.inbox.until(lambda: self.has_started and not self.failure)
 
     def offers(self, method: str) -> bool:
         offer = self.capabilities.get(provider_key(method))
@@ -65,20 +82,33 @@ class Server:
     async def ask(self, method: str, params: Any) -> Any:
         """The reply, asked for again while the server says that it was overtaken."""
         assert self._connection is not None
-        for attempt in range(_MAX_REPEATS):
+        attempt = 0
+        while True:
             try:
                 return await self._connection.ask(method, params)
             except Rejection as rejection:
-                if not rejection.worth_repeating or attempt == _MAX_REPEATS - 1:
+                if not rejection.worth_repeating or attempt == _MAX_REPEATS:
                     reason = "unsupported-language" if rejection.unknown_method else "server-error"
                     raise self.fault(str(rejection), reason) from rejection
             await asyncio.sleep(0.005 * attempt)
-        raise AssertionError("unreachable")
+            attempt += 1
 
     def fault(self, what: str, reason: str = "server-error") -> Failure:
         return Failure(
             reason, f"{self.id} {what.rstrip('. ')}. See `lspgate server logs {self.id}`."
         )
+
+    def last_words(self, what: str, reason: str = "server-error") -> Failure:
+        """A fault, with the end of its stderr."""
+        said = "\n  ".join(self._stderr)
+        return self.fault(f"{what}, saying:\n  {said}" if said else what, reason)
+
+    def crash(self, failure: Failure) -> None:
+        """End it for a fault of its own."""
+        if not self.failure:
+            self.crashed_at = time.monotonic()
+            self._end(failure)
+            self.close()
 
     def close(self) -> "asyncio.Task[bool]":
         """Begin to end the process tree. True once that is confirmed; ask again after False."""
@@ -87,41 +117,55 @@ class Server:
             self._closing = asyncio.create_task(self._close())
         return self._closing
 
-    async def _start(self, place: Place, limits: Limits, patience: float) -> None:
-        launch, record = self.launch, self.launch.record
-        try:
-            async with asyncio.timeout(patience):
-                env = launch.fill(record.env)
-                self._process = await place.spawn(launch.argv, launch.root, env, launch.path)
-                self._readers.append(asyncio.create_task(self._drain_stderr(self._process)))
-                # pygls is slow to import, so it loads while the server does.
-                name = "lspgate_lsp.protocol.connection"
-                module = await asyncio.to_thread(importlib.import_module, name)
-                connection = module.Connection(self._process, self.inbox.answer, self.inbox.hear)
-                self._connection = connection
-                self._readers.append(asyncio.create_task(self._listen(connection, limits)))
-                await self._shake_hands(os.getpid() if place.on_host else None)
-        except TimeoutError:
-            self._crash(self._with_stderr(f"did not start within {patience:g} s", "no-response"))
-        except Failure as failure:
-            self._crash(failure)
+    def _begin(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        """Whatever goes wrong in `work` ends the server, so that nobody waits on it in vain."""
+
+        def check(task: "asyncio.Task[None]") -> None:
+            error = None if task.cancelled() else task.exception()
+            if isinstance(error, Failure):
+                self.crash(error)
+            elif error is not None:
+                log.error("%s could not be run", self.id, exc_info=error)
+                self.crash(self.fault(f"could not be run: {error!r}"))
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(check)
+        return task
+
+    async def _spawn(self, place: Place) -> None:
+        launch = self.launch
+        env = launch.fill(launch.record.env)
+        self._process = await place.spawn(launch.argv, launch.root, env, launch.path)
+        self._readers.append(self._begin(self._drain_stderr(self._process)))
+
+    async def _start(self, place: Place, limits: Limits) -> None:
+        await asyncio.wait([self._spawning])
+        if self._process is None:
+            return
+        # pygls is slow to import, so it loads while the server does.
+        module = await asyncio.to_thread(importlib.import_module, "lspgate_lsp.protocol.connection")
+        connection = module.Connection(self._process, self.inbox.answer, self.inbox.hear)
+        self._connection = connection
+        self._readers.append(self._begin(self._listen(connection, limits)))
+        await self._shake_hands(os.getpid() if place.on_host else None)
 
     async def _shake_hands(self, own_pid: int | None) -> None:
         self.phase = move(self.phase, Phase.INITIALIZING)
-        reply = await self.ask(
-            "initialize",
-            {
-                "processId": own_pid,
-                "clientInfo": {"name": "lspgate", "version": VERSION},
-                "rootPath": self.launch.root,
-                "rootUri": self.inbox.folders[0]["uri"],
-                "workspaceFolders": self.inbox.folders,
-                "capabilities": CLIENT,
-                "initializationOptions": self.launch.fill(
-                    self.launch.record.initialization_options
-                ),
-            },
-        )
+        greeting = {
+            "processId": own_pid,
+            "clientInfo": {"name": "lspgate", "version": VERSION},
+            "rootPath": self.launch.root,
+            "rootUri": self.inbox.folders[0]["uri"],
+            "workspaceFolders": self.inbox.folders,
+            "capabilities": self._declared,
+            "initializationOptions": self.launch.fill(self.launch.record.initialization_options),
+        }
+        try:
+            reply = await self.ask("initialize", greeting)
+        except Failure as failure:
+            if failure.reason != "unsupported-language":
+                raise
+            raise Failure("server-error", failure.message) from failure
         if not isinstance(reply, dict) or not isinstance(reply.get("capabilities"), dict):
             raise self.fault("answered `initialize` without capabilities")
         self.capabilities = reply["capabilities"]
@@ -129,6 +173,7 @@ class Server:
         # Some servers never ask for settings, and pyright does not begin without this.
         self.notify("workspace/didChangeConfiguration", {"settings": self.inbox.settings})
         self.phase = move(self.phase, Phase.INITIALIZED)
+        self.has_started = True
 
     async def _listen(self, connection: "Connection", limits: Limits) -> None:
         assert self._process is not None
@@ -142,14 +187,12 @@ class Server:
             if reading.done():
                 reading.result()
             what = f"exited with code {exiting.result()}" if exiting.done() else "closed its output"
-            self._crash(self._with_stderr(what))
+            self.crash(self.last_words(what))
         except FrameError as error:
-            self._crash(self.fault(f"sent {error}"))
-        except Failure as failure:
-            self._crash(failure)
+            self.crash(self.fault(f"sent {error}"))
         finally:
             for task in (reading, exiting):
-                if not task.cancel():
+                if not task.cancel() and not task.cancelled():
                     task.exception()
         with suppress(Failure):
             while await self._process.stdout.read(2**16):
@@ -169,16 +212,6 @@ class Server:
             self._stderr.append(text[:300])
             self.inbox.note(text)
 
-    def _with_stderr(self, what: str, reason: str = "server-error") -> Failure:
-        said = "\n  ".join(self._stderr)
-        return self.fault(f"{what}, saying:\n  {said}" if said else what, reason)
-
-    def _crash(self, failure: Failure) -> None:
-        if not self.failure:
-            self.crashed_at = time.monotonic()
-            self._end(failure)
-            self.close()
-
     def _end(self, failure: Failure) -> None:
         if not self.failure:
             self.inbox.close(failure)
@@ -187,14 +220,14 @@ class Server:
 
     async def _close(self) -> bool:
         self._starting.cancel()
-        await asyncio.wait([self._starting])
+        await asyncio.wait([self._starting, self._spawning], timeout=_SPAWN_SECONDS)
         if self.phase is not Phase.SHUT_DOWN:
             polite = self.phase is Phase.INITIALIZED and self.crashed_at is None
             self.phase = move(self.phase, Phase.SHUT_DOWN)
             if polite:
                 await self._say_goodbye()
         with suppress(Failure):
-            if self._process is None or await self._process.close():
+            if self._spawning.done() and (self._process is None or await self._process.close()):
                 self.phase = move(self.phase, Phase.EXITED)
                 for reader in self._readers:
                     reader.cancel()

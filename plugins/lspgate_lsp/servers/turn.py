@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,8 @@ class Subject:
 
     files: Sequence[SourceFile] = ()
     """As read from disk, when the journal's cursor was `read_at` or later."""
-    read_at: int = 0
+    read_at: int | None = 0
+    """None when that journal has since been replaced."""
     laid_over: Sequence[SourceFile] = ()
     """Content that is not on disk. The next turn that does not name it takes it away."""
 
@@ -39,6 +40,7 @@ class Turn:
         subject: Subject,
         patience: float,
         on_progress: Callable[[], None],
+        release: Callable[[], Awaitable[None]],
     ) -> None:
         self.server = server
         self.asked = False
@@ -48,8 +50,11 @@ class Turn:
         self._included: list[SourceFile] = []
         self._patience = patience
         self._on_progress = on_progress
+        self._release = release
+        self.is_exclusive = True
         mirror.catch_up(self.used)
-        late = mirror.journal.since(subject.read_at) if subject.files else {}
+        is_dated = subject.files and subject.read_at is not None
+        late = mirror.journal.since(subject.read_at or 0) if is_dated else None
         self._doubtful = {file.path for file in subject.laid_over} | {
             file.path
             for file in subject.files
@@ -58,6 +63,11 @@ class Turn:
         for file in subject.laid_over:
             self.open(file)
         self._stale = [file for file in subject.files if file.path in mirror.astray]
+
+    async def share(self) -> None:
+        """Let the next turn begin while this one goes on. Only for a server with an owner."""
+        self.is_exclusive = False
+        await self._release()
 
     def open(self, file: SourceFile) -> None:
         """Give the server a file of the subject, or one that was read during this turn."""
@@ -139,7 +149,7 @@ class Turn:
     @property
     def _answers(self) -> dict[Any, Any]:
         """Nothing is kept or reused while the server holds content that may not be on disk."""
-        return {} if self._doubtful else self._mirror.answers
+        return {} if self._doubtful else self.server.inbox.answers
 
     def _remember(self, key: Any, answer: Any) -> None:
         if len(self._answers) >= _MAX_ANSWERS:
@@ -159,4 +169,4 @@ class Turn:
         for file in self._stale:
             if file not in beside:
                 self.open(file)
-        self._stale = []
+        self._stale = [file for file in self._stale if file in beside]

@@ -1,0 +1,104 @@
+"""One server in the pool: who leases it, and the turns that they take on it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from lspgate.api import Call, Failure, Scope
+from lspgate_lsp.servers.mirror import Mirror
+from lspgate_lsp.servers.server import Server
+from lspgate_lsp.servers.turn import Subject, Turn
+
+T = TypeVar("T")
+Key = tuple[Hashable, ...]
+
+
+class Superseded(Exception):
+    """The server was closed before the work began, and a new one should do it."""
+
+
+@dataclass(eq=False)
+class Entry:
+    key: Key
+    account: str
+    place: str
+    shared: bool
+    server: Server
+    mirror: Mirror
+    idle_seconds: float
+    slots: set[Scope] = field(default_factory=set)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    callers: int = 0
+    """Those in a turn or waiting for one. While there are any, it is not evicted."""
+    born: float = field(default_factory=time.monotonic)
+    used: float = field(default_factory=time.monotonic)
+    answered: bool = False
+    _stalled_at: float = 0
+
+    async def take_turn(
+        self, call: Call, work: Callable[[Turn], Awaitable[T]], subject: Subject, asked_at: float
+    ) -> T:
+        server, mirror, patience = self.server, self.mirror, patience_of(call, self.answered)
+        if not self.answered:
+            call.progress(f"Starting {server.id} in {call.show(server.launch.root)}…")
+        deadline = asyncio.timeout(patience)
+
+        def extend() -> None:
+            if not deadline.expired():
+                deadline.reschedule(asyncio.get_running_loop().time() + patience)
+
+        try:
+            async with deadline, AsyncExitStack() as held:
+                await held.enter_async_context(self.lock)
+                if server.failure and not server.crashed_at:
+                    raise Superseded
+                await server.ready()
+                if server.launch.record.ready_log:
+                    await server.inbox.until(lambda: server.inbox.scans)
+                # One that is younger than the question has seen all that the answer must reflect.
+                # Replacing it too would never end while packages are being installed.
+                if await mirror.is_outdated(call) and self.born < asked_at:
+                    server.close()
+                    raise Superseded
+                turn = Turn(server, mirror, subject, patience, extend, held.aclose)
+                try:
+                    result = await work(turn)
+                finally:
+                    if turn.is_exclusive:
+                        mirror.documents.trim(call.config.limits.max_documents, turn.used)
+                self.answered |= turn.asked
+                return result
+        except TimeoutError:
+            raise self._overdue(patience, call.config.limits.first_answer_seconds) from None
+
+    def _overdue(self, patience: float, long_wait: float) -> Failure:
+        """Say that the wait is over, and end a process that there is no point in waiting for."""
+        server, now = self.server, time.monotonic()
+        if not server.has_started:
+            failure = server.last_words(f"did not start within {patience:g} s", "no-response")
+            if self.callers == 1 and patience >= long_wait:
+                server.crash(failure)
+            elif self.callers == 1:
+                server.close()  # A caller in a hurry must not spend everyone's crash budget.
+            return failure
+        if server.heard_at > self._stalled_at:
+            self._stalled_at = now
+        elif now - self._stalled_at >= long_wait:
+            what = f"has said nothing for {now - server.heard_at:.0f} s, so it was ended. Ask again"
+            server.crash(failure := server.fault(what, "no-response"))
+            return failure
+        return Failure(
+            "no-response",
+            f"{server.id} gave no answer within {patience:g} s. Ask again, wait longer "
+            f"with --timeout, or see `lspgate server logs {server.id}`.",
+        )
+
+
+def patience_of(call: Call, answered: bool) -> float:
+    limits = call.config.limits
+    return call.caller.timeout or (
+        limits.answer_seconds if answered else limits.first_answer_seconds
+    )
