@@ -69,6 +69,8 @@ class Server:
         return self._connection.heard_at if self._connection else 0
 
     async def ready(self) -> None:
+        if not self.has_started:
+            await asyncio.wait([self._starting])
         await self.inbox.until(lambda: self.has_started and not self.failure)
 
     def offers(self, method: str) -> bool:
