@@ -10,22 +10,13 @@ from typing import TYPE_CHECKING
 from lspgate.api import Failure, PlaceRequest
 from lspgate.remote.helper import as_text
 from lspgate.remote.link import Link
-from lspgate.remote.place import RemotePlace
 from lspgate.remote.targets import Targets
 from lspgate_local_target.pairing import Pair, Pairing, split_address
+from lspgate_local_target.place import ComputerPlace
 from lspgate_local_target.profile import adopt_profile
 
 if TYPE_CHECKING:
     from lspgate_local_target.ssh import Ssh
-
-
-class ComputerPlace(RemotePlace):
-    searches_markers = False
-
-    async def admit(self, path: str) -> str:
-        """The computer authorizes, as the SSH user. A scanned file costs no round trip."""
-        self.check()
-        return path if self._link.trees.is_plain_file(path) else await self.real_path(path)
 
 
 class Computers(Targets[Pairing]):

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from lspgate.api import Failure
+from lspgate.remote.helper import Helper
 from support.places import enter
 from support.processes import running, unique_sleep
 from support.project import until
@@ -152,6 +153,8 @@ async def test_the_hosts_file_at_the_same_path_is_never_read(project, start):
     assert await place.read(f"{project.root}/a.py", 100) == b"there: int = 1\n"
     assert await place.kinds([f"{project.root}/b.py"]) == [None]
     assert (await place.journal(place.root)).files == {f"{project.root}/a.py"}
+    assert (await project.call("LspDiagnostics", file_path="a.py")).status == "clean"
+    assert (await project.call("LspDiagnostics", file_path="b.py")).reason == "unreadable"
 
 
 async def test_replacing_or_unpairing_ends_what_runs_there(ended, project, sshd):
@@ -184,3 +187,25 @@ async def test_a_newer_or_damaged_store_is_refused(project):
     store.write_text(json.dumps({"version": 1, "records": {"box": {"dir": 3}}}))
     assert "is damaged" in (await project.call("computer.list")).text
     assert (await project.call("computer.unpair", name="box")).status == "ok"
+
+
+async def test_a_warm_edit_and_check_makes_two_requests_beside_the_barrier(
+    project, sshd, monkeypatch
+):
+    asked, tell = [], Helper.tell
+
+    def counting(helper, operation, *words, **options):
+        asked.append(operation)
+        return tell(helper, operation, *words, **options)
+
+    project.write({"it's.py": "a: int = 1\n"})
+    await project.call("check", paths=["it's.py"])
+    await project.call("check", paths=["it's.py"])
+    monkeypatch.setattr(Helper, "tell", counting)
+    monkeypatch.setattr("lspgate_local_target.place._FRESH_SECONDS", 60)
+    project.write({"it's.py": "a: int = ''\n"})
+    assert (await project.call("check", paths=["it's.py"])).status == "problems"
+    assert [operation for operation in asked if operation not in ("beat", "sweep")] == [
+        "scan",
+        "page",
+    ]

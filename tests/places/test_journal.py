@@ -104,3 +104,11 @@ async def test_packages_behind_a_linked_library_are_noticed(anywhere, place):
         assert await follower.look() == ({}, False)
         anywhere.write({f".cache/{package}/a": ""})
         assert await follower.look() == ({}, True)
+
+
+async def test_a_project_that_is_its_own_virtualenv_is_still_followed(anywhere, place):
+    follower = await following(place)
+    anywhere.write({"pyvenv.cfg": "", "CACHEDIR.TAG": "", "src/a.py": "1"})
+    await follower.look()
+    anywhere.write({"src/a.py": "22", "lib/python3/site-packages/new.py": ""})
+    assert await follower.look() == ({"src/a.py": CHANGED}, True)

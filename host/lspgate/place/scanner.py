@@ -54,7 +54,8 @@ class Scanner:
     def _scan(self) -> _Scan:
         scan, limit = _Scan(), time.time_ns() - _COARSEST_CLOCK_NS
         was_young = self._last.young if self._last else {}
-        for folder, zone, entries in walk(self.journal.root, zone_of_root(self.journal.root)):
+        root = self.journal.root
+        for folder, zone, entries in walk(root, root, zone_of_root(root)):
             if zone is not Zone.SOURCE and is_library(folder):
                 scan.libraries.add(folder)
             for entry in entries:

@@ -40,9 +40,9 @@ def zone_below(zone: Zone, name: str) -> Zone | None:
 
 
 def walk(
-    top: str, zone: Zone, enter: Callable[[str], None] = lambda _: None
+    root: str, top: str, zone: Zone, enter: Callable[[str], None] = lambda _: None
 ) -> Iterator[tuple[str, Zone, list[os.DirEntry[str]]]]:
-    """Each folder with its zone and entries. `enter` runs before the folder is listed."""
+    """Each folder from `top` down, with its zone and entries. `enter` runs before its listing."""
     pending, seen = [(top, zone)], 0
     while pending:
         folder, zone = pending.pop()
@@ -54,6 +54,8 @@ def walk(
             continue
         if zone is Zone.SOURCE:
             names = {entry.name for entry in entries}
+            if folder == root:  # After `python -m venv .`, a project is still a project.
+                names -= {"pyvenv.cfg", CACHE_MARK}
             if names & ENVIRONMENT_MARKS:
                 zone = Zone.ENVIRONMENT
             elif CACHE_MARK in names:

@@ -112,7 +112,7 @@ class Watcher:
             watches[folder] = self._inotify.add_watch(folder, _MASK)
 
         files = []
-        for folder, found, entries in walk(top, zone, watch):
+        for folder, found, entries in walk(self.journal.root, top, zone, watch):
             self._folders.setdefault(watches[folder], {})[folder] = found
             if found is Zone.SOURCE:
                 files += [entry.path for entry in entries if _is_file(entry)]

@@ -17,7 +17,7 @@ command -v sha256sum >/dev/null || sum='shasum -a 256'
 # What is missing, the run of the system, home, data folder, login shell and PATH.
 hello() {
   for tool in awk cat chmod date dd find grep head mkdir mktemp mv readlink rm sed sleep stat tr \
-    xargs "${sum%% *}"; do
+    "${sum%% *}"; do
     command -v "$tool" >/dev/null || printf '%s ' "$tool"
   done
   run=$({
@@ -132,7 +132,8 @@ list() (
 )
 
 # NUMBER, then as for `list`: how the listing differs from this tree's last one.
-# Times have whole seconds, so the files that changed about then are hashed as well.
+# Times have whole seconds, so the files that changed about then are hashed as well. A few of
+# those follow the line `end`, since they are what will be asked for next.
 scan() {
   number=$1 now=$(date +%s)
   shift
@@ -140,21 +141,31 @@ scan() {
   eval "old=\$listing$number last=\${time$number:-$now} listing$number=\$new time$number=$now"
   printf '%s\n' "$old" / "$new" | (
     cd "$1"
-    awk -v since=$(((last < now ? last : now) - 2)) -v hash="tr '\\\\n' '\\\\0' | xargs -0 $sum" '
+    exec awk -v since=$(((last < now ? last : now) - 2)) -v sum="$sum" -v q="'" '
+      function word(name,  parts, count, at, text) {
+        count = split(name, parts, q)
+        for (at = 1; at <= count; at++) text = text (at > 1 ? "\\" q : " ") q parts[at] q
+        return text
+      }
+      function run(command) { fflush(); system(command) }
       $0 == "" { next }
       $0 == "/" { second = 1; next }
       !second { old[$0] = 1; next }
-      { if ($0 in old) old[$0] = 0; else print "+" $0 }
+      { if (differs = !($0 in old)) print "+" $0; else old[$0] = 0 }
       /^8/ && split($1, field, ":") && field[5] + 0 >= since + 0 {
         name = substr($0, length($1) + 2)
-        if (field[3] + 0 > 8388608) print "?" name; else young[count++] = name
+        if (field[3] + 0 > 8388608) { print "?" name; next }
+        if (length(young = young word(name)) > 30000) { run(sum young); young = "" }
+        if (field[3] + 0 <= 65536 && offered[differs]++ < 4) {
+          names[differs] = names[differs] word(name)
+          sizes[differs] = sizes[differs] " " field[3]
+        }
       }
       END {
         for (line in old) if (old[line]) print "-" line
-        fflush()
-        for (at = 0; at < count; at++) print young[at] | hash
-        if (count) close(hash)
-        print "end"
+        best = 1 in names
+        ending = "echo end" sizes[best] (names[best] ? "; cat" names[best] : "")
+        run((young ? sum young "; " : "") ending)
       }'
   )
 }

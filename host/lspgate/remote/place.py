@@ -30,7 +30,7 @@ class RemotePlace(HelpedPlace):
 
     async def journal(self, root: str) -> Journal:
         self.check()
-        return await self._link.trees.journal(root)
+        return (await self._link.trees.refreshed(root)).journal
 
     async def spawn(
         self,

@@ -4,6 +4,7 @@ The helper remembers its last listing and sends the difference, so a quiet tree 
 """
 
 import asyncio
+import hashlib
 import itertools
 import re
 import stat
@@ -24,6 +25,7 @@ from lspgate_paths import PathRules
 
 _SPARE_TREES = 8
 _CLOSING_MARKS = ("/pyvenv.cfg", "/conda-meta/history", f"/{CACHE_MARK}")
+_END = re.compile(rb"^end([ \d]*)\n", re.MULTILINE)
 _IN_PACKAGES = re.compile(f"/({'|'.join(PACKAGE_FOLDERS)})/")
 
 
@@ -31,14 +33,14 @@ class Trees:
     def __init__(self, helper: Helper, rules: PathRules) -> None:
         self._helper = helper
         self._rules = rules
-        self._trees: dict[str, _Tree] = {}
+        self._trees: dict[str, Tree] = {}
         self._numbers = itertools.count()
 
-    async def journal(self, root: str) -> Journal:
+    async def refreshed(self, root: str) -> "Tree":
         tree = self._trees.pop(root, None)
         if tree is None or tree.broken:
             number = tree.number if tree else str(next(self._numbers))
-            tree = _Tree(self._helper, self._rules, root, number)
+            tree = Tree(self._helper, self._rules, root, number)
         self._trees[root] = tree
         free = [
             old for old in self._trees.values() if not (old.journal.holders or old.lock.locked())
@@ -47,14 +49,10 @@ class Trees:
             self._helper.tell("forget", self._trees.pop(old.journal.root).number)
         # Shielded, because a difference that nobody read would be lost.
         await asyncio.shield(tree.refresh())
-        return tree.journal
-
-    def is_plain_file(self, path: str) -> bool:
-        """Whether the last scan met this file, with no link on the way from its root."""
-        return any(tree.is_plain_file(path) for tree in self._trees.values())
+        return tree
 
 
-class _Tree:
+class Tree:
     """Names are as `find` prints them, `./src/a.py`, on every system."""
 
     def __init__(self, helper: Helper, rules: PathRules, root: str, number: str) -> None:
@@ -67,14 +65,22 @@ class _Tree:
         self._scans = 0
         self._signatures: dict[str, str] = {}
         self._hashes: dict[str, str] = {}
+        self._contents: dict[str, bytes] = {}
         self._links: set[str] = set()
         self._closed: set[str] = set()
         """Virtualenvs and caches, whose files are no sources."""
         helper.tell("forget", number)
 
     def is_plain_file(self, path: str) -> bool:
-        name = "./" + self._rules.relative(path, self.journal.root)
-        return path in self.journal.files and name not in self._links
+        """Whether the last scan met this file, with no link on the way from the root."""
+        return path in self.journal.files and self._name(path) not in self._links
+
+    def content(self, path: str) -> bytes | None:
+        """The file as the last scan hashed it, if that scan brought it along."""
+        return self._contents.get(self._hashes.get(self._name(path), "").lstrip("\\"))
+
+    def _name(self, path: str) -> str:
+        return "./" + self._rules.relative(path, self.journal.root)
 
     async def refresh(self) -> None:
         seen = self._scans
@@ -101,10 +107,13 @@ class _Tree:
         root, linked, was_closed = self.journal.root, self._linked_folders(), self._closed
         lists = map("\n".join, (UNTRACKED_FOLDERS, PACKAGE_FOLDERS, self._closed, linked))
         reply = await self._helper.ask("scan", self.number, root, str(MAX_FILES + 1), *lists)
-        *lines, end = as_text(reply).removesuffix("\n").split("\n")
-        if end != "end":
+        end = _END.search(reply)
+        if end is None:
             raise Failure("unavailable", f"{root} could not be listed. Check it, and ask again.")
-        before = self._apply(lines)
+        before = self._apply(as_text(reply[: end.start()]).split("\n")[:-1])
+        cuts = itertools.accumulate(map(int, end[1].split()), initial=end.end())
+        contents = [reply[start:stop] for start, stop in itertools.pairwise(cuts)]
+        self._contents = {hashlib.sha256(data).hexdigest(): data for data in contents}
         if len(self._signatures) + len(self._links) > MAX_FILES:
             raise too_many_files(root)
         if any(name.endswith(_CLOSING_MARKS) for name in before):
@@ -167,7 +176,7 @@ def _is(kind: int, signature: str | None) -> bool:
 def _closed_folders(names: Iterable[str]) -> Iterable[str]:
     for name in names:
         for mark in _CLOSING_MARKS if name.endswith(_CLOSING_MARKS) else ():
-            if name.endswith(mark) and name != f".{mark}":
+            if name.endswith(mark) and name not in ("./pyvenv.cfg", f"./{CACHE_MARK}"):
                 yield name.removesuffix(mark)
 
 

@@ -39,10 +39,10 @@ class BubblewrapPlace(HelpedPlace):
 
     async def journal(self, root: str) -> Journal:
         self._request.recheck()
-        if self.boundary(root) is None:
+        if self.boundary(root) is None and root != self.caller_venv:
             raise Failure("not-authorized", f"{root} is outside {WORKSPACE}. Name a folder in it.")
         on_host = POSIX.join(self._request.workspace, POSIX.relative(root, WORKSPACE))
-        if root != WORKSPACE and os.path.realpath(on_host) != on_host:
+        if root not in (WORKSPACE, self.caller_venv) and os.path.realpath(on_host) != on_host:
             raise Failure("not-authorized", f"{root} leads through a link. Name the real folder.")
         source = await self._host.journal(on_host)
         if root == WORKSPACE:

@@ -62,7 +62,7 @@ class Sight:
             variables[variable] = top
             needs.update(parts)
         links = dict(self._linked_libraries(libraries))
-        for library in libraries:
+        for library in (workspace, *libraries):
             needs.update(programs.interpreter_of(library))
         shown = _outermost(need for need in needs if self._may_show(need, home))
         mounts = {path: path for path in shown}
