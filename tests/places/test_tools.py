@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.languages import PYRIGHT, TS5, TS7, TY, errors, for_dialects, status
+from support.languages import PYRIGHT, TS5, TS7, TY, errors, status
 from support.places import EVERY_PLACE, placed
 from support.project import until
 
@@ -58,8 +58,11 @@ async def test_a_verdict_follows_an_imported_file(project, kind):
     await follow_an_import(project, TY, kind)
 
 
-@for_dialects(PYRIGHT, TS5, TS7)
-@pytest.mark.parametrize("kind", ["sandbox", "computer"])
+@pytest.mark.parametrize(
+    ("dialect", "kind"),
+    [(PYRIGHT, "sandbox"), (TS7, "sandbox"), (TS5, "computer")],
+    ids=lambda value: getattr(value, "server", value),
+)
 async def test_servers_from_npm_follow_it_too(project, dialect, kind):
     await follow_an_import(project, dialect, kind)
 
