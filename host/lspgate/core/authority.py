@@ -1,7 +1,7 @@
 """Which workspace a caller means, and which host folders the account may use with it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,6 +42,16 @@ def find_roots(account: Account, workspace: str, allowed_roots: Sequence[str]) -
         return [workspace, *_worktrees(workspace), *map(real_path, allowed_roots)]
     granted = deepest_root(POSIX, workspace, account.roots)
     return [workspace, *account.roots] if granted else []
+
+
+def split_place(on: str, kinds: Collection[str]) -> tuple[str, str | None]:
+    """`KIND` or `KIND:NAME`."""
+    kind, colon, name = on.partition(":")
+    if kind not in kinds or (colon and (not name or kind == "host")):
+        raise Failure(
+            "bad-request", f"There is no place `{on}`. The kinds are: {', '.join(kinds)}."
+        )
+    return kind, name or None
 
 
 def check_place(account: Account, name: str) -> None:

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 from lspgate.api import Conversation
 
@@ -26,22 +27,35 @@ class Conversations:
         return [found for found in self._live.values() if found.account == account]
 
     async def settle(self, account: str, name: str) -> bool:
-        """The settled object is the fence: late arrivals hold it, and nothing else does."""
-        conversation = self._live.pop((account, name), None)
-        if conversation is None:
-            return False
-        conversation.settled = True
-        running = conversation.tasks - {asyncio.current_task()}
+        conversation = self._live.get((account, name))
+        if conversation is not None:
+            await self.settle_each([conversation])
+        return conversation is not None
+
+    async def settle_each(self, chosen: Sequence[Conversation]) -> None:
+        running = self.fence(chosen)
+
+        async def release() -> None:
+            if running:
+                await asyncio.wait(running, timeout=2)
+            await asyncio.gather(*map(self._release, chosen))
+
+        # Shielded, because whoever ends a conversation often leaves without waiting.
+        await asyncio.shield(release())
+
+    def fence(self, chosen: Sequence[Conversation]) -> set["asyncio.Task[Any]"]:
+        """Cancel their work and return it. Late arrivals hold the settled object; nothing else."""
+        for conversation in chosen:
+            del self._live[conversation.account, conversation.id]
+            conversation.settled = True
+        running = {task for found in chosen for task in found.tasks}
+        running -= {asyncio.current_task()}
         for task in running:
             task.cancel()
-        if running:
-            await asyncio.wait(running, timeout=2)
-        await self._release(conversation)
-        return True
+        return running
 
     async def settle_forgotten(self) -> None:
         """Not every client says goodbye."""
         limit = time.monotonic() - _FORGOTTEN_AFTER_SECONDS
-        for found in self.all():
-            if found.used < limit and not found.tasks:
-                await self.settle(found.account, found.id)
+        if forgotten := [found for found in self.all() if found.used < limit and not found.tasks]:
+            await self.settle_each(forgotten)

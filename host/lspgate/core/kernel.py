@@ -131,6 +131,11 @@ class Kernel:
     def action_for(self, argv: Sequence[str]) -> Action[Any] | None:
         return self.command_line.action_for(argv)
 
+    async def close(self) -> None:
+        """Conversations are not settled: they go on with the next daemon."""
+        self.conversations.fence(self.conversations.all())
+        await self.notify("lspgate_shutdown")
+
     def _action(self, name: str, account: Account) -> Action[Any]:
         if name not in self.actions:
             raise Failure("bad-request", f"There is no tool {name}. See `lspgate tool list`.")
@@ -161,10 +166,7 @@ class Kernel:
         scoped: bool,
     ) -> Call:
         on = caller.on if scoped else "host"
-        kind, colon, name = on.partition(":")
-        if kind not in self._places or (colon and (not name or kind == "host")):
-            kinds = ", ".join(self._places)
-            raise Failure("bad-request", f"There is no place `{on}`. The kinds are: {kinds}.")
+        kind, name = authority.split_place(on, self._places)
         authority.check_place(account, on)
         config = self.user_config() if scoped else Config()
         allowed = [root for roots in config.layers(ALLOWED_ROOTS) for root in roots]
@@ -173,7 +175,7 @@ class Kernel:
         def recheck() -> None:
             authority.check_place(self.authenticate(caller.token), on)
 
-        request = PlaceRequest(name or None, caller, account, workspace, roots, recheck)
+        request = PlaceRequest(name, caller, account, workspace, roots, recheck)
         place = await self._places[kind].open(request)
         call = Call(self, caller, account, conversation, place, workspace, config)
         return replace(call, config=await self.settings.for_workspace(call)) if scoped else call

@@ -24,14 +24,24 @@ def load_plugins(host: Host, own: Iterable[object]) -> pluggy.PluginManager:
     for entry in sorted(entry_points(group="lspgate"), key=lambda entry: entry.name):
         try:
             target = entry.load()
-            manager.register(target(host) if isinstance(target, type) else target, entry.name)
+            plugin = target(host) if isinstance(target, type) else target
+            manager.register(plugin, entry.name)
             manager.check_pending()
+            _check_marks(manager, plugin)
         except Exception as error:
             raise PluginError(
                 f"The plugin `{entry.name}` ({entry.value}) did not load: {error!r}. "
                 "Fix or uninstall it."
             ) from error
     return manager
+
+
+def _check_marks(manager: pluggy.PluginManager, plugin: object) -> None:
+    """pluggy passes over a hook that lacks its decorator, and such a gate would never deny."""
+    for name in dir(plugin):
+        is_hook = name.startswith("lspgate_") and inspect.isroutine(getattr(plugin, name))
+        if is_hook and manager.parse_hookimpl_opts(plugin, name) is None:
+            raise PluginError(f"{name} lacks @hookimpl")
 
 
 def index(groups: Iterable[Iterable[T]], key: Callable[[T], str], noun: str) -> dict[str, T]:

@@ -11,7 +11,7 @@ from pydantic import Field
 from lspgate.api import Action, Call, Command, Failure, HostPath, Params, Result, hookimpl
 from lspgate.api.callers import Role
 from lspgate.core.accounts import Accounts
-from lspgate.core.authority import real_path
+from lspgate.core.authority import real_path, split_place
 from lspgate.core.conversations import Conversations
 from lspgate.core.settings import Settings
 
@@ -171,6 +171,9 @@ class Upkeep:
         for root in roots:
             if not os.path.isdir(root):
                 raise Failure("bad-request", f"The root {root} is no folder. Check its path.")
+        kinds = [place.kind for place in call.host.collect("lspgate_place")]
+        for place in params.place:
+            split_place(place, kinds)
         token = self._accounts.add(params.name, params.role, roots, params.place)
         text = f"Added the {params.role} {params.name}. Its token is shown only now:\n{token}"
         return Result(text=text, data={"name": params.name, "role": params.role, "token": token})
@@ -187,9 +190,10 @@ class Upkeep:
 
     async def _revoke_account(self, call: Call, params: AccountName) -> Result:
         self._accounts.revoke(params.name)
-        for conversation in self._conversations.of(params.name):
-            await self._conversations.settle(params.name, conversation.id)
-        await call.host.notify("lspgate_account_ended", name=params.name)
+        try:
+            await self._conversations.settle_each(self._conversations.of(params.name))
+        finally:
+            await call.host.notify("lspgate_account_ended", name=params.name)
         return Result(text=f"Revoked {params.name}.")
 
     async def _trust(self, call: Call, params: Trust) -> Result:

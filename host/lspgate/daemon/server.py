@@ -16,6 +16,7 @@ from lspgate.api import Action, Call, Command, Failure, Limits, Params, Result, 
 from lspgate.core.folders import find_folders
 from lspgate.core.kernel import Kernel
 from lspgate.core.plugins import PluginError
+from lspgate.daemon.installation import Installation, stamp
 from lspgate.daemon.session import Session
 
 log = logging.getLogger(__name__)
@@ -36,20 +37,13 @@ def serve(listener: int, log_file: str, state: str | None) -> None:
     os._exit(0)  # All is closed; a worker thread that is stuck must not keep the lock.
 
 
-def _stamp(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns
-
-
 class Daemon:
     def __init__(self, listener: socket.socket, log_file: str, state: str | None) -> None:
         self._listener = listener
         self._socket: str = listener.getsockname()
         self._log_file = log_file
-        self._stamps = {path: _stamp(path) for path in (self._socket, lspgate.__file__)}
+        self._socket_stamp = stamp(self._socket)
+        self._installation = Installation()
         self._kernel = Kernel(find_folders(state), [self])
         self._sessions: set[asyncio.Task[Any]] = set()
         self._last_client = time.monotonic()
@@ -63,14 +57,14 @@ class Daemon:
         )
         upkeep = asyncio.create_task(self._keep_house())
         await self._leaving.wait()
-        if _stamp(self._socket) == self._stamps[self._socket]:
+        if stamp(self._socket) == self._socket_stamp:
             os.unlink(self._socket)
         server.close()
         for task in (upkeep, *self._sessions):
             task.cancel()
         await asyncio.wait([upkeep, *self._sessions], timeout=2)
         try:
-            await asyncio.wait_for(self._kernel.notify("lspgate_shutdown"), 6)
+            await asyncio.wait_for(self._kernel.close(), 6)
         except Exception:
             log.exception("a plugin did not shut down")
 
@@ -93,9 +87,11 @@ class Daemon:
             writer.close()
 
     def _is_replaced(self) -> bool:
-        """Its own installation was upgraded, or its socket or state folder was removed."""
-        changed = any(_stamp(path) != stamp for path, stamp in self._stamps.items())
-        return changed or not self._kernel.folders.state.is_dir()
+        """Its installation changed, or its socket or state folder was removed."""
+        is_lost = stamp(self._socket) != self._socket_stamp
+        return (
+            is_lost or not self._kernel.folders.state.is_dir() or self._installation.has_changed()
+        )
 
     async def _keep_house(self) -> None:
         idle_seconds = Limits().idle_seconds
@@ -105,10 +101,10 @@ class Daemon:
                 with suppress(Failure):
                     idle_seconds = self._kernel.user_config().limits.idle_seconds
                 await self._kernel.conversations.settle_forgotten()
-                busy = any(self._kernel.collect("lspgate_tick"))
+                busy = any(await self._kernel.notify("lspgate_tick"))
             except Exception:
                 log.exception("upkeep failed")
-                continue
+                busy = False
             idle = not busy and time.monotonic() - self._last_client > idle_seconds
             if not self._sessions and (idle or self._is_replaced()):
                 self._leaving.set()
