@@ -4,16 +4,7 @@ import asyncio
 
 import pytest
 
-from support.scripted import PULL, PUSH, scripted
-
-
-def check(project, name="a.my", **caller):
-    return project.call("LspDiagnostics", project.caller(**caller), file_path=name)
-
-
-def lines(result):
-    assert not result.failed, result.text
-    return [found.line for found in result.diagnostics]
+from support.scripted import PULL, PUSH, Scripted, check, frame, lines, scripted
 
 
 @pytest.mark.parametrize("mode", ["pull", "push", "late", "unversioned"])
@@ -54,3 +45,74 @@ async def test_one_push_and_then_silence(project, mode, first):
     for _ in range(3):
         result = await check(project, timeout=0.1)
         assert (result.reason, result.diagnostics) == ("no-response", [])
+
+
+@pytest.mark.parametrize("mode", ["push", "unversioned", "pull"])
+async def test_late_answers_to_older_text_are_not_the_verdict(project, mode):
+    server = scripted(project, mode=mode)
+    project.write({"a.my": "BAD\n"})
+    assert lines(await check(project)) == [1]
+    server.set(hold=[PUSH, PULL])
+    project.write({"a.my": "\nBAD\n"})
+    first = asyncio.create_task(check(project))
+    await server.until("textDocument/didChange" if mode != "push" else "textDocument/didClose")
+    project.write({"a.my": "\n\nBAD\n"})
+    second = asyncio.create_task(check(project))
+    server.set(hold=[])
+    assert (lines(await first), lines(await second)) == ([3], [3])
+
+
+@pytest.mark.parametrize("mode", ["push", "unversioned", "pull"])
+async def test_slower_than_the_wait_once(project, mode):
+    server = scripted(project, mode=mode)
+    project.write({"a.my": "BAD\n"})
+    assert lines(await check(project)) == [1]
+    server.set(hold=[PUSH, PULL])
+    project.write({"a.my": "\nBAD\n"})
+    assert (await check(project, timeout=0.2)).reason == "no-response"
+    project.write({"a.my": "\n\nBAD\n"})
+    server.set(hold=[])
+    assert lines(await check(project)) == [3]
+    assert len(server.launches) == 1
+
+
+async def test_an_empty_push_without_a_barrier_is_unconfirmed(project):
+    scripted(project, mode="unversioned")
+    project.write({"a.my": "fine\n"})
+    result = await check(project)
+    assert (result.status, result.reason) == ("unknown", "unconfirmed")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '"result": null',
+        '"result": {"kind": "unchanged", "resultId": "1"}',
+        '"result": {"kind": "full", "items": [{"message": "no range"}]}',
+        '"result": {"kind": "full", "items": [7]}',
+        '"error": {}',
+        '"error": "words"',
+        '"neither": 1',
+    ],
+)
+async def test_a_malformed_reply_is_unknown(project, reply):
+    scripted(project, raw={PULL: frame(f'{{"id": 2, {reply}}}')})
+    project.write({"a.my": "fine\n"})
+    result = await check(project)
+    assert (result.status, result.reason) == ("unknown", "server-error"), result.text
+
+
+async def test_an_empty_error_is_not_an_empty_answer(project):
+    scripted(project, raw={"textDocument/hover": frame('{"id": 2, "error": {}}')})
+    project.write({"a.my": "fine\n"})
+    result = await project.call("LspHover", file_path="a.my", line=1, character=1)
+    assert result.reason == "server-error"
+
+
+async def test_one_silent_server_of_two_leaves_the_verdict_incomplete(project):
+    quiet, loud = Scripted(project, "quiet", reject={PULL: -32603}), Scripted(project, "loud")
+    project.configure(quiet.record() + loud.record(tier="diagnostics-only"))
+    project.write({"a.my": "BAD\n", "b.my": "fine\n"})
+    result = await check(project)
+    assert (result.reason, len(result.diagnostics)) == ("incomplete", 1)
+    assert (await check(project, "b.my")).status == "unknown"

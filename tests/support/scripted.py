@@ -21,7 +21,7 @@ from support import scripted_server
 from support.project import until
 from support.scripted_server import PULL, PUSH, Script
 
-__all__ = ["PULL", "PUSH", "Scripted", "is_alive", "scripted"]
+__all__ = ["PULL", "PUSH", "Scripted", "check", "frame", "is_alive", "lines", "scripted"]
 
 
 class Scripted:
@@ -70,6 +70,21 @@ def scripted(project, record=None, limits=None, **script):
     server = Scripted(project, **script)
     project.configure(server.record(**record or {}), **limits or {})
     return server
+
+
+def check(project, name="a.my", **caller):
+    """`LspDiagnostics` with these `Caller` fields."""
+    return project.call("LspDiagnostics", project.caller(**caller), file_path=name)
+
+
+def lines(result):
+    """Where a complete verdict has findings."""
+    assert not result.failed, result.text
+    return [found.line for found in result.diagnostics]
+
+
+def frame(body):
+    return f"Content-Length: {len(body.encode())}\r\n\r\n{body}"
 
 
 def is_alive(pid):

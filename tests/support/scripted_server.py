@@ -35,8 +35,12 @@ class Script:
     """A fixed result by method."""
     raw: dict = field(default_factory=dict)
     """By method, text that is written in place of the reply."""
+    before: dict = field(default_factory=dict)
+    """By method, text that is written ahead of the reply."""
     crash: list = field(default_factory=list)
     """Methods at which it exits."""
+    crashes: int = 10**9
+    """How many of its launches do so."""
     capabilities: dict = field(default_factory=dict)
     questions: bool = False
     """It serves nothing until its own requests are answered."""
@@ -85,11 +89,13 @@ class Server:
     def handle(self, message, script):
         method, params = message["method"], message.get("params") or {}
         document = params.get("textDocument", {})
-        if method in script.crash:
+        if method in script.crash and self.launches() <= script.crashes:
             print(f"scripted crash at {method}", file=sys.stderr, flush=True)
             os._exit(3)
         if method in ("shutdown", "exit") and script.stubborn:
             return
+        if method in script.before:
+            self.write(script.before[method].encode())
         if method in script.raw:
             self.write(script.raw[method].encode())
         elif "id" in message:
@@ -192,6 +198,10 @@ class Server:
                 frame = frame[cut:]
             sys.stdout.buffer.write(frame)
             sys.stdout.buffer.flush()
+
+    def launches(self):
+        log = self.folder / "received.jsonl"
+        return log.read_text().count('"method": "launch"') if log.exists() else 0
 
     def log(self, message):
         # A sandbox shows the folder read-only.
