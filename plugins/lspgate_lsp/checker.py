@@ -33,12 +33,21 @@ class _Job:
 class Checker:
     """Serves one call."""
 
-    def __init__(self, fleet: Fleet, call: Call, laid_over: Sequence[SourceFile] = ()) -> None:
-        """With `laid_over`, verdicts are for that content in place of the disk's."""
+    def __init__(
+        self,
+        fleet: Fleet,
+        call: Call,
+        laid_over: Sequence[SourceFile] | None = None,
+        files_per_turn: int | None = None,
+    ) -> None:
+        """With `laid_over`, verdicts are for a past in which that content was on disk."""
+        self._is_past = laid_over is not None
+        self._files_per_turn = files_per_turn or _FILES_PER_TURN
+        self._troubled: dict[str, SourceFile] = {}
         self._fleet = fleet
         self._call = call
         self._catalog = catalog_of(call.config)
-        self._laid_over = {file.path: file for file in laid_over}
+        self._laid_over = {file.path: file for file in laid_over or ()}
         self._sources: list[Source] = call.host.collect("lspgate_source")
         self._given_up: dict[str, Failure] = {}
         self._done = self._total = 0
@@ -47,13 +56,21 @@ class Checker:
         verdicts: dict[str, Verdict] = {}
         distinct = list(dict.fromkeys(paths))
         self._total = len(distinct)
+        journal = await self._call.journal()
+        cursor = journal.cursor
         for start in range(0, len(distinct), _FILES_PER_ROUND):
             self._done = start
             verdicts |= await self._until_settled(distinct[start : start + _FILES_PER_ROUND])
-        if verdicts and not self._laid_over:
+        if verdicts and not self._is_past:
             told = list(verdicts.values())
+            inside = (v for v in told if v.path in journal.files)
+            self._fleet.recent.note(self._call, journal, cursor, inside)
             await self._call.host.notify("lspgate_verdicts", call=self._call, verdicts=told)
         return [verdicts[path] for path in paths]
+
+    def lines_of(self, path: str) -> Sequence[str]:
+        """The content that a verdict with findings was given for."""
+        return self._troubled[path].lines if path in self._troubled else ()
 
     async def _until_settled(self, paths: Sequence[str]) -> dict[str, Verdict]:
         """Check again those files that changed while they were being checked."""
@@ -101,11 +118,11 @@ class Checker:
 
         async def serve(launch: Launch, own: list[_Job]) -> None:
             async with room:
-                for start in range(0, len(own), _FILES_PER_TURN):
+                for start in range(0, len(own), self._files_per_turn):
                     if self._total > _FILES_PER_TURN:
                         done = f"{self._done + start:,} of {self._total:,}"
                         self._call.progress(f"Checked {done} files with {launch.record.id}…")
-                    await self._ask_server(launch, own[start : start + _FILES_PER_TURN])
+                    await self._ask_server(launch, own[start : start + self._files_per_turn])
 
         await all_of([serve(launch, own) for launch, own in groups.values()])
 
@@ -124,6 +141,8 @@ class Checker:
         try:
             if launch.key in self._given_up:  # One wait per server, not one per file.
                 raise self._given_up[launch.key]
+            if laid and launch.record.barrier == "flycheck":
+                raise Failure("unconfirmed", f"{launch.record.id} checks only what is on disk.")
             answers = await self._fleet.pool.run(self._call, launch, work, subject)
         except Failure as failure:
             if failure.reason == "not-authorized":
@@ -158,6 +177,8 @@ class Checker:
         for source in self._sources:
             if part := await source.examine(self._call, job.file):
                 parts.append(part)
+        if any(part.diagnostics for part in parts):
+            self._troubled[job.file.path] = job.file
         return replace(job.verdict, digest=job.file.digest, parts=parts, notes=job.selection.notes)
 
     async def _has_moved(self, job: _Job) -> bool:

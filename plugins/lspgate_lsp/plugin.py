@@ -2,7 +2,19 @@
 
 from typing import Any
 
-from lspgate.api import Account, Action, Conversation, Host, LanguageServers, Section, hookimpl
+from lspgate.api import (
+    Account,
+    Action,
+    Conversation,
+    Host,
+    Judge,
+    LanguageServers,
+    Section,
+    hookimpl,
+)
+from lspgate_lsp.after_edit.actions import AfterEdit
+from lspgate_lsp.after_edit.dependents import Finder
+from lspgate_lsp.after_edit.judge import ChangeJudge
 from lspgate_lsp.catalog.records import LANGUAGES, SERVERS
 from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.lending import Lender
@@ -13,10 +25,16 @@ from lspgate_lsp.tools.actions import tool_actions
 class LspPlugin:
     def __init__(self, host: Host) -> None:
         self._fleet = Fleet()
+        self._finder = Finder(self._fleet.listings)
+        self._after_edit = AfterEdit(self._fleet, self._finder)
 
     @hookimpl
     def lspgate_actions(self) -> list[Action[Any]]:
-        return [*tool_actions(self._fleet), *manage_actions(self._fleet)]
+        return [
+            *tool_actions(self._fleet),
+            *manage_actions(self._fleet),
+            *self._after_edit.actions(),
+        ]
 
     @hookimpl
     def lspgate_sections(self) -> list[Section[Any]]:
@@ -25,6 +43,10 @@ class LspPlugin:
     @hookimpl
     def lspgate_language_servers(self) -> LanguageServers:
         return Lender(self._fleet)
+
+    @hookimpl
+    def lspgate_judge(self) -> Judge:
+        return ChangeJudge(self._fleet, self._finder)
 
     @hookimpl
     def lspgate_status(self, account: Account) -> dict[str, Any]:
@@ -36,6 +58,7 @@ class LspPlugin:
 
     @hookimpl
     async def lspgate_settle(self, conversation: Conversation) -> None:
+        self._after_edit.settle(conversation)
         await self._fleet.pool.settle(conversation)
 
     @hookimpl

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Change, Failure, Journal
 
-_READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+_READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0"}
 
 
 async def git(call: Call, folder: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
@@ -38,6 +38,15 @@ async def changed_files(call: Call) -> list[str] | None:
     return sorted({call.place.rules.join(root, entry[start:]) for entry in fields(status)})
 
 
+async def without_ignored(call: Call, paths: Sequence[str]) -> list[str]:
+    """Of these workspace files, present or not, those that git does not ignore."""
+    shown = b"".join(os.fsencode(f"./{call.show(path)}") + b"\0" for path in paths)
+    argv = ("check-ignore", "-z", "--stdin")
+    output = await git(call, call.place.root, *argv, stdin=shown) if paths else None
+    ignored = set(map(call.locate, fields(output or b"")))
+    return [path for path in paths if path not in ignored]
+
+
 @dataclass
 class _Listing:
     cursor: int
@@ -59,14 +68,6 @@ class Listings:
         inside = [path for path in files if rules.contains(folder, path)]
         # Whoever names an ignored folder, or another repository, means it.
         return inside or sorted(path for path in journal.files if rules.contains(folder, path))
-
-    async def without_ignored(self, call: Call, paths: Sequence[str]) -> list[str]:
-        """Of these workspace files, present or not, those that git does not ignore."""
-        shown = b"".join(os.fsencode(f"./{call.show(path)}") + b"\0" for path in paths)
-        argv = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
-        output = await git(call, call.place.root, *argv, stdin=shown) if paths else None
-        ignored = set(map(call.locate, fields(output or b"")))
-        return [path for path in paths if path not in ignored]
 
     async def _listing(self, call: Call, journal: Journal) -> _Listing:
         known, cursor = self._known.get(journal), journal.cursor
