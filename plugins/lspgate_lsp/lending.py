@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lspgate.api import Call, Failure, Verdict
+from lspgate.api.editors import Editor, PrivateServers
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.checker import Checker
+from lspgate_lsp.editing import Editing
 from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.tools.asking import Inquiry, ask
 from lspgate_lsp.tools.positions import Spot
@@ -22,6 +24,9 @@ class Lender:
 
     def language_of(self, call: Call, path: str) -> str | None:
         return catalog_of(call.config).language_id(call.place.rules.name(path))
+
+    def for_editor(self, editor: Editor) -> PrivateServers:
+        return Editing(self._fleet, editor)
 
     async def files(self, call: Call, folder: str) -> list[str]:
         return list(await self._fleet.listings.files(call, folder))

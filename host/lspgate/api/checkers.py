@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from lspgate.api.calls import Call
 from lspgate.api.changes import FileChange, Judgement
+from lspgate.api.editors import Editor, PrivateServers
 from lspgate.api.text import SourceFile
 from lspgate.api.verdicts import Part, Verdict
 
@@ -21,6 +22,9 @@ class LanguageServers(Protocol):
 
     def language_of(self, call: Call, path: str) -> str | None:
         """The LSP language id of a file, or None when no server record claims it."""
+
+    def for_editor(self, editor: Editor) -> PrivateServers:
+        """Servers that see this editor's unsaved buffers, and serve nobody else."""
 
     async def files(self, call: Call, folder: str) -> list[str]:
         """The files below a folder, without those that git ignores."""

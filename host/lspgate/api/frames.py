@@ -12,6 +12,10 @@ class FrameError(Exception):
     """The stream is not LSP, and nothing after this point can be trusted."""
 
 
+class BodyError(FrameError):
+    """Only one message is bad. It was read whole, so the next one can be found."""
+
+
 async def read_frame(stream: asyncio.StreamReader, limit: int) -> dict[str, Any] | None:
     """The next message, or None at the end of the stream."""
     try:
@@ -24,9 +28,9 @@ async def read_frame(stream: asyncio.StreamReader, limit: int) -> dict[str, Any]
     except asyncio.LimitOverrunError as error:
         raise FrameError("a header line without an end") from error
     except (ValueError, RecursionError) as error:
-        raise FrameError(f"a message that is not JSON ({error})") from error
+        raise BodyError(f"a message that is not JSON ({error})") from error
     if not isinstance(message, dict):
-        raise FrameError("a message that is not a JSON object")
+        raise BodyError("a message that is not a JSON object")
     return message
 
 
