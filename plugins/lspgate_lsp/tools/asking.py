@@ -45,6 +45,8 @@ async def ask(
 ) -> Answer[T]:
     """The first answer that is not empty, from a server that offers `method`."""
     for _ in range(_MAX_ATTEMPTS):
+        tree = call.place.boundary(path) or call.place.rules.parent(path)
+        read_at = (await call.journal(tree)).cursor
         # Read first, so that a bad path is named before anything is said of its language.
         file = await call.read(path)
         selection = await fleet.selector.select(call, path)
@@ -57,7 +59,7 @@ async def ask(
         answer = None
         for launch in launches:
             try:
-                answer = await _ask_one(fleet, call, launch, file, method, question)
+                answer = await _ask_one(fleet, call, launch, file, read_at, method, question)
                 if answer.value:
                     break
             except Failure as failure:
@@ -76,6 +78,7 @@ async def _ask_one(
     call: Call,
     launch: Launch,
     file: SourceFile,
+    read_at: int,
     method: str,
     question: Callable[[Inquiry], Awaitable[T]],
 ) -> Answer[T]:
@@ -86,8 +89,7 @@ async def _ask_one(
         value = await question(inquiry)
         return Answer(value, launch.record.id, inquiry.notes, inquiry.gap)
 
-    journal = await call.journal(launch.tree)
-    return await fleet.pool.run(call, launch, work, Subject([file], journal.cursor))
+    return await fleet.pool.run(call, launch, work, Subject([file], read_at))
 
 
 def _navigates(launch: Launch) -> bool:
