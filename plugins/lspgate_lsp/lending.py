@@ -1,19 +1,24 @@
 """The language servers, as other plugins borrow them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from lspgate.api import Call, Failure, Verdict
+from lspgate.api import Call, Failure, SourceFile, Verdict
 from lspgate.api.editors import Editor, PrivateServers
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.checker import Checker
 from lspgate_lsp.editing import Editing
 from lspgate_lsp.fleet import Fleet
+from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.asking import Inquiry, ask
 from lspgate_lsp.tools.positions import Spot
 from lspgate_lsp.tools.reach import read_all, widen
 
 _PROJECT_WIDE = ("textDocument/rename", "textDocument/references", "textDocument/implementation")
+_REQUESTS_PER_TURN = 512
+"""Between turns other callers get the server."""
+_REQUESTS_AT_ONCE = 64
 
 
 class Lender:
@@ -57,3 +62,36 @@ class Lender:
             return await turn.ask(method, dict(params))
 
         return (await ask(self._fleet, call, path, method, question, server_id)).value
+
+    async def requests(
+        self, call: Call, file: SourceFile, method: str, batch: Sequence[Mapping[str, Any]]
+    ) -> list[Any]:
+        replies: list[Any] = []
+        for start in range(0, len(batch), _REQUESTS_PER_TURN):
+            question = partial(_ask_all, file, method, batch[start : start + _REQUESTS_PER_TURN])
+            replies += (await ask(self._fleet, call, file.path, method, question)).value
+        return replies
+
+
+async def _ask_all(
+    file: SourceFile, method: str, batch: Sequence[Mapping[str, Any]], inquiry: Inquiry
+) -> list[Any]:
+    turn = inquiry.turn
+
+    async def one(params: Mapping[str, Any]) -> Any:
+        try:
+            return await turn.ask(method, dict(params), inquiry.file)
+        except Failure as failure:
+            if turn.server.failure or failure.reason != "server-error":
+                raise
+            return failure
+
+    if inquiry.file.data != file.data:
+        raise Failure("incomplete", f"{inquiry.call.show(file.path)} changed meanwhile. Ask again.")
+    turn.open(inquiry.file)
+    if not await turn.await_index():
+        raise Failure("incomplete", f"{turn.server.id} is still indexing. Ask again in a moment.")
+    replies: list[Any] = []
+    for start in range(0, len(batch), _REQUESTS_AT_ONCE):
+        replies += await all_of([one(each) for each in batch[start : start + _REQUESTS_AT_ONCE]])
+    return replies

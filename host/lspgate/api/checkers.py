@@ -47,6 +47,15 @@ class LanguageServers(Protocol):
         Raises `Failure`, with the reason `unsupported-language` when no server offers `method`.
         """
 
+    async def requests(
+        self, call: Call, file: SourceFile, method: str, batch: Sequence[Mapping[str, Any]]
+    ) -> list[Any]:
+        """Like `request` for many `textDocument/` requests, sent without waiting for each other.
+
+        One that the server rejects has a `Failure` as its reply. Raises `Failure("incomplete")`
+        while the server is indexing, and once the disk no longer holds `file`.
+        """
+
 
 class Judge(Protocol):
     """Tells new findings from old debt."""
