@@ -1,8 +1,35 @@
 """What this plugin adds to the host."""
 
-from lspgate.api import Host
+import asyncio
+import importlib
+from typing import Any
+
+from lspgate.api import Action, Caller, Command, Door, Host, Params, Source, Terminal, hookimpl
+from lspgate_law.rules.actions import ACTIONS
+from lspgate_law.rules.source import RuleSource
 
 
 class RulesPlugin:
     def __init__(self, host: Host) -> None:
         self._host = host
+        self._source = RuleSource()
+
+    @hookimpl
+    def lspgate_source(self) -> Source:
+        return self._source
+
+    @hookimpl
+    def lspgate_actions(self) -> list[Action[Any]]:
+        return ACTIONS
+
+    @hookimpl
+    def lspgate_doors(self) -> list[Door[Any]]:
+        summary = "Serve the rule packs and the canary to an editor, as a language server."
+        return [Door(Command("rules serve"), summary, Params, self._serve)]
+
+    async def _serve(self, caller: Caller, _: Params, terminal: Terminal) -> int:
+        # pygls takes a second to load, in which other callers should still be served.
+        await asyncio.to_thread(importlib.import_module, "lspgate_law.rules.door")
+        from lspgate_law.rules.door import serve
+
+        return await serve(await self._host.enter(caller), terminal)

@@ -1,0 +1,1 @@
+"""The built-in pack, which catches the shortcuts that agents take."""
