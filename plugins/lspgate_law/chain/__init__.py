@@ -1,0 +1,1 @@
+"""The signed, append-only record of a workspace's law."""

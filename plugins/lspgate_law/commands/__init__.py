@@ -1,0 +1,1 @@
+"""The law's actions, one module for each noun."""

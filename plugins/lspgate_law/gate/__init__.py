@@ -1,0 +1,1 @@
+"""What is judged, and what stays admitted while the gate is blocked."""

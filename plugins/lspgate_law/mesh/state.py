@@ -1,0 +1,129 @@
+"""The live state of one law: a view of the log, which replaying its effects rebuilds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, NotRequired, TypedDict
+
+from lspgate.api import Severity
+from lspgate_law.mesh.events import Effect
+
+Status = Literal["admitted", "refused", "unknown"]
+
+PHASES = ("uninitialized", "initializing", "initialized", "shut-down", "exited")
+WORKSPACE = "workspace"
+"""The holder of all that counts against the workspace, whoever brought it in."""
+MESH = "mesh"
+"""The holder of findings that `mesh fire` registered. No checker can confirm them."""
+
+_TABLE_OF = {"register": "charges", "clear": "charges", "phase": "phases", "score": "axes"}
+
+
+class Fault(TypedDict):
+    """A finding as the law keeps it."""
+
+    file: str
+    line: int
+    character: int
+    end_line: int | None
+    end_character: int | None
+    severity: Severity
+    code: str
+    source: str
+    message: str
+    server_id: str
+    axis: str
+    andon: bool
+    fixable: bool
+    rivals: NotRequired[int]
+    """How many with this code in the file were not the holder's."""
+    told_in: NotRequired[str]
+    """The run of the conversation that was last told of it."""
+
+
+class Charge(TypedDict):
+    """The errors that count against one holder in one version of one file."""
+
+    digest: str | None
+    faults: list[Fault]
+    causes: NotRequired[list[str]]
+    """The changed files behind errors in a file that was not itself changed."""
+    lapsed: NotRequired[bool]
+    """The file or the rules changed since. It blocks nothing until a verdict confirms it."""
+
+
+@dataclass
+class State:
+    """Plain JSON throughout. Values are replaced, never changed in place."""
+
+    charges: dict[str, dict[str, Charge]] = field(default_factory=dict)
+    """By holder, then by file. A holder is `WORKSPACE`, `MESH` or a conversation."""
+    phases: dict[str, str] = field(default_factory=dict)
+    """By run of the daemon or LSP connection."""
+    axes: dict[str, Status] = field(default_factory=dict)
+    """The vector after the last event."""
+    basis: dict[str, list[str]] = field(default_factory=dict)
+    """Each listed axis's status and reason at the last survey, findings aside."""
+    seen: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The last flush of each file."""
+    waivers: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    """By file, then by code."""
+    refusals: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    """By file, then by axis."""
+    inherited: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    """What `mesh propagate` carried, by dependent, then by source."""
+    evidence: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The last run of each axis's command."""
+    stops: dict[str, list[str]] = field(default_factory=dict)
+    """The sets of findings for which each conversation was refused a stop."""
+    law_files: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)
+    """The last survey, and whatever a plugin's hooks keep."""
+
+    def apply(self, effect: Effect) -> None:
+        """`keep` and `forget` name their table first in the key; other kinds imply theirs."""
+        if effect.kind in ("receipt", "activity"):
+            return
+        implied = [_TABLE_OF[effect.kind]] if effect.kind in _TABLE_OF else []
+        name, *path = *implied, *effect.key
+        _put(vars(self)[name], path, None if effect.kind in ("clear", "forget") else effect.value)
+
+    def phase(self, run: str) -> str:
+        """First use initializes, so a run that has not moved is initialized."""
+        return self.phases.get(run, "initialized")
+
+    def is_waived(self, file: str, code: str, digest: str | None) -> bool:
+        waiver = self.waivers.get(file, {}).get(code)
+        return waiver is not None and waiver["digest"] == digest
+
+    def faults(self, *holders: str, lapsed: bool = False) -> Iterator[Fault]:
+        """What counts against these holders now, or else what has lapsed."""
+        for holder in holders:
+            for file, charge in self.charges.get(holder, {}).items():
+                if charge.get("lapsed", False) == lapsed:
+                    for fault in charge["faults"]:
+                        if not self.is_waived(file, fault["code"], charge["digest"]):
+                            yield fault
+
+    def all_refusals(self) -> list[dict[str, Any]]:
+        return [refusal for axes in self.refusals.values() for refusal in axes.values()]
+
+    @property
+    def andon(self) -> bool:
+        return bool(self.refusals) or any(f["andon"] for f in self.faults(WORKSPACE, MESH))
+
+
+def conversation_holder(account: str, conversation: str) -> str:
+    return f"{account}/{conversation}"
+
+
+def _put(table: dict[str, Any], path: list[str], value: Any) -> None:
+    """Set a value, or with None remove it along with the tables that this leaves empty."""
+    first, *rest = path
+    if rest:
+        _put(table.setdefault(first, {}), rest, value)
+        if not table[first]:
+            del table[first]
+    elif value is None:
+        table.pop(first, None)
+    else:
+        table[first] = value

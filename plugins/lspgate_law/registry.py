@@ -1,0 +1,114 @@
+"""The laws that one host has open, and the plugins that they share."""
+
+import asyncio
+import hashlib
+import inspect
+import os
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import pluggy
+
+from lspgate.api import Call, Conversation, Failure, Host
+from lspgate_law import hookspecs
+from lspgate_law.hookspecs import LawHook, RuleBook
+
+if TYPE_CHECKING:
+    from lspgate_law.law import Law
+
+_REST_SECONDS = 3
+"""A law that is unused for so long closes its database, which gives back three descriptors."""
+_FORGET_SECONDS = 3600
+
+
+class Laws:
+    _of_host: "WeakKeyDictionary[Host, Laws]" = WeakKeyDictionary()
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.plugins = pluggy.PluginManager("lspgate.law")
+        self.plugins.add_hookspecs(hookspecs)
+        self.run = uuid.uuid4().hex
+        """Names this run of the daemon."""
+        self._runs: WeakKeyDictionary[Conversation, str] = WeakKeyDictionary()
+        self._open: dict[tuple[str, str], Law] = {}
+        self._used: dict[tuple[str, str], float] = {}
+
+    @classmethod
+    def of(cls, host: Host) -> "Laws":
+        if host not in cls._of_host:
+            cls._of_host[host] = cls(host.folders.state / "law")
+        return cls._of_host[host]
+
+    def law(self, call: Call) -> "Law":
+        """The law of the call's workspace and place. Nothing is read or made until it is used."""
+        # The plain sandbox shows each workspace at one path, so there the host's path names it.
+        place = call.place.name
+        key = place, call.workspace if place in ("host", "sandbox") else call.place.root
+        if key not in self._open:
+            from lspgate_law.law import Law
+
+            name = hashlib.sha256(os.fsencode("\0".join(key))).hexdigest()[:24]
+            self._open[key] = Law(self, self.folder / name, *key)
+        self._used[key] = time.monotonic()
+        return self._open[key]
+
+    def run_of(self, conversation: Conversation) -> str:
+        """Names this run of a conversation, whose id may have been used before."""
+        if conversation not in self._runs:
+            self._runs[conversation] = uuid.uuid4().hex
+        return self._runs[conversation]
+
+    @cached_property
+    def hooks(self) -> Sequence[LawHook]:
+        from lspgate_law.mesh.hooks import CLOSING, INTAKE
+
+        try:
+            self.plugins.load_setuptools_entrypoints("lspgate.law")
+            self.plugins.check_pending()
+            groups = reversed(self.plugins.hook.law_hooks())
+        except Exception as error:
+            message = f"A law plugin did not load: {error!r}. Fix or uninstall it."
+            raise Failure("bad-state", message) from error
+        return [*INTAKE, *(hook for group in groups for hook in group), *CLOSING]
+
+    async def ask(self, hook: str, **arguments: Any) -> list[Any]:
+        """Each law plugin's answer, leaving out None."""
+        answers = []
+        for implementation in getattr(self.plugins.hook, hook).get_hookimpls():
+            answer = implementation.function(*(arguments[key] for key in implementation.argnames))
+            answers.append(await answer if inspect.isawaitable(answer) else answer)
+        return [answer for answer in answers if answer is not None]
+
+    async def rulebook(self, call: Call) -> RuleBook:
+        books: list[RuleBook] = await self.ask("law_rules", call=call)
+        if len(books) == 1:
+            return books[0]
+        rules = {code: rule for book in books for code, rule in book.rules.items()}
+        return RuleBook(rules, [error for book in books for error in book.errors])
+
+    def sweep(self) -> None:
+        for key, used in list(self._used.items()):
+            law, idle = self._open[key], time.monotonic() - used
+            if idle > _REST_SECONDS:
+                law.rest()
+            if idle > _FORGET_SECONDS and not law.owed and not law.surveying.locked():
+                del self._open[key], self._used[key]
+
+    async def close(self, host: Host) -> None:
+        for law in self._open.values():
+            with suppress(Failure):
+                law.pay()
+            law.rest()
+            await asyncio.sleep(0)
+        self._of_host.pop(host, None)
+
+
+def law_of(call: Call) -> "Law":
+    return Laws.of(call.host).law(call)
