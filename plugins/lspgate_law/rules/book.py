@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import count, islice
 
 from lspgate.api import WORKSPACE_FILE
+from lspgate_law import hookspecs
 from lspgate_law.rules.allow import allowances
 from lspgate_law.rules.canary.catalog import BROKEN_PACK, CANARY
 from lspgate_law.rules.document import Document
@@ -34,6 +36,14 @@ class Rulebook:
 
     def about(self, code: str) -> Rule | None:
         return self._rules.get(code)
+
+    @cached_property
+    def for_the_gate(self) -> hookspecs.RuleBook:
+        rules = {
+            code: hookspecs.Rule(rule.axis, rule.why, rule.pack, rule.fix is not None)
+            for code, rule in self._rules.items()
+        }
+        return hookspecs.RuleBook(rules, self.errors)
 
     def scan(self, document: Document, settings: LawSettings) -> list[Hit] | None:
         """What the rules find and no comment allows. None when no rule covers the file."""

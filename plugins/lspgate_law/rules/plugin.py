@@ -4,7 +4,20 @@ import asyncio
 import importlib
 from typing import Any
 
-from lspgate.api import Action, Caller, Command, Door, Host, Params, Source, Terminal, hookimpl
+from lspgate.api import (
+    Action,
+    Call,
+    Caller,
+    Command,
+    Door,
+    Host,
+    Params,
+    Source,
+    Terminal,
+    hookimpl,
+)
+from lspgate_law.hookspecs import RuleBook, lawimpl
+from lspgate_law.registry import Laws
 from lspgate_law.rules.actions import ACTIONS
 from lspgate_law.rules.source import RuleSource
 
@@ -13,6 +26,11 @@ class RulesPlugin:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._source = RuleSource()
+        Laws.of(host).plugins.register(self)
+
+    @lawimpl
+    async def law_rules(self, call: Call) -> RuleBook:
+        return (await self._source.shelf.book(call)).for_the_gate
 
     @hookimpl
     def lspgate_source(self) -> Source:

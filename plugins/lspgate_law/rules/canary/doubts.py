@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lspgate.api import Call, Failure
+from lspgate_law.chain.verify import check_receipt
+from lspgate_law.gate.contents import tests_passed
+from lspgate_law.registry import law_of
 from lspgate_law.rules.globs import matcher
 from lspgate_law.rules.model import Doubt, Hit
 
@@ -22,6 +25,11 @@ async def settle(call: Call, path: str, hits: Sequence[Hit]) -> list[Hit | None]
     cleared = set()
     if "ignored" in kinds and await _is_ignored(call, path):
         cleared.add("ignored")
+    try:
+        if "tests" in kinds and await tests_passed(call):
+            cleared.add("tests")
+    except Failure:
+        pass  # With no readable chain nothing is proved, and the gate tells of the chain itself.
     settled: list[Hit | None] = []
     for hit in hits:
         if hit.doubt is None:
@@ -35,16 +43,20 @@ async def settle(call: Call, path: str, hits: Sequence[Hit]) -> list[Hit | None]
 
 def _by_receipts(call: Call, hit: Hit, doubt: Doubt) -> Hit | None:
     if doubt.kind == "block":
+        if fault := check_receipt(doubt.subjects[0]):
+            return replace(hit, message=f"This receipt is forged: {fault.rstrip('.')}. Remove it.")
         cited = _RECEIPT_ID.search(doubt.subjects[0])
         return None if cited and _kind_of(call, cited[0]) else _from_elsewhere(hit)
     if doubt.kind == "receipt":
         cited = _RECEIPT_ID.fullmatch(doubt.subjects[0])
+        if _kind_of(call, doubt.subjects[0]):
+            return None
         if cited is None:
             message = f"This receipt id is malformed: an id has 64 hex digits. {_WAY_OUT}"
             return replace(hit, message=message)
         if len(set(cited[1])) < 7 or _REPEATS.fullmatch(cited[1]):
             return replace(hit, message=f"This receipt id is made up: it is no hash. {_WAY_OUT}")
-        return None if _kind_of(call, cited[0]) else _from_elsewhere(hit)
+        return _from_elsewhere(hit)
     kinds = {_kind_of(call, cited) for cited in doubt.subjects} - {None}
     proved = "repair" in kinds if doubt.kind == "repair" else bool(kinds)
     return None if proved else hit
@@ -52,7 +64,11 @@ def _by_receipts(call: Call, hit: Hit, doubt: Doubt) -> Hit | None:
 
 def _kind_of(call: Call, receipt_id: str) -> str | None:
     """What a receipt of this workspace's chain is for."""
-    return None  # No chain is kept yet.
+    try:
+        entry = law_of(call).entry(receipt_id)
+    except Failure:
+        return None
+    return entry.kind if entry else None
 
 
 def _from_elsewhere(hit: Hit) -> Hit:
