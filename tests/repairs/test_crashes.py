@@ -1,0 +1,128 @@
+"""An apply that is cut off. A crash is a real one: the host's process kills itself."""
+
+import asyncio
+import signal
+import sys
+
+import pytest
+
+from lspgate.api import Failure
+from lspgate_law.law import Law
+from lspgate_law.registry import law_of
+from support.places import PLACES, placed
+from support.project import until
+from support.repairs import edit, staged
+
+OLD = {f"{name}.txt": "old\r\n" for name in "abc"}
+EDITS = {name: [edit(0, 0, 3, "new")] for name in OLD}
+
+DYING_HOST = """
+import asyncio, os, signal, sys
+from lspgate.api import Caller
+from lspgate.core.folders import find_folders
+from lspgate.core.kernel import Kernel
+from lspgate_law.law import Law
+
+state, root, on, plan_id, moment = sys.argv[1:]
+
+async def main():
+    kernel, caller = Kernel(find_folders(state)), Caller(None, root, root, on, env=dict(os.environ))
+    place = type((await kernel.enter(caller)).place)
+    write, record = place.write, Law.record
+
+    async def write_and_die(self, path, data):
+        await write(self, path, data)
+        if path.endswith(moment):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def record_and_die(*arguments, **options):
+        record(*arguments, **options)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    place.write, Law.record = write_and_die, record_and_die
+    print((await kernel.call(caller, "repair.apply", {"plan_id": plan_id})).text)
+
+asyncio.run(main())
+"""
+
+
+def contents(project):
+    return "".join((project.root / name).read_bytes().decode() for name in OLD).split("\r\n")[:-1]
+
+
+async def crash(project, moment):
+    """Apply a plan in a host that dies after it wrote that file, or else after the receipt."""
+    project.write(OLD)
+    plan_id = await staged(project, EDITS)
+    await project.close()
+    arguments = (project.state, project.root, project.on, plan_id, moment)
+    host = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", DYING_HOST, *arguments, env=project.env
+    )
+    assert await host.wait() == -signal.SIGKILL
+    return plan_id
+
+
+async def outcomes(project):
+    await project.call("rules.list")
+    entries = law_of(await project.kernel.enter(project.caller())).entries()
+    return [each.outcome for each in entries if each.action.startswith("repair.")]
+
+
+@pytest.mark.parametrize("kind", PLACES)
+async def test_a_crash_between_two_files_is_rolled_back(project, kind):
+    async with placed(project, kind):
+        plan_id = await crash(project, "b.txt")
+        assert contents(project) == ["new", "new", "old"]
+        project.write({".lspgate-x1.tmp": "ne"})
+        assert "has been rolled back" in (await project.call("rules.list")).text
+        assert contents(project) == ["old"] * 3
+        assert sorted(path.name for path in project.root.iterdir()) == [*OLD]
+        assert (await project.call("repair.apply", plan_id=plan_id)).status == "ok"
+        assert contents(project) == ["new"] * 3
+        assert await outcomes(project) == ["rolled-back", "applied"]
+
+
+async def test_the_next_start_rolls_back_without_any_call(project):
+    await crash(project, "c.txt")
+    assert contents(project) == ["new"] * 3
+    assert project.kernel
+    await until(lambda: contents(project) == ["old"] * 3)
+
+
+async def test_a_crash_after_the_receipt_is_complete(project):
+    await crash(project, "the receipt")
+    assert await outcomes(project) == ["applied"]
+    assert contents(project) == ["new"] * 3
+    assert not list(project.state.rglob("journal.json"))
+
+
+async def test_no_change_stays_without_a_receipt(project, monkeypatch):
+    def full_disk(*_, **__):
+        assert contents(project) == ["new"] * 3
+        raise Failure("bad-state", "The disk is full.")
+
+    project.write(OLD)
+    plan_id = await staged(project, EDITS)
+    monkeypatch.setattr(Law, "record", full_disk)
+    assert "The disk is full" in (await project.call("repair.apply", plan_id=plan_id)).text
+    assert contents(project) == ["old"] * 3
+
+
+async def test_a_caller_who_gives_up_leaves_no_half(project, monkeypatch):
+    project.write(OLD)
+    plan_id = await staged(project, EDITS)
+    place = type((await project.kernel.enter(project.caller())).place)
+    write = place.write
+
+    async def write_and_give_up(self, path, data):
+        await write(self, path, data)
+        applying.cancel()
+        await asyncio.sleep(0)
+
+    monkeypatch.setattr(place, "write", write_and_give_up)
+    applying = asyncio.create_task(project.call("repair.apply", plan_id=plan_id))
+    await asyncio.wait([applying])
+    assert applying.cancelled()
+    assert await outcomes(project) == ["applied"]
+    assert contents(project) == ["new"] * 3
