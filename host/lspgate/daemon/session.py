@@ -74,11 +74,18 @@ class Session:
         elif result.reason == "bad-request":
             await self.err(_line(result.text))
         elif result.text:
-            text = printable(result.text) if out_is_tty else result.text
-            env = hello["env"]
-            coloured = (out_is_tty and env.get("TERM") != "dumb") or env.get("FORCE_COLOR")
-            await self.out(_line(paint(text) if coloured and not env.get("NO_COLOR") else text))
+            await self._show(result, hello["env"], out_is_tty)
         return result.exit_code
+
+    async def _show(self, result: Result, env: Mapping[str, str], is_tty: bool) -> None:
+        text = printable(result.text) if is_tty else result.text
+        coloured = (is_tty and env.get("TERM") != "dumb") or env.get("FORCE_COLOR")
+        if "media_type" in result.data:  # A document, which colour or a remark would damage.
+            for warning in result.data.get("warnings", ()):
+                await self.err(_line(printable(warning)))
+        elif coloured and not env.get("NO_COLOR"):
+            text = paint(text)
+        await self.out(_line(text))
 
     async def _open(self, door: Door[Any], caller: Caller, given: Mapping[str, Any]) -> int:
         params = guard.parse(door.command.words, door.params, given)
