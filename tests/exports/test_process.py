@@ -1,0 +1,111 @@
+"""`process variants`, `replay` and `dfg`, with built-in models and a workspace's own."""
+
+import re
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+
+from exports.browser import open_page
+from exports.scenes import write_log
+from support.toolchain import TOOLS, program
+
+GOOD = ("CompositorFlush", "CompositorFlushAdmitted", "ScanComplete")
+BOASTING = (GOOD[0], "VictoryLanguageDetected", *GOOD[1:])
+CAREFUL = """
+[[constraint]]
+template = "Absence"
+a = "AgentDenied"
+
+[[constraint]]
+template = "Response"
+a = "AgentDenied"
+b = ["RepairApplied", "AgentEdit"]
+"""
+AWKWARD = ['a"] --> x["b', "<img src=x>&amp;", "end\\N\\", "`*b*` #35; é", "two\nlines\x1b[2J"]
+LABELS = [f"{name} (1)" for name in (*AWKWARD[:-1], "two lines [2J")]
+
+
+async def test_variants_name_each_violation_with_its_cases(project):
+    log = write_log(project, {"f1": GOOD, "f2": BOASTING, "f3": GOOD})
+    result = await project.call("process.variants", ocel_path=log, model="anti-llm")
+    constraint = "NotCoExistence(VictoryLanguageDetected, CompositorFlushAdmitted)"
+    rows = [(row["cases"], row["violated"]) for row in result.data["variants"]]
+    assert rows == [(["f1", "f3"], []), (["f2"], [constraint])]
+    assert f"violated: {constraint} in f2" in result.text
+    assert result.data["fitness"] == pytest.approx(5 / 6)
+
+    assert project.kernel.actions["process.replay"].method == "max/replay"
+    result = await project.call("process.replay", ocel_path=log)
+    violation = {"model": "anti-llm", "constraint": constraint, "case": "f2"}
+    assert result.data["violations"] == [violation]
+    assert (result.exit_code, result.data["fitness"]) == (1, pytest.approx(32 / 33))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "`constraint` is missing"),
+        ("[[constraint", "line 1|end of document"),
+        (CAREFUL.replace("Absence", "Never"), "Never is no template.*Init"),
+        (CAREFUL.replace("Absence", "Response"), "Response takes `a` and `b`"),
+        (CAREFUL.replace("Response", "End"), "End takes only `a`"),
+        (f"version = 2\n{CAREFUL}", "version"),
+        (f"colour = 2\n{CAREFUL}", "unknown key `colour`"),
+        (CAREFUL.encode("utf-16"), "UTF-8"),
+    ],
+    ids=lambda given: repr(given)[:24],
+)
+async def test_a_model_that_does_not_load_says_why_and_hides_no_other(project, content, cause):
+    project.write({".lspgate/models/own.toml": content})
+    result = await project.call("process.replay")
+    assert result.reason == "bad-config" and re.search(f"own.toml: .*({cause})", result.text)
+    assert not (await project.call("process.replay", model="compositor")).failed
+    assert "own does not load" in (await project.call("process.models")).text
+
+
+async def test_a_log_without_a_case_is_not_called_fit(project):
+    log = write_log(project, {"o1": GOOD}, "order")
+    result = await project.call("process.replay", ocel_path=log)
+    assert result.failed and "--case" in result.text and "order" in result.text
+    assert (await project.call("process.replay", ocel_path=log, case="order")).data["fitness"] == 1
+    assert "anti-llm" in (await project.call("process.dfg", model="nope")).text
+    assert (await project.call("process.dfg", case="nope")).failed
+    assert (await project.call("process.dfg")).data["fitness"] is None
+
+
+async def test_the_graph_counts_what_directly_follows(project):
+    log = write_log(project, {"f1": GOOD, "f2": BOASTING, "f3": GOOD})
+    result = await project.call("process.dfg", ocel_path=log)
+    assert list(result.data["activities"]) == list(BOASTING)
+    assert (result.data["starts"], result.data["ends"]) == ({GOOD[0]: 3}, {GOOD[2]: 3})
+    assert "       2  CompositorFlush -> CompositorFlushAdmitted" in result.text.splitlines()
+    assert result.text.startswith("compositor: 3 flush cases, fitness 1.000, precision 0.")
+
+
+async def drawn(project, format):
+    log = write_log(project, {"f1": AWKWARD})
+    return (await project.call("process.dfg", ocel_path=log, format=format)).text
+
+
+async def test_names_stay_text(project):
+    nodes = re.findall(r'^    n\d\["([\w #;(),.-]*)"\]$', await drawn(project, "mermaid"), re.M)
+    assert [re.sub(r"#(\d+);", lambda code: chr(int(code[1])), n) for n in nodes] == LABELS
+    assert r'n2 [label="end\\N\\ (1)"];' in await drawn(project, "dot")
+    assert len((await drawn(project, "text")).splitlines()) == len(AWKWARD) + 2
+
+
+@pytest.mark.extended
+async def test_graphviz_and_mermaid_draw_the_names_as_they_are(project):
+    source = await drawn(project, "dot")
+    argv = [program("dot", "diagrams"), "-Tsvg"]
+    svg = subprocess.run(argv, input=source, capture_output=True, text=True, check=True).stdout
+    assert set(LABELS) <= {text.text for text in ElementTree.fromstring(svg).iterfind(".//{*}text")}
+
+    script = (TOOLS / "diagrams/node_modules/mermaid/dist/mermaid.min.js").as_uri()
+    graph = f'<pre class="mermaid">{await drawn(project, "mermaid")}</pre>'
+    page = project.home / "graph.html"
+    page.write_text(f'<meta charset="utf-8">{graph}<script src="{script}"></script>')
+    shown = open_page(page, "--virtual-time-budget=20000")
+    assert shown.console == [] and "img" not in shown.tags
+    assert set(LABELS) <= set(shown.texts)
