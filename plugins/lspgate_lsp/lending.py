@@ -13,6 +13,7 @@ from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.asking import Inquiry, ask
 from lspgate_lsp.tools.positions import Spot
+from lspgate_lsp.tools.quoted import ask_everywhere
 from lspgate_lsp.tools.reach import read_all, widen
 
 _PROJECT_WIDE = ("textDocument/rename", "textDocument/references", "textDocument/implementation")
@@ -56,6 +57,7 @@ class Lender:
                 word = Spot(*file.from_lsp(params["position"])).word(file)
                 if gap := (await widen(self._fleet, call, turn, word))[1]:
                     raise Failure("incomplete", gap)
+                return await ask_everywhere(call, turn, method, dict(params), file, word)
             if method.startswith("textDocument/"):
                 return await turn.ask(method, dict(params), file)
             turn.include(file)

@@ -175,3 +175,12 @@ async def test_cut_text_says_how_to_go_on(project, tool, params, more):
     assert more in first.text
     second = await project.call(tool, **params, offset=int(more.rpartition("=")[2]))
     assert second.status == "ok" and second.text.splitlines()[0] != first.text.splitlines()[0]
+
+
+@for_dialects(TY, PYRIGHT)
+async def test_a_cold_search_finds_a_name_that_an_alias_quotes(project, dialect):
+    dialect.prepare(project)
+    alias = 'from typing import Union\n\nfrom lib import Text\n\nWords = Union[str, "Text"]\n'
+    project.write({"lib.py": "class Text: ...\n", "alias.py": alias})
+    found = await project.call("LspFindReferences", file_path="lib.py", symbol="Text")
+    assert names(found) == [("alias", 3, "Tex"), ("alias", 5, "Tex"), ("lib", 1, "Tex")]

@@ -11,6 +11,7 @@ from lspgate_lsp.tools.asking import Answer, Inquiry, ask
 from lspgate_lsp.tools.locations import Target, describe, distinct, locate, targets
 from lspgate_lsp.tools.paging import finish, page
 from lspgate_lsp.tools.positions import resolve
+from lspgate_lsp.tools.quoted import ask_everywhere
 from lspgate_lsp.tools.reach import widen
 from lspgate_lsp.tools.schemas import Definition, Position, References
 
@@ -38,6 +39,8 @@ async def find(fleet: Fleet, call: Call, params: Definition | References) -> Res
             inquiry.notes += notes
         if params.kind == "references":
             at = {**at, "context": {"includeDeclaration": True}}
+            found = await ask_everywhere(call, inquiry.turn, method, at, inquiry.file, word)
+            return targets(found, word)
         reply = await inquiry.turn.ask(method, at, inquiry.file)
         if params.kind in ("callers", "callees"):
             return await _calls(inquiry, reply or [], params.kind == "callers")
