@@ -80,6 +80,11 @@ def test_since_gives_the_net_change_from_any_cursor(events):
         changes = journal.since(cursor)
         assert {p for p in changes if changes[p] == Change.CREATED} == journal.files - then
         assert {p for p in changes if changes[p] == Change.DELETED} == then - journal.files
+        assert journal.since(cursor, fleeting=True).items() >= changes.items()
+    cursor = journal.cursor
+    journal.record("new")
+    journal.record("new", exists=False)
+    assert journal.since(cursor, fleeting=True) == {"new": Change.DELETED}
     journal.forget("a")
     assert [journal.since(cursor) for cursor in states] == [None] * len(states)
     assert journal.since(journal.cursor) == {}

@@ -85,8 +85,11 @@ class Journal:
         self.record_packages()
         self._history.clear()
 
-    def since(self, cursor: int) -> dict[str, Change] | None:
-        """The net change of each file after `cursor`, or None when that is no longer known."""
+    def since(self, cursor: int, *, fleeting: bool = False) -> dict[str, Change] | None:
+        """The net change of each file after `cursor`, or None when that is no longer known.
+
+        With `fleeting`, a file that came and went counts as deleted.
+        """
         count = self.cursor - cursor
         if count > len(self._history):
             return None
@@ -96,7 +99,7 @@ class Journal:
         for path, change in first.items():
             if path in self.files:
                 changes[path] = Change.CREATED if change is Change.CREATED else Change.CHANGED
-            elif change is not Change.CREATED:
+            elif fleeting or change is not Change.CREATED:
                 changes[path] = Change.DELETED
         return changes
 

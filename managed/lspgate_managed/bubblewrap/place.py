@@ -37,11 +37,18 @@ class BubblewrapPlace(HelpedPlace):
         self._request.recheck()
         return await (self._view or await self._look()).helper.ask(*words)
 
+    async def real_path(self, path: str) -> str:
+        # Both sides see the workspace's own folders alike. Only links are the helper's to follow.
+        if self.boundary(path) and os.path.realpath(on_host := self._on_host(path)) == on_host:
+            self._request.recheck()
+            return path
+        return await super().real_path(path)
+
     async def journal(self, root: str) -> Journal:
         self._request.recheck()
         if self.boundary(root) is None and root != self.caller_venv:
             raise Failure("not-authorized", f"{root} is outside {WORKSPACE}. Name a folder in it.")
-        on_host = POSIX.join(self._request.workspace, POSIX.relative(root, WORKSPACE))
+        on_host = self._on_host(root)
         if root not in (WORKSPACE, self.caller_venv) and os.path.realpath(on_host) != on_host:
             raise Failure("not-authorized", f"{root} leads through a link. Name the real folder.")
         source = await self._host.journal(on_host)
@@ -68,6 +75,9 @@ class BubblewrapPlace(HelpedPlace):
         variables = [word for pair in whole.items() for word in ("--setenv", *pair)]
         command = (await self._look()).command
         return await self._host.spawn([*command, *variables, "--chdir", cwd, "--", *argv], "/")
+
+    def _on_host(self, path: str) -> str:
+        return POSIX.join(self._request.workspace, POSIX.relative(path, WORKSPACE))
 
     async def _look(self) -> View:
         source = self._source or await self._host.journal(self._request.workspace)

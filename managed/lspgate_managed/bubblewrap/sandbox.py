@@ -83,12 +83,15 @@ class _Mirror:
 
     def refresh(self, sight: Sight) -> Journal:
         source, journal = self.source, self.journal
-        changes = source.since(self._cursor)
+        changes = source.since(self._cursor, fleeting=True)
         if changes is None:
             journal.forget(map(sight.inside, source.files))
         else:
             for path in changes:
-                journal.record(sight.inside(path), exists=path in source.files)
+                # Twice for one that is gone, so that it is told even if it came and went.
+                journal.record(inside := sight.inside(path))
+                if path not in source.files:
+                    journal.record(inside, exists=False)
             if source.packages_cursor > self._cursor:
                 journal.record_packages()
         self._cursor = source.cursor
