@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lspgate.api import Failure, Place
+from lspgate_lsp.catalog.finder import Finder
 from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.records import Catalog, ServerRecord, Tier, built_in
-from lspgate_lsp.catalog.surroundings import NpmPackage, Surroundings
+from lspgate_lsp.catalog.records import Catalog, Tier, built_in
+from lspgate_lsp.catalog.surroundings import Surroundings
 
 _TIERS: tuple[Tier, ...] = ("primary", "secondary", "diagnostics-only")
 
@@ -22,24 +23,16 @@ class Selection:
     notes: Sequence[str] = ()
 
 
-def install_folders(place: Place, id: str) -> list[str]:
-    top = place.rules.join(place.data_folder, "servers", id)
-    return [place.rules.join(top, name) for name in ("node_modules/.bin", "bin", "Scripts")]
-
-
 class Choice:
-    def __init__(
-        self, place: Place, catalog: Catalog, around: Surroundings, tree: str, name: str
-    ) -> None:
-        self._place = place
+    def __init__(self, place: Place, catalog: Catalog, around: Surroundings, name: str) -> None:
         self._catalog = catalog
         self._around = around
-        self._tree = tree
         self._name = name
         listed = catalog.listed(name)
         self._is_listed = listed is not None
         records = catalog.claimants(name) if listed is None else listed
         self._records = [record for record in records if record.enabled]
+        self._finder = Finder(place, around, self._records)
 
     async def make(self) -> Selection:
         records = self._records
@@ -57,7 +50,7 @@ class Choice:
             chosen = [record for record in chosen if record.tier != "primary"]
         launches, missing, notes = [], [], []
         for record in demanded + chosen:
-            found = await self._launch(record)
+            found = await self._finder.launch(record)
             if isinstance(found, Launch):
                 launches.append(found)
             elif record in demanded:
@@ -85,74 +78,13 @@ class Choice:
     async def _first_installed(self) -> tuple[str, Launch | Failure | None]:
         """The first primary that can run; failing that, why the likeliest one cannot."""
         primaries = [record for record in self._records if record.tier == "primary"]
-        primaries.sort(key=lambda record: record.id not in self._catalog.mentioned)
-        fitting = [record for record in primaries if await self._own_package(record)]
+        chosen = [record.id for record in primaries if await self._around.has(record.chosen_by)]
+        primaries.sort(key=lambda r: (r.id not in chosen, r.id not in self._catalog.mentioned))
+        fitting = [record for record in primaries if await self._finder.own_package(record)]
         failures = []
         for record in fitting or primaries:
-            found = await self._launch(record)
+            found = await self._finder.launch(record)
             if isinstance(found, Launch):
                 return record.id, found
             failures.append((record.id, found))
         return failures[0] if failures else ("", None)
-
-    async def _launch(self, record: ServerRecord) -> Launch | Failure:
-        rules, program = self._place.rules, record.command[0]
-        programs = await self._programs()
-        package = await self._own_package(record)
-        executable = programs.get(program)
-        if "/" in program or rules.separator in program:
-            executable = rules.join(self._place.root, program)
-        elif package:
-            own = await self._place.which([program], [rules.join(package.folder, "bin")])
-            if rules.contains(package.folder, own.get(program, "")) and rules.separator == "/":
-                executable = own[program]
-        if executable is None:
-            return self._not_installed(record, program)
-        for name in record.requires:
-            if name not in programs:
-                return self._not_installed(record, f"{name}, which {record.id} needs,")
-        root = await self._around.root(record.root_markers)
-        values = {"root": root}
-        path = [rules.parent(programs[name]) for name in record.requires]
-        if record.package:
-            package = package or await self._around.package(record.package.name, executable)
-            if package and not _fits(record, package):
-                return self._not_installed(
-                    record, f"{record.package.name} {record.package.versions}"
-                )
-            values |= {"package": package.folder} if package else {}
-        if record.language == "python":
-            if venv := await self._around.venv():
-                values["venv"] = venv
-                path.insert(0, self._around.scripts(venv))
-            pythons = [programs[name] for name in ("python3", "python") if name in programs]
-            pythons.sort(key=lambda python: not (venv and rules.contains(venv, python)))
-            values |= {"python": pythons[0]} if pythons else {}
-        return Launch(record, executable, root, self._tree, values, path)
-
-    async def _programs(self) -> dict[str, str]:
-        names = [name for r in self._records for name in (r.command[0], *r.requires)]
-        if any(record.language == "python" for record in self._records):
-            names += ["python3", "python"]
-        installs = [folder for r in self._records for folder in install_folders(self._place, r.id)]
-        plain = [name for name in names if self._place.rules.name(name) == name]
-        return await self._around.which(plain, installs)
-
-    async def _own_package(self, record: ServerRecord) -> NpmPackage | None:
-        package = await self._around.package(record.package.name) if record.package else None
-        return package if package and _fits(record, package) else None
-
-    def _not_installed(self, record: ServerRecord, what: str) -> Failure:
-        on = "" if self._place.on_host else f" --on {self._place.name}"
-        way = f"Run `lspgate server install {record.id}{on}`."
-        if record.id not in built_in():
-            way = f"Install it, or fix the `command` of the [[server]] `{record.id}`."
-        message = f"{what} is not installed on {self._place.name}. {way}"
-        return Failure("no-server-installed", message)
-
-
-def _fits(record: ServerRecord, package: NpmPackage) -> bool:
-    from packaging.specifiers import SpecifierSet
-
-    assert record.package is not None
-    return package.version in SpecifierSet(record.package.versions)

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from difflib import get_close_matches
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Annotated, Any, Literal
@@ -13,6 +14,8 @@ from lspgate.api import Config, Failure, Section, Table
 Tier = Literal["primary", "secondary", "diagnostics-only"]
 Barrier = Literal["auto", "pull", "push", "reopen", "next-push", "tsserver", "flycheck", "none"]
 Extension = Annotated[str, AfterValidator(lambda text: "." + text.lstrip("."))]
+Requirement = Annotated[str, Field(pattern=r"^[^-]")]
+"""An installer would take a leading dash for an option."""
 
 
 class Package(Table):
@@ -21,6 +24,23 @@ class Package(Table):
     name: str
     versions: str
     """A range such as `>=5.4,<7`."""
+
+    def admits(self, version: str) -> bool:
+        from packaging.specifiers import SpecifierSet
+
+        return version in SpecifierSet(self.versions)
+
+
+class Install(Table):
+    """Pinned packages, as each ecosystem's own installer spells them."""
+
+    npm: list[Requirement] = []
+    pip: list[Requirement] = []
+    go: list[Requirement] = []
+
+    @property
+    def packages(self) -> list[str]:
+        return [*self.npm, *self.pip, *self.go]
 
 
 class ServerRecord(Table):
@@ -43,6 +63,11 @@ class ServerRecord(Table):
     andon_code_prefixes: list[str] = []
     enabled: bool = True
 
+    install: Install = Install()
+    install_hint: str = ""
+    """How to get what `install` does not bring: the server itself, or what it `requires`."""
+    probe: list[str] = []
+    """Arguments with which the program must succeed, where a stub may bear its name."""
     data: bool = False
     """Its files are data or prose: a folder's check does not need this server."""
     chosen_by: list[str] = []
@@ -58,6 +83,10 @@ class ServerRecord(Table):
     """The log message that ends a scan of the project."""
     fail_log: re.Pattern[str] | None = None
     """A log message after which its verdicts mean nothing."""
+
+    @property
+    def languages(self) -> list[str]:
+        return list(dict.fromkeys([self.language or self.id, *self.language_ids.values()]))
 
     def language_id(self, name: str) -> str:
         ids = self.language_ids
@@ -82,13 +111,15 @@ def _without_programs(tables: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 SERVERS = Section("server", list[ServerRecord], without_programs=_without_programs)
 LANGUAGES = Section("languages", dict[str, list[str]])
+AUTO_INSTALL = Section("auto_install", bool, user_only=True)
 
 
 @cache
 def built_in() -> dict[str, ServerRecord]:
-    """In order of preference."""
-    tables = tomllib.loads(files(__package__).joinpath("servers.toml").read_text("utf-8"))
-    return {table["id"]: ServerRecord.model_validate(table) for table in tables["server"]}
+    """Where several records claim a file, the earlier one is preferred."""
+    pages = sorted(files(__package__).joinpath("servers").iterdir(), key=lambda page: page.name)
+    tables = [table for page in pages for table in tomllib.loads(page.read_text("utf-8"))["server"]]
+    return {table["id"]: ServerRecord.model_validate(table) for table in tables}
 
 
 class Catalog:
@@ -132,6 +163,19 @@ class Catalog:
                 if language in self.languages:
                     return [self._named(language, id) for id in self.languages[language]]
         return None
+
+    def find(self, name: str) -> ServerRecord:
+        """The record with this id, or else the first with this executable."""
+        runs_it = (record for record in self.records.values() if record.command[0] == name)
+        if record := self.records.get(name) or next(runs_it, None):
+            return record
+        near = [record.id for record in self.records.values() if name in record.languages]
+        near = near or get_close_matches(name[:100], self.records)
+        guess = f" Did you mean {' or '.join(near)}?" if near else ""
+        raise Failure(
+            "not-in-catalog",
+            f"The catalog has no server `{name[:100]}`.{guess} See `lspgate server list`.",
+        )
 
     def _named(self, language: str, id: str) -> ServerRecord:
         if id not in self.records:

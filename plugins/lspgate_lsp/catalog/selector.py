@@ -1,11 +1,13 @@
 """Remembers each folder's choice of servers for as long as it must hold."""
 
 import time
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Failure, Journal
+from lspgate_lsp.catalog.auto_install import AutoInstalls
 from lspgate_lsp.catalog.choice import Choice, Selection
 from lspgate_lsp.catalog.records import catalog_of, extension
 from lspgate_lsp.catalog.surroundings import Findings, Surroundings
@@ -37,9 +39,22 @@ class Selector:
     def __init__(self) -> None:
         self._memories: WeakKeyDictionary[Journal, dict[tuple[Any, ...], _Memory]]
         self._memories = WeakKeyDictionary()
+        self.auto_installs = AutoInstalls()
 
     async def select(self, call: Call, path: str) -> Selection:
         """The servers for an admitted file. Raises `Failure` where none could serve it."""
+        selection = await self.look(call, path)
+        if not selection.missing or not self.auto_installs.apply_to(call):
+            return selection
+        setbacks = {
+            id: await self.auto_installs.fetch(call, id, why) for id, why in selection.missing
+        }
+        selection = await self.look(call, path)
+        missing = [(id, setbacks.get(id) or why) for id, why in selection.missing]
+        return replace(selection, missing=missing)
+
+    async def look(self, call: Call, path: str) -> Selection:
+        """The same, but installing nothing."""
         place, catalog = call.place, catalog_of(call.config)
         folder, name = place.rules.split(path)
         claim = catalog.claim(name)
@@ -59,10 +74,10 @@ class Selector:
         memory = memories[view]
         if (folder, claim) not in memory.selections:
             around = Surroundings(place, journal, path, memory.findings)
-            selection = await Choice(place, catalog, around, journal.root, name).make()
+            selection = await Choice(place, catalog, around, name).make()
             if selection.missing and (not selection.launches or catalog.is_code(name)):
                 # The user may be installing it right now, so look again next time.
-                memory.findings.programs.clear()
+                memory.findings.forget_programs()
                 return selection
             memory.selections[folder, claim] = selection
         return memory.selections[folder, claim]

@@ -1,18 +1,21 @@
 """What lies above a folder: markers, a tool's configuration, a virtualenv, npm packages."""
 
+import asyncio
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from lspgate.api import Failure, Journal, Place
+from lspgate.api import Completed, Failure, Journal, Place
+from lspgate_lsp.catalog.installs import Installed, read_installs
 from lspgate_paths import WINDOWS, folders_up, nearest_root
 
 _VENV_NAMES = (".venv", "venv", ".env", "env")
 _MAX_MANIFEST_BYTES = 2**19
+_PROBE_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,12 @@ class Findings:
         self.documents: dict[str, Any] = {}
         self.programs: dict[tuple[Any, ...], dict[str, str]] = {}
         self.marked: dict[str, set[str]] = {}
+        self.installs: dict[str, Installed | None] = {}
+        self.probes: dict[tuple[str, ...], Completed] = {}
+
+    def forget_programs(self) -> None:
+        for found in (self.programs, self.installs, self.probes):
+            found.clear()
 
 
 class Surroundings:
@@ -37,6 +46,7 @@ class Surroundings:
         self._journal = journal
         self._file = file
         self._known = known
+        self.tree = journal.root
         self._join = place.rules.join
         self._folders = folders_up(place.rules, file, journal.root)
 
@@ -83,6 +93,24 @@ class Surroundings:
         if key not in self._known.programs:
             self._known.programs[key] = await self._place.which(names, first, last)
         return self._known.programs[key]
+
+    async def installs(self, ids: Sequence[str]) -> dict[str, Installed]:
+        """Those of these servers that lspgate has installed."""
+        known = self._known.installs
+        if new := [id for id in ids if id not in known]:
+            found = await read_installs(self._place, new)
+            known.update({id: found.get(id) for id in new})
+        return {id: installed for id in ids if (installed := known[id])}
+
+    async def probe(self, argv: Sequence[str], root: str, env: Mapping[str, str]) -> Completed:
+        key = (root, *argv)
+        if key not in self._known.probes:
+            try:
+                async with asyncio.timeout(_PROBE_SECONDS):
+                    self._known.probes[key] = await self._place.run(argv, root, env)
+            except TimeoutError:
+                return Completed(1, b"", f"no answer within {_PROBE_SECONDS} s".encode())
+        return self._known.probes[key]
 
     async def package(self, name: str, beside: str | None = None) -> NpmPackage | None:
         """The project's copy of an npm package, or the one that a program would load."""

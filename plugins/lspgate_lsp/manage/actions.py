@@ -1,57 +1,92 @@
-"""The `server` commands as rows of the action table."""
+"""The `server` commands and `doctor` as rows of the action table."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from lspgate.api import Action, Call, Failure, Params, Result
-from lspgate_lsp.catalog.launch import Launch
+from lspgate.api import Action, Command, Params
 from lspgate_lsp.fleet import Fleet
-from lspgate_lsp.servers.pool import Entry
-from lspgate_lsp.servers.turn import Turn
-from lspgate_lsp.together import all_of
-from lspgate_lsp.tools.reach import read_all
+from lspgate_lsp.manage import control
+from lspgate_lsp.manage.control import Logs, ServerId, describe
+from lspgate_lsp.manage.doctor import doctor
+from lspgate_lsp.manage.installer import Installer, ServerIds
 
-_WARMED_PROJECTS = 3
-
-
-def describe(entry: Entry) -> dict[str, Any]:
-    server = entry.server
-    return {
-        "id": server.id,
-        "pid": server.pid,
-        "phase": str(server.phase),
-        "place": entry.place,
-        "root": server.launch.root,
-        "slots": len(entry.slots),
-        "documents": len(entry.mirror.documents),
-    }
-
-
-async def _warm(fleet: Fleet, call: Call, _: Params) -> Result:
-    async def start(sample: str, launch: Launch) -> None:
-        async def load(turn: Turn) -> None:
-            # A first verdict makes the server read the project and its libraries.
-            await turn.diagnose(list((await read_all(call, [sample])).values()))
-
-        with suppress(Failure):
-            await fleet.pool.run(call, launch, load)
-
-    async def start_all() -> None:
-        with suppress(Failure):
-            projects = (await fleet.main_selections(call))[:_WARMED_PROJECTS]
-            await all_of([start(path, one) for path, found in projects for one in found.launches])
-
-    call.conversation.start(start_all())
-    return Result()
+__all__ = ["describe", "manage_actions"]
 
 
 def manage_actions(fleet: Fleet) -> list[Action[Any]]:
+    installer = Installer(fleet)
     return [
+        Action(
+            "server.list",
+            "List the catalog's servers, and which are installed and running.",
+            Params,
+            partial(control.list_servers, fleet),
+            command=Command("server list"),
+        ),
+        Action(
+            "server.health",
+            "Have a server check a file of the workspace, and say how that went.",
+            ServerId,
+            partial(control.health, fleet),
+            command=Command("server health", ["id"]),
+        ),
+        Action(
+            "server.start",
+            "Start a server for the workspace, and wait until it is ready.",
+            ServerId,
+            partial(control.start, fleet),
+            command=Command("server start", ["id"]),
+        ),
+        Action(
+            "server.stop",
+            "Stop this account's processes of a server.",
+            ServerId,
+            partial(control.stop, fleet),
+            command=Command("server stop", ["id"]),
+        ),
+        Action(
+            "server.reload",
+            "Stop this account's servers, forget their crashes, and look for programs anew.",
+            Params,
+            partial(control.reload, fleet),
+            command=Command("server reload"),
+        ),
+        Action(
+            "server.logs",
+            "Show what a running or crashed server logged and wrote to stderr.",
+            Logs,
+            partial(control.logs, fleet),
+            command=Command("server logs", ["id"]),
+        ),
+        Action(
+            "server.install",
+            "Install servers into lspgate's own folder, at pinned versions.",
+            ServerIds,
+            installer.install,
+            access="admin",
+            effect="write",
+            command=Command("server install", ["ids"], examples=["server install pyright ruff"]),
+        ),
+        Action(
+            "server.uninstall",
+            "Stop and remove servers that lspgate installed.",
+            ServerIds,
+            installer.uninstall,
+            access="admin",
+            effect="write",
+            command=Command("server uninstall", ["ids"]),
+        ),
         Action(
             "server.warm",
             "Start the servers of the workspace's main languages, without waiting for them.",
             Params,
-            partial(_warm, fleet),
+            partial(control.warm, fleet),
+        ),
+        Action(
+            "doctor",
+            "Say which server each language of the workspace gets, and whether it works.",
+            Params,
+            partial(doctor, fleet),
+            command=Command("doctor"),
         ),
     ]

@@ -1,0 +1,129 @@
+"""From a record to a launch: finding a program that can run, or saying how to get one."""
+
+from collections.abc import Sequence
+
+from lspgate.api import Failure, Journal, Place
+from lspgate_lsp.catalog.installs import Installed, home_of
+from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.catalog.records import ServerRecord
+from lspgate_lsp.catalog.surroundings import Findings, NpmPackage, Surroundings
+from lspgate_paths import POSIX
+
+_PYTHONS = ("python3", "python")
+
+
+class Finder:
+    """Looks for the programs of all `records` at once, which spares a far place's round trips."""
+
+    def __init__(self, place: Place, around: Surroundings, records: Sequence[ServerRecord]) -> None:
+        self._place = place
+        self._around = around
+        self._records = records
+
+    @classmethod
+    def at(cls, place: Place, folder: str, records: Sequence[ServerRecord]) -> "Finder":
+        """As for a file directly in this folder, whose tree is not read."""
+        file = place.rules.join(folder, "file")
+        return cls(place, Surroundings(place, Journal(folder), file, Findings()), records)
+
+    async def launch(self, record: ServerRecord) -> Launch | Failure:
+        """The user's own program if it can run, or else the one that lspgate installed."""
+        executable = await self.executable(record)
+        if executable is None:
+            return self._absent(record, record.command[0])
+        found = await self.launch_with(record, executable)
+        if isinstance(found, Failure) and (installed := (await self._installs()).get(record.id)):
+            ours = await self.installed_program(record, installed)
+            return await self.launch_with(record, ours) if ours else found
+        return found
+
+    async def executable(self, record: ServerRecord) -> str | None:
+        rules, program = self._place.rules, record.command[0]
+        if rules.name(program) != program:
+            path = rules.join(self._place.root, program)
+            return path if (await self._place.kinds([path]))[0] else None
+        if rules is POSIX and (package := await self.own_package(record)):
+            # Another package may have taken its name in node_modules/.bin.
+            own = await self._place.which([program], [rules.join(package.folder, "bin")])
+            if rules.contains(package.folder, own.get(program, "")):
+                return own[program]
+        return (await self._programs()).get(program)
+
+    async def installed_program(self, record: ServerRecord, installed: Installed) -> str | None:
+        place, program = self._place, record.command[0]
+        found = (await place.which([program], installed.program_folders(place))).get(program)
+        return found if found and place.rules.contains(installed.folder, found) else None
+
+    async def launch_with(self, record: ServerRecord, executable: str) -> Launch | Failure:
+        place, around, programs = self._place, self._around, await self._programs()
+        needs = record.requires
+        if record.install.npm and place.rules.contains(home_of(place, record.id), executable):
+            needs = ["node", *needs]
+        if lacking := next((name for name in needs if name not in programs), None):
+            way = "" if lacking == "node" else record.install_hint
+            return _not_installed(place, f"{lacking}, which {record.id} needs,", way)
+        root = await around.root(record.root_markers)
+        values = {"root": root}
+        path = [place.rules.parent(programs[name]) for name in record.requires]
+        if wanted := record.package:
+            package = await self.own_package(record) or await around.package(
+                wanted.name, executable
+            )
+            if package and not wanted.admits(package.version):
+                return self._absent(record, f"{wanted.name} {wanted.versions}")
+            values |= {"package": package.folder} if package else {}
+        if record.language == "python":
+            if venv := await around.venv():
+                values["venv"] = venv
+                path.insert(0, around.scripts(venv))
+            pythons = [programs[name] for name in _PYTHONS if name in programs]
+            pythons.sort(key=lambda python: not (venv and place.rules.contains(venv, python)))
+            values |= {"python": pythons[0]} if pythons else {}
+        launch = Launch(record, executable, root, around.tree, values, path)
+        if record.probe:
+            done = await around.probe([executable, *record.probe], root, launch.fill(record.env))
+            if done.code:
+                said = done.stderr.decode(errors="replace").strip().partition("\n")[0][:300]
+                return self._absent(record, record.command[0], f"{executable} does not run: {said}")
+        return launch
+
+    async def own_package(self, record: ServerRecord) -> NpmPackage | None:
+        """The project's copy of the record's npm package, in a version that fits."""
+        if record.package is None:
+            return None
+        package = await self._around.package(record.package.name)
+        return package if package and record.package.admits(package.version) else None
+
+    async def _installs(self) -> dict[str, Installed]:
+        return await self._around.installs([r.id for r in self._records if r.install.packages])
+
+    async def _programs(self) -> dict[str, str]:
+        names = [name for r in self._records for name in (r.command[0], *r.requires)]
+        if any(record.language == "python" for record in self._records):
+            names += _PYTHONS
+        if any(record.install.npm for record in self._records):
+            names.append("node")
+        installs = (await self._installs()).values()
+        folders = [folder for one in installs for folder in one.program_folders(self._place)]
+        plain = [name for name in dict.fromkeys(names) if self._place.rules.name(name) == name]
+        return await self._around.which(plain, folders)
+
+    def _absent(self, record: ServerRecord, what: str, detail: str = "") -> Failure:
+        way = how_to_get(self._place, record)
+        failure = _not_installed(self._place, what, f"{way} {detail}".rstrip())
+        failure.data["installable"] = bool(record.install.packages)
+        return failure
+
+
+def how_to_get(place: Place, record: ServerRecord) -> str:
+    if record.install.packages:
+        on = "" if place.on_host or place.installs_on_host else f" --on {place.name}"
+        return f"Run `lspgate server install {record.id}{on}`."
+    return (
+        record.install_hint or f"Install it, or fix the `command` of the [[server]] `{record.id}`."
+    )
+
+
+def _not_installed(place: Place, what: str, way: str) -> Failure:
+    way = way or "Install it and put it on PATH."
+    return Failure("no-server-installed", f"{what} is not installed on {place.name}. {way}")

@@ -1,0 +1,207 @@
+"""Showing, starting and stopping the caller's servers on the call's place."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import Field
+
+from lspgate.api import Call, Failure, Params, Result, counted
+from lspgate_lsp.catalog.finder import Finder
+from lspgate_lsp.catalog.installs import home_of
+from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.catalog.records import ServerRecord, catalog_of
+from lspgate_lsp.catalog.surroundings import Findings, Surroundings
+from lspgate_lsp.fleet import Fleet
+from lspgate_lsp.servers.phases import Phase
+from lspgate_lsp.servers.pool import Entry
+from lspgate_lsp.servers.turn import Turn
+from lspgate_lsp.together import all_of
+from lspgate_lsp.tools.reach import read_all
+
+_WARMED_PROJECTS = 3
+
+
+class ServerId(Params):
+    id: str = Field(description="An id from `lspgate server list`.")
+
+
+class Logs(ServerId):
+    lines: int = Field(50, ge=1, description="How many of the last lines to show.")
+
+
+def describe(entry: Entry) -> dict[str, Any]:
+    server = entry.server
+    return {
+        "id": server.id,
+        "pid": server.pid,
+        "phase": str(server.phase),
+        "place": entry.place,
+        "root": server.launch.root,
+        "slots": len(entry.slots),
+        "documents": len(entry.mirror.documents),
+    }
+
+
+async def list_servers(fleet: Fleet, call: Call, _: Params) -> Result:
+    place, records = call.place, list(catalog_of(call.config).records.values())
+    finder, entries = Finder.at(place, place.root, records), _running(fleet, call)
+    rows: list[dict[str, Any]] = []
+    for record in records:
+        found = await finder.launch(record)
+        executable = found.executable if isinstance(found, Launch) else None
+        own = [entry for entry in entries if entry.server.id == record.id]
+        rows.append(
+            {
+                "id": record.id,
+                "command": place.rules.name(record.command[0]),
+                "languages": record.languages,
+                "installed": executable is not None,
+                "installable": bool(record.install.packages),
+                "running": any(entry.server.phase is not Phase.SHUT_DOWN for entry in own),
+                "enabled": record.enabled,
+                "executable": executable,
+                "managed": place.rules.contains(home_of(place, record.id), executable or ""),
+                "missing": found.message if isinstance(found, Failure) else None,
+                "processes": [describe(entry) for entry in own],
+            }
+        )
+    rows.sort(key=lambda row: (not row["running"], not row["installed"], row["languages"][0]))
+    width = max(len(record.id) for record in records)
+    lines = [f"{r['id']:<{width}}  {_state(r):<12} {', '.join(r['languages'])}" for r in rows]
+    lines += [_line(call, entry) for entry in entries if entry.server.phase is Phase.SHUT_DOWN]
+    lines.append("`lspgate server health ID` says more of one, and how to get it.")
+    return Result(text="\n".join(lines), data={"servers": rows})
+
+
+async def health(fleet: Fleet, call: Call, params: ServerId) -> Result:
+    """A real verdict is the proof, so this starts the server if need be."""
+    record = catalog_of(call.config).find(params.id)
+    launch, sample = await _launch_for(fleet, call, record)
+    remark = await try_out(fleet, call, launch, sample)
+    entries = _running(fleet, call, record.id)
+    crashes = _crashed(fleet, call, record.id)
+    did = f"answered for {call.show(sample)}" if sample else "started, but has no file here"
+    lines = [f"{record.id} {did}. {remark}".strip(), f"Command: {' '.join(launch.argv)}"]
+    lines += [_line(call, entry) for entry in entries]
+    if crashes:
+        last = crashes[-1].server.failure
+        lines.append(f"It failed {counted(len(crashes), 'time')} lately. The last time: {last}")
+    data = {"id": record.id, "executable": launch.executable, "crashes": len(crashes)}
+    return Result(text="\n".join(lines), data={**data, "processes": list(map(describe, entries))})
+
+
+async def start(fleet: Fleet, call: Call, params: ServerId) -> Result:
+    record = catalog_of(call.config).find(params.id)
+    await try_out(fleet, call, (await _launch_for(fleet, call, record))[0], None)
+    entries = _running(fleet, call, record.id)
+    text = "\n".join(_line(call, entry) for entry in entries)
+    return Result(text=text, data={"processes": list(map(describe, entries))})
+
+
+async def stop(fleet: Fleet, call: Call, params: ServerId) -> Result:
+    return await _stop(fleet, call, catalog_of(call.config).find(params.id).id)
+
+
+async def reload(fleet: Fleet, call: Call, _: Params) -> Result:
+    fleet.selector.forget()
+    fleet.selector.auto_installs.forget_failures()
+    return await _stop(fleet, call, None)
+
+
+async def logs(fleet: Fleet, call: Call, params: Logs) -> Result:
+    id = catalog_of(call.config).find(params.id).id
+    lines, rows = [], []
+    for entry in dict.fromkeys([*_crashed(fleet, call, id), *_running(fleet, call, id)]):
+        said = list(entry.server.inbox.log)[-params.lines :]
+        lines += [_line(call, entry), *(f"  {line}" for line in said or ["(It said nothing.)"])]
+        rows.append({**describe(entry), "lines": said})
+    nothing = f"{id} is not running on {call.place.name}, and has not failed there lately."
+    return Result(text="\n".join(lines) or nothing, data={"logs": rows})
+
+
+async def warm(fleet: Fleet, call: Call, _: Params) -> Result:
+    async def load(sample: str, launch: Launch) -> None:
+        with suppress(Failure):
+            # A first verdict makes the server read the project and its libraries.
+            await try_out(fleet, call, launch, sample)
+
+    async def load_all() -> None:
+        with suppress(Failure):
+            projects = (await fleet.main_selections(call))[:_WARMED_PROJECTS]
+            await all_of([load(path, one) for path, found in projects for one in found.launches])
+
+    call.conversation.start(load_all())
+    return Result()
+
+
+async def try_out(fleet: Fleet, call: Call, launch: Launch, sample: str | None) -> str:
+    """Start a server and have it check a file. Returns a remark, or raises what went wrong."""
+
+    async def work(turn: Turn) -> str:
+        files = await read_all(call, [sample] if sample else [])
+        for verdict in await turn.diagnose(list(files.values())):
+            if isinstance(verdict, Failure):
+                if verdict.reason not in ("unconfirmed", "unsupported-language"):
+                    raise verdict
+                return verdict.message
+        return ""
+
+    return await fleet.pool.run(call, launch, work)
+
+
+async def _launch_for(fleet: Fleet, call: Call, record: ServerRecord) -> tuple[Launch, str | None]:
+    """The launch for the topmost of the workspace's files that the record claims, and that file."""
+    place, catalog = call.place, catalog_of(call.config)
+    if not record.enabled:
+        raise Failure("disabled", f"The configuration turns off {record.id}. See its `enabled`.")
+    files = await fleet.listings.files(call, place.root)
+    own = (f for f in files if any(r is record for r in catalog.claimants(place.rules.name(f))))
+    sample = min(own, key=lambda path: path.count(place.rules.separator), default=None)
+    file = sample or place.rules.join(place.root, "file")
+    around = Surroundings(place, await call.journal(), file, Findings())
+    found = await Finder(place, around, [record]).launch(record)
+    if isinstance(found, Failure):
+        raise found
+    return found, sample
+
+
+async def _stop(fleet: Fleet, call: Call, id: str | None) -> Result:
+    stopped = await fleet.pool.stop(
+        lambda entry: entry.account == call.account.name and bool(_among(call, [entry], id))
+    )
+    if left := [_line(call, e) for e in stopped if e.server.phase is not Phase.EXITED]:
+        raise Failure(
+            "server-error", "\n".join([*left, "`lspgate server list` shows when it ends."])
+        )
+    text = f"Stopped {counted(len(stopped), 'server')} on {call.place.name}."
+    return Result(
+        text=f"{text} The next call starts what it needs.", data={"stopped": len(stopped)}
+    )
+
+
+def _running(fleet: Fleet, call: Call, id: str | None = None) -> list[Entry]:
+    return _among(call, fleet.pool.entries(call.account.name), id)
+
+
+def _crashed(fleet: Fleet, call: Call, id: str) -> list[Entry]:
+    return _among(call, fleet.pool.crashed(call.account.name), id)
+
+
+def _among(call: Call, entries: Sequence[Entry], id: str | None) -> list[Entry]:
+    return [e for e in entries if e.place == call.place.name and id in (None, e.server.id)]
+
+
+def _state(row: dict[str, Any]) -> str:
+    if not row["enabled"]:
+        return "disabled"
+    return next((key for key in ("running", "installed", "installable") if row[key]), "missing")
+
+
+def _line(call: Call, entry: Entry) -> str:
+    server = entry.server
+    state = (
+        "told to stop, and not confirmed gone" if server.phase is Phase.SHUT_DOWN else server.phase
+    )
+    pid = f", pid {server.pid}" if server.pid else ""
+    return f"{server.id} in {call.show(server.launch.root)}{pid}: {state}"

@@ -1,0 +1,176 @@
+"""`server install` and `server uninstall`."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from pydantic import Field
+
+from lspgate.api import Call, Failure, Params, Place, Result
+from lspgate_lsp.catalog.finder import Finder, how_to_get
+from lspgate_lsp.catalog.installs import Installed, home_of, read_installs, record_install
+from lspgate_lsp.catalog.records import ServerRecord, catalog_of
+from lspgate_lsp.fleet import Fleet
+from lspgate_lsp.manage import ecosystems
+from lspgate_lsp.servers.phases import Phase
+from lspgate_lsp.servers.server import Server
+
+_MAX_SECONDS = 900
+
+Outcome = tuple[str, str]
+"""A word for programs, and a sentence for people."""
+
+
+class ServerIds(Params):
+    ids: list[str] = Field(
+        min_length=1, description="Ids from `lspgate server list`, or names of executables."
+    )
+
+
+class Installer:
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._locks: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def install(self, call: Call, params: ServerIds) -> Result:
+        return await self._each(call, params, self._install)
+
+    async def uninstall(self, call: Call, params: ServerIds) -> Result:
+        return await self._each(call, params, self._uninstall)
+
+    async def _each(
+        self,
+        call: Call,
+        params: ServerIds,
+        step: Callable[[Call, ServerRecord], Awaitable[Outcome]],
+    ) -> Result:
+        records = {record.id: record for record in map(catalog_of(call.config).find, params.ids)}
+        for record in records.values():
+            if not record.install.packages:
+                way = how_to_get(call.place, record)
+                raise Failure("toolchain-only", f"lspgate does not install {record.id}. {way}")
+        if call.place.installs_on_host:
+            call = await call.host.enter(replace(call.caller, on="host"))
+        rows = []
+        lines: list[str] = []
+        for id, record in records.items():
+            try:
+                async with self._locks[call.place.name, id]:
+                    outcome, line = await step(call, record)
+            except Failure as failure:
+                if failure.reason in ("not-authorized", "bad-config"):
+                    raise
+                reason, outcome, line = _explain(call.place, id, failure)
+                rows.append({"id": id, "outcome": outcome})
+                text = "\n".join([line, *lines])
+                raise Failure(reason, text, outcome=outcome, servers=rows) from failure
+            finally:
+                self._fleet.selector.forget()
+            rows.append({"id": id, "outcome": outcome})
+            lines.append(line)
+        return Result(text="\n".join(lines), data={"servers": rows})
+
+    async def _install(self, call: Call, record: ServerRecord) -> Outcome:
+        place, id, packages = call.place, record.id, record.install.packages
+        old = (await read_installs(place, [id])).get(id)
+        if old and old.packages == packages and await _works(call, record, old):
+            return "unchanged", f"{id} is already installed.{await _remarks(place, record)}"
+        new = Installed(place.rules.join(home_of(place, id), secrets.token_hex(4)), packages)
+        seconds = call.caller.timeout or _MAX_SECONDS
+        try:
+            try:
+                async with asyncio.timeout(seconds):
+                    await ecosystems.build(call, new.folder, record.install)
+            except TimeoutError:
+                raise Failure("install-failed", f"It took over {seconds:g} s.") from None
+            call.progress(f"Checking that {id} starts…")
+            await _shake_hands(call, record, new)
+        except BaseException:
+            with suppress(Failure):
+                await asyncio.shield(ecosystems.remove(place, new.folder))
+            raise
+        # Read again, because another daemon may have finished the same install meanwhile.
+        replaced = (await read_installs(place, [id])).get(id)
+        if replaced and replaced != old and replaced.packages == packages:
+            await ecosystems.remove(place, new.folder)
+        else:
+            await record_install(place, id, new)
+            if replaced:
+                await self._remove(place, replaced.folder)
+        done = f"Installed {id} on {place.name}: {' '.join(packages)}."
+        return "installed", done + await _remarks(place, record)
+
+    async def _uninstall(self, call: Call, record: ServerRecord) -> Outcome:
+        place, id = call.place, record.id
+        was_installed = id in await read_installs(place, [id])
+        if was_installed:
+            await record_install(place, id, None)
+        if not await self._remove(place, home := home_of(place, id)):
+            raise Failure("install-failed", f"{home} is still in use or cannot be deleted.")
+        other = await Finder.at(place, place.root, [record]).executable(record)
+        left = f" {other} is not from `server install`, and stays." if other else ""
+        if was_installed:
+            return "uninstalled", f"Uninstalled {id} from {place.name}.{left}"
+        return "unchanged", f"lspgate has not installed {id} on {place.name}.{left}"
+
+    async def _remove(self, place: Place, folder: str) -> bool:
+        """Delete a folder once the servers that run from it have ended, whoever started them."""
+        self._fleet.selector.forget()
+        stopped = await self._fleet.pool.stop(
+            lambda entry: place.rules.contains(folder, entry.server.launch.executable)
+        )
+        ended = all(entry.server.phase is Phase.EXITED for entry in stopped)
+        return ended and await ecosystems.remove(place, folder)
+
+
+def _explain(place: Place, id: str, failure: Failure) -> tuple[str, str, str]:
+    """The reason, the outcome and the words for a step that did not finish."""
+    if failure.reason == "unavailable":
+        look = f"`lspgate server list --on {place.name}` shows whether {id} is there."
+        return "unavailable", "unknown", f"The outcome is unknown. {failure.message} {look}"
+    again = "Fix the cause and run the command again."
+    return "install-failed", "failed", f"{id} on {place.name}: {failure.message}\n{again}"
+
+
+async def _shake_hands(call: Call, record: ServerRecord, installed: Installed) -> None:
+    """Start the installed program on an empty project, and end it."""
+    place, limits = call.place, call.config.limits
+    empty = place.rules.join(installed.folder, "handshake")
+    await place.write(place.rules.join(empty, ".keep"), b"")
+    # It can start without what it `requires`, and `_remarks` tells of that.
+    record = record.model_copy(update={"requires": []})
+    finder = Finder.at(place, empty, [record])
+    executable = await finder.installed_program(record, installed)
+    if executable is None:
+        raise Failure("install-failed", f"The packages hold no program {record.command[0]}.")
+    launch = await finder.launch_with(record, executable)
+    if isinstance(launch, Failure):
+        raise launch
+    server = Server(launch, place, limits, limits.first_answer_seconds)
+    try:
+        await server.ready()
+    finally:
+        await asyncio.shield(server.close())
+
+
+async def _works(call: Call, record: ServerRecord, installed: Installed) -> bool:
+    try:
+        await _shake_hands(call, record, installed)
+    except Failure as failure:
+        if failure.reason == "unavailable":
+            raise
+        return False
+    return True
+
+
+async def _remarks(place: Place, record: ServerRecord) -> str:
+    """Why this install may not be what runs."""
+    found = await Finder.at(place, place.root, [record]).launch(record)
+    if isinstance(found, Failure):
+        return f" It cannot run yet: {found.message}"
+    if not place.rules.contains(home_of(place, record.id), found.executable):
+        return f" Your own {found.executable} comes first, and is the one that runs."
+    return ""
