@@ -15,7 +15,7 @@ from lspgate.api import (
 from lspgate_lsp.after_edit.actions import AfterEdit
 from lspgate_lsp.after_edit.dependents import Finder
 from lspgate_lsp.after_edit.judge import ChangeJudge
-from lspgate_lsp.catalog.records import LANGUAGES, SERVERS
+from lspgate_lsp.catalog.records import AUTO_INSTALL, LANGUAGES, SERVERS
 from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.lending import Lender
 from lspgate_lsp.manage.actions import describe, manage_actions
@@ -38,7 +38,7 @@ class LspPlugin:
 
     @hookimpl
     def lspgate_sections(self) -> list[Section[Any]]:
-        return [SERVERS, LANGUAGES]
+        return [SERVERS, LANGUAGES, AUTO_INSTALL]
 
     @hookimpl
     def lspgate_language_servers(self) -> LanguageServers:

@@ -79,6 +79,8 @@ class ServerRecord(Table):
     package: Package | None = None
     project_files: list[str] = []
     """Set where the server searches only the projects that have an open file."""
+    trusts_mtime: bool = False
+    """It rereads a closed file only when its time differs."""
     ready_log: re.Pattern[str] | None = None
     """The log message that ends a scan of the project."""
     fail_log: re.Pattern[str] | None = None

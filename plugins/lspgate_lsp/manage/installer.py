@@ -149,9 +149,11 @@ async def _shake_hands(call: Call, record: ServerRecord, installed: Installed) -
     launch = await finder.launch_with(record, executable)
     if isinstance(launch, Failure):
         raise launch
-    server = Server(launch, place, limits, limits.first_answer_seconds)
+    server, patience = Server(launch, place, limits), limits.first_answer_seconds
     try:
-        await server.ready()
+        await asyncio.wait_for(server.ready(), patience)
+    except TimeoutError:
+        raise server.last_words(f"did not start within {patience:g} s") from None
     finally:
         await asyncio.shield(server.close())
 
