@@ -80,6 +80,14 @@ def test_fields_of_any_type_give_an_event_in_a_real_folder(tmp_path, name, field
     assert all(isinstance(path, str) for path in exchange.event.tool.paths)
 
 
+@pytest.mark.parametrize("path", ["/outside/a.py", "a\0.py", "\ud800.py", "a" * 5000])
+async def test_a_path_outside_the_roots_is_mentioned_once(project, path):
+    agent = Player(project)
+    first = await agent.run(agent.use("Write", file_path=path))
+    assert not first.denied and "outside the allowed roots" in first.text
+    assert not await agent.run(agent.use("Write", file_path=path))
+
+
 @each_agent
 async def test_a_broken_configuration(project, name):
     project.write({"lspgate.toml": "colour = 1"})

@@ -149,10 +149,10 @@ async def test_a_turn_that_the_person_cut_short_is_not_resumed(project, gate):
 
 @each_agent
 async def test_a_huge_and_unencodable_denial_still_fits(project, gate, name):
-    gate.rule = lambda _: Denial("bad \udcff name\n" + "漢字\x1b\n" * 300_000)
+    gate.rule = lambda _: Denial("bad \udcff name\n" + "漢字\x1b\n" * 300_000 + "The way out.")
     heard = await Player(project, name).shell("true")
     assert heard.denied and heard.text.startswith("bad ? name\n漢字")
-    assert "more characters" in heard.text.splitlines()[-1]
+    assert "characters left out" in heard.text and heard.text.endswith("\nThe way out.")
 
 
 async def test_a_gate_that_raises_denies(project, gate):

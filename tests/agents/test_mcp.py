@@ -138,3 +138,10 @@ async def test_junk_spoils_nothing_and_the_last_request_is_answered(project, rel
     assert "main.py:3:" in relay.receive(1)["result"]["content"][0]["text"]
     assert relay.process.wait(PATIENCE) == 0
     assert conversations(project) == []
+
+
+async def test_repairs_add_two_tools(project):
+    async with client(project, "--repairs") as mcp:
+        tools = {tool.name: tool for tool in (await mcp.list_tools()).tools}
+    assert set(tools) - set(CALLS) == {"LspRepairPlan", "LspRepairApply"}
+    assert not tools["LspRepairApply"].annotations.read_only_hint

@@ -14,7 +14,8 @@ from lspgate_agents.adapters.patch import files_patched_by
 Json = dict[str, Any]
 
 # Under Claude Code's 10,000 characters, and under Codex's 2,500 tokens of four bytes.
-MAX_TEXT_BYTES = 8000
+_MAX_TEXT_BYTES = 8000
+_TAIL_BYTES = 2500
 # lspgate's own tools, as each agent prefixes them. The pipeline gates them when they run.
 _OWN_TOOL = re.compile(r"(?:mcp_+lspgate_+|MCP:)Lsp[A-Za-z]+")
 # The name is all that tells what another MCP server's tool does.
@@ -134,8 +135,11 @@ def text(fields: Json, key: str) -> str | None:
 def fit(words: str) -> str:
     """Within every agent's cap, and without the lone surrogates that strict parsers reject."""
     data = words.encode(errors="replace")
-    if len(data) <= MAX_TEXT_BYTES:
+    if len(data) <= _MAX_TEXT_BYTES:
         return data.decode()
-    head = data[: MAX_TEXT_BYTES - 100].decode(errors="ignore")
-    head = head.rpartition("\n")[0] or head
-    return f"{head}\n… {len(words) - len(head):,} more characters. Run `lspgate check` for all."
+    # The end says what is pending, what was left out and what to do, so the middle goes.
+    head = data[: _MAX_TEXT_BYTES - _TAIL_BYTES - 100].decode(errors="ignore")
+    tail = data[-_TAIL_BYTES:].decode(errors="ignore")
+    head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+    left_out = len(words) - len(head) - len(tail)
+    return f"{head}\n… {left_out:,} characters left out; `lspgate check` lists all.\n{tail}"

@@ -12,8 +12,7 @@ from lspgate_agents.hooks.fallback import could_not_check
 from lspgate_agents.hooks.memory import Memory
 from lspgate_paths import POSIX
 
-AFTER_SECONDS = 5
-STOP_SECONDS = 45
+_AFTER_SECONDS, _STOP_SECONDS, _MAX_SECONDS = 5, 45, 600
 _MAX_REFUSED_STOPS = 3  # In a row. The lowest ceiling of an agent's own is Cursor's 5.
 _MAX_PATH_CHARACTERS = 4096
 
@@ -60,7 +59,7 @@ class Hook:
     async def after(self, tool: Tool) -> Reply:
         inside, outside = await self._locate(tool) if tool.kind == "edit" else ([], [])
         if edit := _edit(tool, inside, outside):
-            deadline = self._call.caller.timeout or AFTER_SECONDS
+            deadline = self._patience(_AFTER_SECONDS)
             news = await self._call.invoke("edit.after", **edit, deadline=deadline)
         else:
             news = await self._call.invoke("edit.news")
@@ -70,7 +69,7 @@ class Hook:
             f"lspgate did not check {path}: it is outside the allowed roots." for path in untold
         ]
         held, self._memory.held = self._memory.held, []
-        return Reply(_join([news.text, *notes, *held]))
+        return Reply(_join([self._words(news), *notes, *held]))
 
     async def stop(self) -> Reply:
         event, memory = self._event, self._memory
@@ -79,7 +78,7 @@ class Hook:
         if not event.loops:
             memory.refusals = []
         workspaces = {**memory.workspaces, self._call.workspace: None}
-        wait = (self._call.caller.timeout or STOP_SECONDS) / len(workspaces)
+        wait = self._patience(_STOP_SECONDS) / len(workspaces)
         replies = [
             await self._stop_in(await self._enter(workspace, workspace), wait)
             for workspace in filter(os.path.isdir, workspaces)
@@ -94,7 +93,7 @@ class Hook:
         news = await call.invoke("edit.news", wait=wait)
         attempt = Attempt("stop", "stop", model=self._model)
         ruling = await call.host.ask_gate(call.renewed(), attempt)
-        words = _join([news.text, ruling.message if ruling else ""])
+        words = _join([self._words(news), ruling.message if ruling else ""])
         # Only a refusal reaches the model now, so errors that came late are a reason for one.
         if any(found.severity == "error" for found in news.diagnostics):
             ruling = ruling if isinstance(ruling, Denial) else Denial(news.text)
@@ -104,6 +103,11 @@ class Hook:
         worth_telling = ruling is not None or news.status not in ("ok", "clean")
         return Reply(to_person=words if worth_telling else "")
 
+    def _words(self, news: Result) -> str:
+        """News names lspgate as its sender. The text of a bare `Failure` does not."""
+        bare = news.failed and news.text.startswith(news.status)
+        return could_not_check(self._event, news.text).to_model if bare else news.text
+
     def _may_refuse_stop(self, reason: str) -> bool:
         """Whatever a gate says: never twice for one reason, and never in a loop of unknown age."""
         earlier = self._memory.refusals
@@ -111,6 +115,9 @@ class Hook:
             return False
         earlier.append(reason)
         return max(len(earlier), self._event.loops + 1) <= _MAX_REFUSED_STOPS
+
+    def _patience(self, usual: float) -> float:
+        return min(self._call.caller.timeout or usual, _MAX_SECONDS)
 
     async def _enter(self, workspace: str, directory: str) -> Call:
         call = self._call
