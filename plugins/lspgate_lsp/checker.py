@@ -179,7 +179,8 @@ class Checker:
                 parts.append(part)
         if any(part.diagnostics for part in parts):
             self._troubled[job.file.path] = job.file
-        return replace(job.verdict, digest=job.file.digest, parts=parts, notes=job.selection.notes)
+        notes = [*job.selection.notes, *(note for part in parts for note in part.notes)]
+        return replace(job.verdict, digest=job.file.digest, parts=parts, notes=notes)
 
     async def _has_moved(self, job: _Job) -> bool:
         if job.file is None or not job.asked or job.file.path in self._laid_over:

@@ -20,6 +20,8 @@ class Part:
     stand_in: bool = False
     """The project configures another checker, which is not installed."""
     andon_code_prefixes: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    """What the answer should pass on, such as a rule pack that did not load."""
 
 
 @dataclass(frozen=True)
