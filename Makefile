@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint dev tools
+.PHONY: demo test test-all bench lint dev tools
 
 demo: .venv/.installed
 	$(BIN)/lspgate --workspace example check example || test $$? = 1
@@ -13,6 +13,9 @@ test: lint tools
 test-all: lint
 	$(BIN)/python scripts/install_toolchain.py --extended
 	$(BIN)/pytest -n 3 -m ""
+
+bench: tools
+	$(BIN)/python -m benchmarks.inner_loop
 
 lint: dev
 	$(BIN)/ruff check

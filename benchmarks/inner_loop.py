@@ -1,0 +1,218 @@
+"""What lspgate costs in an agent's inner loop, beside a bare LSP client in the same run."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks.bare import BareClient
+from benchmarks.stage import McpAgent, interleaved, timed, workspace
+from support.toolchain import LSPGATE, copy_rich, copy_rxjs
+
+TS5 = "typescript-language-server"
+TABLE, OPERATOR = "rich/table.py", "src/internal/operators/mergeInternals.ts"
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    measured: str
+    figure: float
+    target: float
+    unit: str = "×"
+
+    def __str__(self) -> str:
+        figure, target = f"{self.figure:.2f}{self.unit}", f"≤ {self.target:g}{self.unit}"
+        met = "met" if self.figure <= self.target else "MISSED"
+        return f"{self.work:<48} {figure:>10} {target:>9}  {met:<6}  {self.measured}"
+
+
+def ratio(work: str, ours: float, baseline: float, target: float) -> Row:
+    return Row(work, f"{ours:.1f} ms against {baseline:.1f} ms", ours / baseline, target)
+
+
+def editing(path: Path, client: BareClient | McpAgent) -> Callable[[int], float]:
+    """Each round adds or removes one error, and holds the verdict to that."""
+    text, debt = path.read_text(), client.errors(path)
+    line = "probe: int = {}\n" if path.suffix == ".py" else "export const probe: number = {};\n"
+
+    def one_round(number: int) -> float:
+        def edit_then_ask() -> None:
+            path.write_text(text + line.format(f'"{number}"' if number % 2 else number))
+            assert client.errors(path) == debt + number % 2
+
+        return timed(edit_then_ask)
+
+    return one_round
+
+
+def edit_to_verdict(server: str, fill: Callable[[Path], None], name: str) -> list[float]:
+    with (
+        workspace(server, fill) as ours,
+        workspace(server, fill) as theirs,
+        closing(McpAgent(ours)) as agent,
+        closing(BareClient(server, theirs.root, theirs.env)) as bare,
+    ):
+        contenders = editing(ours.root / name, agent), editing(theirs.root / name, bare)
+        return interleaved(60, *contenders, warm_up=20)
+
+
+def warm() -> Iterator[Row]:
+    ours, bare = edit_to_verdict("pyright", copy_rich, TABLE)
+    yield ratio("Edit to verdict over MCP, pyright on rich", ours, bare, 1.25)
+    ours, bare = edit_to_verdict(TS5, copy_rxjs, OPERATOR)
+    yield ratio("Edit to verdict over MCP, TypeScript 5 on rxjs", ours, bare, 1.25)
+    ours, bare = edit_to_verdict("ty", copy_rich, TABLE)
+    measured = f"{ours:.1f} ms against {bare:.1f} ms"
+    yield Row("Edit to verdict over MCP, ty on rich: added", measured, ours - bare, 10, " ms")
+
+
+def repeat() -> Iterator[Row]:
+    with workspace("ty", copy_rich) as project:
+        sent = project.home / "sent"
+        command = json.dumps(["sh", "-c", 'tee "$0" | ty server', str(sent)])
+        project.configure(
+            f'[languages]\npython = ["ty"]\n[[server]]\nid = "ty"\ncommand = {command}'
+        )
+        questions = [
+            ["check", TABLE],
+            ["outline", TABLE],
+            ["symbols", "Table"],
+            *([verb, TABLE, "Table"] for verb in ("hover", "definition", "references")),
+        ]
+        counts = []
+        for _ in range(2):
+            assert not any(project.json(*question)["reason"] for question in questions)
+            counts.append(sent.read_bytes().count(b"Content-Length"))
+        measured = f"{counts[0]} messages the first time"
+        yield Row(
+            "Six tools again, nothing changed: messages", measured, counts[1] - counts[0], 0, ""
+        )
+
+
+def commands() -> Iterator[Row]:
+    with workspace("ty", copy_rich) as project:
+        project.write({TABLE: (project.root / TABLE).read_text() + "# edited\n"})
+        event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(project.root)}
+        tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_use_id": "1"}
+
+        def run(argv: list[str], stdin: str, _: int) -> float:
+            options = {"cwd": project.root, "env": project.daemon_env(), "input": stdin.encode()}
+            return timed(lambda: subprocess.run(argv, capture_output=True, check=True, **options))
+
+        hook, gate, python = interleaved(
+            60,
+            partial(run, [LSPGATE, "hook", "claude"], json.dumps(event | tool)),
+            partial(run, [LSPGATE, "gate", "check"], ""),
+            partial(run, [sys.executable, "-c", "import json, socket"], ""),
+            warm_up=5,
+        )
+        yield ratio("A before-tool hook, against starting Python", hook, python, 1.5)
+        yield ratio("A warm gate check, against starting Python", gate, python, 1.5)
+
+
+def cold() -> Iterator[Row]:
+    with workspace("pyright", copy_rich) as project:
+
+        def first(_: int) -> float:
+            project.cli("daemon", "stop")
+            return timed(lambda: checked(project, TABLE))
+
+        def bare(_: int) -> float:
+            clients = []
+
+            def start_then_ask() -> None:
+                clients.append(BareClient("pyright", project.root, project.env))
+                clients[0].errors(project.root / TABLE)
+
+            took = timed(start_then_ask)
+            clients[0].close()
+            return took
+
+        def second(_: int) -> float:
+            first(0)
+            # Another file, so that no verdict is merely remembered.
+            return timed(lambda: checked(project, "rich/panel.py", "--conversation", "second"))
+
+        ours, baseline, joined = interleaved(5, first, bare, second)
+        yield ratio("First verdict with no daemon, pyright on rich", ours, baseline, 1.5)
+        yield ratio("A second agent's first verdict", joined, baseline, 0.25)
+
+
+def checked(project: Any, *argv: str) -> None:
+    result = project.json("check", *argv)
+    assert result["status"] in ("clean", "problems"), result["text"]
+
+
+def size() -> Iterator[Row]:
+    def fill(count: int, root: Path) -> None:
+        for number in range(count):
+            path = root / f"package{number // 50}" / f"module{number}.py"
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(f"value = {number}\n")
+
+    name = "package0/module0.py"
+    with (
+        workspace("ty", partial(fill, 20_000)) as large,
+        workspace("ty", partial(fill, 2_000)) as small,
+        closing(McpAgent(large)) as in_large,
+        closing(McpAgent(small)) as in_small,
+    ):
+        contenders = editing(large.root / name, in_large), editing(small.root / name, in_small)
+        ours, baseline = interleaved(300, *contenders, warm_up=50)
+    yield ratio("A call among 20,000 files, against 2,000", ours, baseline, 1.2)
+
+
+def folder() -> Iterator[Row]:
+    with workspace("pyright", copy_rich) as project:
+        console = project.root / "rich/console.py"
+        text = console.read_text()
+
+        def ours(number: int) -> float:
+            # Nearly every file imports this one, so nothing can be remembered.
+            console.write_text(f"{text}probe = {number}\n")
+            return timed(lambda: checked(project, "."))
+
+        def command(_: int) -> float:
+            options = {"cwd": project.root, "env": project.env, "capture_output": True}
+            return timed(lambda: subprocess.run(["pyright"], **options))
+
+        warm_server, baseline = interleaved(3, ours, command, warm_up=1)
+        yield ratio("All of rich, against the pyright command", warm_server, baseline, 1)
+
+
+def memory() -> Iterator[Row]:
+    with workspace("pyright", copy_rich) as project:
+        agents = [McpAgent(project) for _ in range(5)]
+        for agent, name in zip(agents, ("table", "text", "panel", "style", "tree"), strict=True):
+            editing(project.root / f"rich/{name}.py", agent)(1)
+        status = project.json("daemon", "status")
+        pids = [status["pid"], *(agent.process.pid for agent in agents)]
+        daemon, *relays = (psutil.Process(pid).memory_info().rss / 1e6 for pid in pids)
+        yield Row("Five agents: servers", "", len(status["servers"]), 1, "")
+        yield Row("Five agents: memory of each", "resident", max(relays), 25, " MB")
+        yield Row("Five agents: memory of the daemon", "resident", daemon, 150, " MB")
+        for agent in agents:
+            agent.close()
+
+
+PARTS = {part.__name__: part for part in (warm, repeat, commands, cold, size, folder, memory)}
+
+
+def main(names: list[str]) -> None:
+    if not PARTS.keys() >= set(names):
+        sys.exit(f"The parts are: {', '.join(PARTS)}.")
+    for name in names or PARTS:
+        for row in PARTS[name]():
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
