@@ -125,6 +125,16 @@ async def test_rename(project, server):
         assert (await rename("use.py", "total", name)).reason == "bad-request"
 
 
+@pytest.mark.parametrize("kind", PLACES)
+async def test_a_rename_tells_where_the_old_name_stays(project, kind):
+    project.write({**SHOP, "notes.py": "# total\ns = 'total'\n"})
+    async with placed(project, kind):
+        plan = await project.call("repair.rename", uri="cart.py", symbol="total", new_name="price")
+        assert [(at.file, at.line) for at in plan.locations] == [("use.py", 4)]
+        assert "use.py:4: total = 2" in plan.text
+        assert (await applied(project, plan)).data["files"] == ["cart.py", "use.py"]
+
+
 @pytest.mark.parametrize(
     "given", [{}, {"symbol": "a"}, {"diagnosticCode": "A", "symbol": "a", "new_name": "b"}]
 )

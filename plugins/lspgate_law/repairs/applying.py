@@ -23,7 +23,9 @@ async def apply(call: Call, params: Choice) -> Result:
     # A caller who gives up must not leave the files half written.
     rewrites, receipt_id = await asyncio.shield(_write(call, params, transaction, paths))
     checked = await _check(call.renewed(), rewrites)
-    text = f"Applied: {transaction.title} ({transaction.size()}).\nReceipt: {receipt_id}"
+    text = (
+        f"Applied: {transaction.title.rstrip('.')} ({transaction.size()}).\nReceipt: {receipt_id}"
+    )
     data = {
         "plan_id": params.plan_id,
         "transaction_index": params.transaction_index,

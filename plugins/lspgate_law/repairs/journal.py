@@ -37,7 +37,12 @@ def read_journal(path: Path) -> dict[str, Any]:
 @asynccontextmanager
 async def exclusively(call: Call) -> AsyncIterator[None]:
     """One repair at a time in a workspace. The lock also binds another installation's daemon."""
-    with (folder_of(call) / "writing.lock").open("w") as lock:
+    try:
+        lock = (folder_of(call) / "writing.lock").open("w")
+    except OSError as error:
+        message = f"{error.filename} cannot be opened ({error.strerror}). Fix that and try again."
+        raise Failure("bad-state", message) from error
+    with lock:
         while True:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -2,11 +2,12 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from lspgate.api import Call, Failure, Result
+from lspgate.api import Call, Failure, Location, Result, counted
 from lspgate_law.repairs.edits import Point
 from lspgate_law.repairs.fixes import propose_fixes
+from lspgate_law.repairs.leftovers import leftovers
 from lspgate_law.repairs.plans import Transaction, load_transaction, save_plan
-from lspgate_law.repairs.rename import propose_rename
+from lspgate_law.repairs.rename import last_name, propose_rename
 from lspgate_law.repairs.schemas import Choice, Plan, Rename
 from lspgate_law.repairs.staging import Proposal, refusal, stage
 
@@ -24,16 +25,18 @@ async def plan(call: Call, params: Plan) -> Result:
             return False
         return span is None or (start <= span.end.point and span.start.point <= end)
 
-    return await _stage_plan(
+    staged = await _stage_all(
         call, params.uri, lambda: propose_fixes(call, params.uri, code, wanted)
     )
+    return _offer(call, staged)
 
 
 async def rename(call: Call, params: Rename) -> Result:
     async def propose() -> list[Proposal]:
         return [await propose_rename(call, params.uri, params.symbol, params.new_name, params.line)]
 
-    return await _stage_plan(call, params.uri, propose)
+    staged = await _stage_all(call, params.uri, propose)
+    return _offer(call, staged, await leftovers(call, last_name(params.symbol), staged[0]))
 
 
 async def show(call: Call, params: Choice) -> Result:
@@ -44,9 +47,9 @@ async def show(call: Call, params: Choice) -> Result:
     return Result(text=transaction.diff.removesuffix("\n"), data=data)
 
 
-async def _stage_plan(
+async def _stage_all(
     call: Call, path: str, propose: Callable[[], Awaitable[Sequence[Proposal]]]
-) -> Result:
+) -> list[Transaction]:
     root = call.place.boundary(path)
     journal = await call.journal(root)
     cursor = journal.cursor
@@ -66,13 +69,19 @@ async def _stage_plan(
     changes = journal.since(cursor) if await call.renewed().journal(root) is journal else None
     if changes is None or touched & changes.keys():
         raise refusal("stale", "A file changed while the plan was being made", "Plan again.")
+    return transactions
+
+
+def _offer(
+    call: Call, transactions: Sequence[Transaction], left: Sequence[Location] = ()
+) -> Result:
     plan_id = save_plan(call, transactions)
     listed = [{"index": index, **each.to_json()} for index, each in enumerate(transactions)]
     data = {"plan_id": plan_id, "transactions": listed}
-    return Result(text=_describe(plan_id, transactions), data=data)
+    return Result(text=_describe(plan_id, transactions, left), locations=left, data=data)
 
 
-def _describe(plan_id: str, transactions: Sequence[Transaction]) -> str:
+def _describe(plan_id: str, transactions: Sequence[Transaction], left: Sequence[Location]) -> str:
     several = len(transactions) > 1
     lines = [f"Staged {plan_id}. Nothing is written yet."]
     lines += [f"[{index}] {each.title} ({each.size()})" for index, each in enumerate(transactions)]
@@ -81,5 +90,12 @@ def _describe(plan_id: str, transactions: Sequence[Transaction]) -> str:
     lines += [line.rstrip("\r")[:_DIFF_WIDTH] for line in diff[:_DIFF_LINES]]
     if len(diff) > _DIFF_LINES:
         lines.append(f"… {len(diff) - _DIFF_LINES:,} more lines: `lspgate repair show {plan_id}`")
+    if left:
+        lines += [
+            "",
+            f"The old name stays in {counted(len(left), 'file')}. It may mean something else, "
+            "or be in code that the server skips:",
+        ]
+        lines += [f"{at.file}:{at.line}: {(at.source_line or '').strip()[:100]}" for at in left[:5]]
     choice = ", with another number at the end for another choice" if several else ""
     return "\n".join([*lines, "", f"To apply it: `lspgate repair apply {plan_id}`{choice}."])

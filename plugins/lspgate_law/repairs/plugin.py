@@ -5,18 +5,20 @@ import json
 import logging
 from typing import Any
 
-from lspgate.api import Action, Attempt, Call, Caller, Command, Failure, Host, Notice, hookimpl
+from lspgate.api import Action, Call, Caller, Command, Failure, Host, Notice, hookimpl
 from lspgate_law.hookspecs import Standing, lawimpl
 from lspgate_law.registry import Laws
 from lspgate_law.repairs import applying, journal, planning
-from lspgate_law.repairs.plans import load_transaction
 from lspgate_law.repairs.schemas import Choice, Plan, Rename
 
 log = logging.getLogger(__name__)
 
 
 def _parse_range(given: dict[str, Any]) -> dict[str, Any]:
-    return {**given, "range": json.loads(given["range"])} if "range" in given else given
+    try:
+        return {**given, "range": json.loads(given["range"])} if "range" in given else given
+    except ValueError as error:
+        raise ValueError(f"--range is not JSON ({error}), and --line is simpler") from error
 
 
 _ACTIONS: list[Action[Any]] = [
@@ -99,19 +101,10 @@ class RepairsPlugin:
             return [Standing("Repair", "refused", reason)]
         return [Standing("Repair", "admitted", "No repair is half applied.")]
 
-    @lawimpl
-    def law_touches(self, call: Call, attempt: Attempt) -> list[str] | None:
-        choice = attempt.params
-        if attempt.name != "repair.apply" or not isinstance(choice, Choice):
-            return None
-        try:
-            transaction = load_transaction(call, choice.plan_id, choice.transaction_index)
-        except Failure:
-            return []
-        return [call.locate(each.file) for each in transaction.files]
-
     async def _recover(self, call: Call) -> None:
         async with journal.exclusively(call):
+            if call.account.role == "reader" and journal.journal_path(call).exists():
+                raise Failure("not-authorized", "a call by an account that may write will undo it.")
             if told := await journal.recover(call):
                 self._untold[call.place.name, call.workspace] = told
 

@@ -36,11 +36,16 @@ async def propose_rename(
     return Proposal(f"Rename `{symbol}` to `{new_name}`", "rename", None, edits)
 
 
+def last_name(symbol: str) -> str:
+    """`total` of `Cart.total`."""
+    return ["", *_WORD.findall(symbol)][-1]
+
+
 async def _declaration(
     call: Call, path: str, symbol: str, line: int | None
 ) -> tuple[SourceFile, Location]:
     """Where to ask. At a use, some servers would rename only that file's import of the name."""
-    name = ["", *_WORD.findall(symbol)][-1]
+    name = last_name(symbol)
     # The definition of an alias bears another name, and only the alias is to be renamed.
     for action in ("LspGoToDefinition", "LspFindReferences"):
         found = await call.invoke(action, file_path=path, symbol=symbol, line=line)
