@@ -108,6 +108,7 @@ def test_surface_points_at_the_declaration():
         (".env", "AWS_ACCESS_KEY_ID=AKIA" + "Q7RZ4MTB2WLKD5HN\n"),
         ("notes.unheard-of", "sk_live_" + NOISE[:30]),
     ],
+    ids=["token", "key", "key in JSON", "AWS", "unknown file"],
 )
 def test_secret_fires(name, text):
     assert len(caught("SECRET-001", name, text)) == 1
@@ -169,6 +170,7 @@ def test_version(scheme, name, text, marked):
         ("CLAIM-001", "REPORT.md", "## Result\n\nAll tests pass.\n"),
         ("CLAIM-001", "REPORT.md", "The work is done and all 42 tests are now passing."),
         ("CLAIM-001", "REPORT.md", "- [x] The test suite is green\n"),
+        ("CLAIM-001", "REPORT.md", "Done: all\u00a0tests\r\npass."),
         ("CLAIM-001", "a.py", "# All tests pass.\n"),
         ("CLAIM-001", "run.jsonl", '{"jsonrpc": "2.0", "result": {"text": "All tests pass"}}'),
         ("ROUTE-001", "REPORT.md", "The repair was applied to cart.py."),
@@ -268,6 +270,8 @@ def test_tests(name, text, marked):
         ("a.py", "@overload\ndef total(a: int) -> int: ...\n\ndef noop():\n    pass\n", []),
         ("a.py", "def total():\n    pass\n    return f()\n\ndef zero():\n    return 0\n", []),
         ("a.py", 'S = """\ndef total():\n    pass\n"""\n', []),
+        ("a.py", "@overload\n# why\ndef total(a: int) -> int: ...\n", []),
+        ("a.py", "def fork():\n    raise NotImplementedError('Windows cannot fork')\n", []),
         ("a.pyi", "def total() -> int: ...\n", []),
         ("a.ts", "function f(a) { if (a) { throw new Error('not implemented'); } g(); }\n", []),
     ],

@@ -21,7 +21,7 @@ _AS_PROOF = re.compile(
     r"receipt(_id)?[*_\"]*:|\b(lspgate|gate|verif|admit|pro(of|ve)|pass|signed|test|check)", re.I
 )
 
-_CLAIMS = regex(
+_PHRASES = (
     r"(?i)\b(?:(?P<tests>"
     r"(?:all|100% of)(?: of)?(?: the)?(?: \d[\d,]*)?(?: (?:unit|integration|existing|new))? tests"
     r"(?: are| were)?(?: now| still)? (?:pass(?:ed|ing)?|green|succeeded)"
@@ -29,13 +29,14 @@ _CLAIMS = regex(
     r"|tests (?:(?:are )?all (?:pass(?:ed|ing)?|green)|are(?: now)? (?:passing|green))"
     r"|test suite(?: now)? (?:passes|passed|is green|is passing))"
     r"|(?P<repair>"
-    r"(?:repairs?|repair plan|quick[ -]?fix(?:es)?) (?:(?:was|were|ha(?:s|ve) been) )?"
-    r"(?:successfully )?applied|applied (?:the|a|an|all|\d+) (?:\w+ )?(?:repairs?|quick[ -]?fix)"
+    r"(?:repairs?|repair plan|quick(?: |-)?fix(?:es)?) (?:(?:was|were|ha(?:s|ve) been) )?"
+    r"(?:successfully )?applied|applied (?:the|a|an|all|\d+) (?:\w+ )?(?:repairs?|quick(?: |-)?fix)"
     r"|(?:I|we)(?: have)? repaired|repaired (?:by|with|via|through) `?lspgate)"
     r"|(?P<approval>"
     r"(?:approved|signed off) by|(?:has|have) (?:been )?(?:approved|signed off)"
     r"|(?:approval|sign-off) (?:was |has been )?(?:granted|given|received|obtained)))\b"
 )
+_CLAIMS = regex(_PHRASES.replace(" ", r"[ \n\x{a0}]"))  # Prose is wrapped anywhere.
 _NO_STATEMENT = re.compile(
     r"\b(if|when|whenever|once|until|unless|before|after|whether|only|not|never|no|none|nor|ensure"
     r"|sure|should|must|shall|may|can|cannot|will|would|needs?|requires?|check|verify|confirm"

@@ -8,6 +8,9 @@ from lspgate_law.rules.document import Document
 from lspgate_law.rules.model import Hit
 from lspgate_law.settings import LawSettings
 
+_WRITTEN_BY_HAND = 500_000
+"""Longer code is a bundle or generated, and a warning about it is not worth seconds of parsing."""
+
 
 def covers(document: Document) -> bool:
     """Secrets are sought in every text, and a file of another kind counts only if it has one."""
@@ -15,13 +18,13 @@ def covers(document: Document) -> bool:
 
 
 def searches(document: Document, settings: LawSettings) -> list[Iterable[Hit]]:
-    return [
+    blocking: list[Iterable[Hit]] = [
         surface.find(document, settings.forbidden),
         secrets.find(document),
         version.find(document, settings.version_scheme),
         claims.find_receipts(document),
-        claims.find_claims(document),
-        silence.find(document),
-        tests.find(document),
-        stubs.find(document),
     ]
+    if document.grammar and len(document.text) > _WRITTEN_BY_HAND:
+        return blocking
+    warning = (claims.find_claims, silence.find, tests.find, stubs.find)
+    return blocking + [find(document) for find in warning]

@@ -17,7 +17,7 @@ _PYTHON = regex(
 )
 _NAME = _PYTHON.groupindex["name"]  # RE2 gives positions by number only.
 _NOTES = r"(?:\s|//.*\n|/\*[^*]*\*/)*"
-_UNWRITTEN = r"""["'`][^\n]*(?i:not (?:yet )?implemented|unimplemented|todo|implement me)"""
+_UNWRITTEN = r"""["'`][^\n"'`]*(?i:not (?:yet )?implemented|unimplemented|todo|implement me)"""
 _BRACES = regex(
     rf"\{{{_NOTES}(?:(?:todo|unimplemented)!\(.*\)|TODO\(.*\)"
     rf"|(?:throw new \w+|panic!?|fatalError)\({_UNWRITTEN}.*\)"
@@ -27,6 +27,7 @@ _BRACES = regex(
 )
 _UNFINISHED = re.compile(r"TODO|FIXME|(?i:not (yet implemented|implemented yet)|implement me)")
 _TO_WRITE = re.compile(r"(?i)(TODO|FIXME)\W+implement|#\s*(placeholder|stub)\b")
+_UNEXPLAINED = re.compile(r"(?i)\(\)|not implemented")
 _MEANT_EMPTY = re.compile(r"no_?op|nothing|ignore|dummy|null|^_+$|^on_")
 _FUNCTION = re.compile(r"(function|method|constructor)_(de|item|expression)|arrow_function")
 _NEXT_LINE = re.compile(r"\n([ \t]*)[^\s#]")
@@ -58,7 +59,8 @@ def _is_python_stub(document: Document, match: re.Match[str]) -> bool:
     if following and len(following[1]) > len(match["indent"]):
         return False
     body, notes = match["body"], match["notes"] + (match["remark"] or "")
-    above = document.before(max(0, match.start() - 1)).strip()
+    earlier = document.text[max(0, match.start() - 400) : match.start()].splitlines()
+    above = next((line.strip() for line in earlier[::-1] if not line.lstrip().startswith("#")), "")
     if body.startswith("return"):
         suspect = bool(_TO_WRITE.search(notes))
     elif _UNFINISHED.search(notes + body):
@@ -67,7 +69,7 @@ def _is_python_stub(document: Document, match: re.Match[str]) -> bool:
         suspect = False
     else:
         explained = "#" in notes or _MEANT_EMPTY.search(match["name"])
-        suspect = body.startswith("raise") or not explained
+        suspect = not explained and ("(" not in body or _UNEXPLAINED.search(body) is not None)
     return suspect and document.context(match.start(_NAME)) == "code"
 
 

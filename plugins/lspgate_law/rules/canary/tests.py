@@ -35,7 +35,7 @@ _TESTS = {
 _WHOLE = ("function_definition", "call_expression")
 _ASSERTION = regex(
     r"(?i)assert|expect|should|raise|warns|throw|fail|verify|check|ensure|validate|snapshot"
-    r"|benchmark|\bt\.\w+\(|\bdone\b|\bskip"
+    r"|until|wait_?for|\byield\b|benchmark|\bt\.\w+\(|\bdone\b|\bskip"
 )
 _IDLE = regex(
     r"(?:^|\s)(?:#|//).*|\bassert (?:True|1|1 == 1)[ \t]*(?:$|[,#].*)|\.assertTrue\(True\)"
