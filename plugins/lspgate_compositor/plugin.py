@@ -1,8 +1,103 @@
 """What this plugin adds to the host."""
 
-from lspgate.api import Host
+import asyncio
+import importlib
+from typing import Any
+
+from pydantic import Field
+
+from lspgate.api import (
+    Action,
+    Call,
+    Caller,
+    Command,
+    Door,
+    Host,
+    Params,
+    Result,
+    Terminal,
+    hookimpl,
+)
+
+
+class Stdio(Params):
+    stdio: bool = Field(False, description="Changes nothing; some editors always pass it.")
+
+
+class Listen(Params):
+    address: str = Field(description="PORT or HOST:PORT on loopback. Port 0 picks a free one.")
 
 
 class CompositorPlugin:
     def __init__(self, host: Host) -> None:
         self._host = host
+
+    @hookimpl
+    def lspgate_doors(self) -> list[Door[Any]]:
+        return [
+            Door(
+                Command("lsp", examples=["lsp", "lsp --on sandbox", "lsp listen 7658"]),
+                "Serve LSP to an editor on standard input and output.",
+                Stdio,
+                self._serve,
+            ),
+            Door(
+                Command("lsp listen", ["address"], examples=["lsp listen 127.0.0.1:7658"]),
+                "Serve LSP over TCP to clients that pass a token in `initializationOptions`.",
+                Listen,
+                self._listen,
+                relay="none",
+            ),
+        ]
+
+    @hookimpl
+    def lspgate_actions(self) -> list[Action[Any]]:
+        return [
+            Action(
+                "metamodel.list",
+                "Say what `lspgate lsp` does with each method of LSP 3.18.",
+                Params,
+                _list_metamodel,
+                command=Command("metamodel list"),
+                scoped=False,
+            ),
+            Action(
+                "metamodel.reference",
+                "Print the reference page of the `max/*` methods, with their schemas under --json.",
+                Params,
+                _print_reference,
+                command=Command("metamodel reference"),
+                scoped=False,
+            ),
+        ]
+
+    async def _serve(self, caller: Caller, _: Stdio, terminal: Terminal) -> int:
+        await _load("doors")
+        from lspgate_compositor.doors import serve_stdio
+
+        return await serve_stdio(self._host, caller, terminal)
+
+    async def _listen(self, caller: Caller, params: Listen, terminal: Terminal) -> int:
+        await _load("doors")
+        from lspgate_compositor.doors import serve_tcp
+
+        return await serve_tcp(self._host, caller, params.address, terminal)
+
+
+async def _load(module: str) -> None:
+    """lsprotocol takes most of a second to load, in which other callers should be served."""
+    await asyncio.to_thread(importlib.import_module, f"lspgate_compositor.{module}")
+
+
+async def _list_metamodel(call: Call, _: Params) -> Result:
+    await _load("metamodel")
+    from lspgate_compositor.metamodel import listing
+
+    return listing()
+
+
+async def _print_reference(call: Call, _: Params) -> Result:
+    await _load("reference")
+    from lspgate_compositor.reference import reference
+
+    return reference(call.host)

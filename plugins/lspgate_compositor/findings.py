@@ -1,0 +1,88 @@
+"""All checkers' findings for one text, as one list for an editor and one verdict for the gate."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import replace
+
+from lspgate.api import Call, Diagnostic, Failure, Source, SourceFile, Verdict
+from lspgate.api.editors import Child, Lineup, Raw, Report
+from lspgate.api.results import SEVERITIES
+
+_START = {"line": 0, "character": 0}
+_EXPECTED = ("unconfirmed", "not-authorized")
+"""Reasons that are no sign of a fault."""
+
+
+class Findings:
+    """Asks every checker at once. Use it as a context, which ends what is still under way."""
+
+    def __init__(self, call: Call, file: SourceFile, lineup: Lineup) -> None:
+        self._file = file
+        self._lineup = lineup
+        self._servers = {
+            child: asyncio.create_task(child.check(call, file)) for child in lineup.children
+        }
+        sources = call.host.collect("lspgate_source")
+        self._sources = [asyncio.create_task(_examine(call, file, one)) for one in sources]
+
+    def __enter__(self) -> "Findings":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for task in (*self._servers.values(), *self._sources):
+            if not task.cancel() and not task.cancelled():
+                task.exception()
+
+    @property
+    def answered(self) -> dict[Child, Report]:
+        return {child: task.result() for child, task in self._servers.items() if task.done()}
+
+    @property
+    def pending(self) -> list["asyncio.Task[Report | None] | asyncio.Task[Report]"]:
+        return [task for task in (*self._servers.values(), *self._sources) if not task.done()]
+
+    def verdict(self) -> Verdict:
+        """Of those that have answered."""
+        blank, parts = self._lineup.blank, [report.part for report in self._reports()]
+        parts = [replace(one, stand_in=one.server_id == self._lineup.stand_in) for one in parts]
+        return replace(blank, digest=self._file.digest, parts=[*parts, *blank.parts])
+
+    def items(self, earlier: Iterable[Report] = ()) -> list[Raw]:
+        """Equal findings count once. A checker that did not finish shows as a finding too."""
+        merged: dict[Diagnostic, Raw] = {}
+        for report in (*self._reports(), *earlier):
+            for found, item in zip(report.part.diagnostics, report.items, strict=True):
+                merged.setdefault(found, {**item, "source": item.get("source") or found.source})
+        return [*merged.values(), *map(notice, self.verdict().gaps)]
+
+    def _reports(self) -> list[Report]:
+        reports = (task.result() for task in self._sources if task.done())
+        return [*self.answered.values(), *filter(None, reports)]
+
+
+def notice(failure: Failure) -> Raw:
+    """Unknown is never clean, so an editor gets it as a diagnostic on the first line."""
+    return {
+        "range": {"start": _START, "end": _START},
+        "severity": 3 if failure.reason in _EXPECTED else 2,
+        "code": failure.reason,
+        "source": "lspgate",
+        "message": f"Not checked: {failure.message}",
+    }
+
+
+async def _examine(call: Call, file: SourceFile, source: Source) -> Report | None:
+    part = await source.examine(call, file)
+    return Report(part, [_to_lsp(file, found) for found in part.diagnostics]) if part else None
+
+
+def _to_lsp(file: SourceFile, found: Diagnostic) -> Raw:
+    start = file.to_lsp(found.line, found.character)
+    end = file.to_lsp(found.end_line or found.line, found.end_character or found.character)
+    return {
+        "range": {"start": start, "end": end},
+        "severity": SEVERITIES.index(found.severity) + 1,
+        "code": found.code,
+        "source": found.source,
+        "message": found.message,
+    }

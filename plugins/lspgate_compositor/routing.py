@@ -1,0 +1,183 @@
+"""Which of the connection's servers answer a request."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from lsprotocol.types import ErrorCodes, LSPErrorCodes
+from pygls.exceptions import JsonRpcException
+
+from lspgate.api import Attempt, Call, Failure, SourceFile
+from lspgate.api.editors import Child, Lineup, PrivateServers, Raw
+from lspgate_compositor import fallback
+from lspgate_compositor.access import Access
+from lspgate_compositor.capabilities import dig
+from lspgate_compositor.documents import Documents
+from lspgate_compositor.editor import Editor
+from lspgate_compositor.features import Feature
+from lspgate_compositor.peer import parse
+from lspgate_compositor.replies import RUN, Replies, is_empty
+from lspgate_compositor.shapes import AboutItem, Execute, Ticket
+from lspgate_compositor.uris import find_all, is_file, map_all
+
+EXECUTE = "workspace/executeCommand"
+
+
+class Router:
+    def __init__(
+        self, access: Access, documents: Documents, editor: Editor, servers: PrivateServers
+    ) -> None:
+        self._access = access
+        self._documents = documents
+        self._editor = editor
+        self._servers = servers
+        self._replies = Replies(documents)
+
+    async def serve(self, call: Call, feature: Feature, params: Raw) -> Any:
+        """`params` have the feature's shape."""
+        if feature.route == "origin":
+            return await self._follow_up(call, feature, params)
+        if feature.route == "projects":
+            return await self._search(call, feature, params)
+        uri = params["textDocument"]["uri"]
+        if not is_file(uri):
+            return None
+        path = await call.place.admit(self._documents.uris.path(uri))
+        async with self._access.gated(call, Attempt("action", feature.tool, paths=[path])):
+            file = await self._documents.read(call, path)
+            lineup = await self._servers.lineup(call, path)
+            params = {**params, "textDocument": {"uri": call.place.rules.to_uri(path)}}
+            askings = self._askings(call, feature, params, lineup, file)
+            if feature.route == "all":
+                reply = await fallback.joined(askings, impatient=True)
+            else:
+                reply = await fallback.first(askings, impatient=feature.route == "soonest")
+            if is_empty(reply) and lineup.blank.gaps:
+                raise lineup.blank.gaps[0]
+            return reply
+
+    async def execute(self, call: Call, params: Raw) -> Any:
+        """Run a server's command. The edits that it asks for meanwhile go to the editor."""
+        given = parse(Execute, params)
+        if given.command == RUN:
+            ticket = parse(Ticket, next(iter(given.arguments or ()), None))
+            origin = self._replies.redeem(RUN, ticket.lspgate)
+            child, paths = origin.child, [await call.place.admit(origin.path)]
+            params = {key: origin.item[key] for key in origin.item.keys() - {"title", "tooltip"}}
+        elif call.account.roots is not None:
+            raise Failure(
+                "not-authorized",
+                "The path guard cannot read a command's arguments, so this account may run only "
+                "the commands that a server has offered it.",
+            )
+        else:
+            child = await self._owner_of(call, given.command)
+            params, paths = await self._guard(call, params)
+        async with self._access.gated(call, Attempt("other", EXECUTE, "write", paths)):
+            await self._documents.lay(call)
+            with self._editor.expecting_edits(child):
+                return self._documents.for_editor(await child.ask(call, EXECUTE, params, None))
+
+    async def pass_on(self, call: Call, method: str, params: Any, *, is_request: bool) -> Any:
+        """A method that LSP does not name goes to the primary. Nobody knows that it only reads."""
+        params, paths = await self._guard(call, params)
+        async with self._access.gated(call, Attempt("other", method, "write", paths)):
+            named = dig(params, "textDocument", "uri")
+            path = call.place.rules.from_uri(named) if is_file(named) else None
+            file = await self._documents.read(call, path) if path else None
+            lineups = await self._lineups(call, paths[:1] if path is None else [path])
+            primary = next((c for one in lineups for c in one.children if c.navigates), None)
+            if primary is None:
+                raise JsonRpcException(f"No server has {method}.", ErrorCodes.MethodNotFound)
+            if not is_request:
+                return await primary.tell(call, method, params)
+            try:
+                return self._documents.for_editor(await primary.ask(call, method, params, file))
+            except Failure as failure:
+                if "code" not in failure.data:
+                    raise
+                raise JsonRpcException(failure.message, failure.data["code"]) from failure
+
+    def _askings(
+        self, call: Call, feature: Feature, params: Raw, lineup: Lineup, file: SourceFile
+    ) -> list[fallback.Asking]:
+        children = [child for child in lineup.children if child.navigates]
+        return [partial(self._ask, call, feature, params, child, file) for child in children]
+
+    async def _ask(
+        self, call: Call, feature: Feature, params: Raw, child: Child, file: SourceFile
+    ) -> Any:
+        if not child.capabilities:
+            await child.start(call)
+        offer = feature.offer(child.capabilities)
+        if offer is None or not _is_triggered(offer, params):
+            return None
+        try:
+            reply = await child.ask(call, feature.method, params, file)
+        except Failure as failure:
+            if failure.reason == "unsupported-language":
+                return None
+            if failure.data.get("code") == LSPErrorCodes.ContentModified:
+                raise outdated() from failure
+            raise
+        return self._replies.dress(feature, child, file.path, reply)
+
+    async def _follow_up(self, call: Call, feature: Feature, params: Raw) -> Any:
+        is_step = feature.shape is AboutItem
+        ticket = (params["item"] if is_step else params)["data"]["lspgate"]
+        origin = self._replies.redeem(feature.provider, ticket)
+        item_path = call.place.rules.from_uri(origin.item["uri"]) if is_step else None
+        path = await call.place.admit(item_path or origin.path)
+        async with self._access.gated(call, Attempt("action", feature.tool, paths=[path])):
+            asked = {"item": origin.item} if is_step else origin.item
+            file = await self._documents.read(call, path)
+            reply = await self._ask(call, feature, asked, origin.child, file)
+            return reply if reply or is_step else params
+
+    async def _search(self, call: Call, feature: Feature, params: Raw) -> Any:
+        async def search(lineup: Lineup) -> Any:
+            # Many servers load a project only with its first open file.
+            file = await self._documents.read(call, await call.place.admit(lineup.blank.path))
+            askings = self._askings(call, feature, params, lineup, file)
+            return await fallback.first(askings, impatient=False)
+
+        async with self._access.gated(call, Attempt("action", feature.tool)):
+            lineups = (await self._lineups(call))[: call.config.limits.max_servers]
+            return await fallback.joined([partial(search, one) for one in lineups], impatient=False)
+
+    async def _lineups(self, call: Call, paths: Sequence[str] = ()) -> list[Lineup]:
+        """One for each primary: of these files, of the open ones, then of the main projects."""
+        await self._documents.lay(call)
+        paths = [*paths, *reversed(self._documents.buffers)]
+        lineups = [await self._servers.lineup(call, path) for path in paths]
+        found: dict[Child, Lineup] = {}
+        for lineup in (*lineups, *await self._servers.main_lineups(call)):
+            if lineup.children and lineup.children[0].navigates:
+                found.setdefault(lineup.children[0], lineup)
+        return list(found.values())
+
+    async def _owner_of(self, call: Call, command: str) -> Child:
+        for lineup in await self._lineups(call):
+            for child in lineup.children:
+                commands = dig(child.capabilities, "executeCommandProvider", "commands") or ()
+                if child.navigates and command in commands:
+                    return child
+        raise Failure("bad-request", f"No running server has the command `{command[:200]}`.")
+
+    async def _guard(self, call: Call, params: Any) -> tuple[Any, list[str]]:
+        """Parameters of unknown shape with each file URI admitted and translated, and the paths."""
+        uris, place = self._documents.uris, call.place
+        paths = {uri: await place.admit(uris.path(uri)) for uri in dict.fromkeys(find_all(params))}
+        return map_all(params, lambda uri: place.rules.to_uri(paths[uri])), list(paths.values())
+
+
+def outdated() -> JsonRpcException:
+    return JsonRpcException("The document changed meanwhile.", LSPErrorCodes.ContentModified)
+
+
+def _is_triggered(offer: Raw, params: Raw) -> bool:
+    """The editor knows all servers' trigger characters, and this one may be another's."""
+    typed = params.get("ch") or dig(params, "context", "triggerCharacter")
+    keys = ("triggerCharacters", "retriggerCharacters", "moreTriggerCharacter")
+    own = [offer.get("firstTriggerCharacter"), *(c for key in keys for c in offer.get(key) or ())]
+    return not typed or typed in own
