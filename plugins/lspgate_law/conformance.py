@@ -99,10 +99,9 @@ class Vector:
             "reasons": {axis: standing.reason for axis, standing in self.standings.items()},
         }
 
-    def describe(self) -> str:
+    def rows(self) -> list[str]:
         width = max(map(len, self.standings), default=0)
-        rows = [f"{s.axis:<{width}}  {s.status:<8}  {s.reason}" for s in self.standings.values()]
-        return "\n".join([*rows, self.summary()])
+        return [f"{s.axis:<{width}}  {s.status:<8}  {s.reason}" for s in self.standings.values()]
 
     def summary(self) -> str:
         score = "none" if self.score is None else f"{self.score:.2f}"

@@ -1,6 +1,5 @@
 """The law of one workspace in one place: the only way to read its state or to change it."""
 
-import asyncio
 import logging
 import re
 import time
@@ -41,7 +40,7 @@ class Law:
         self.contents = Contents()
         self.owed: deque[Event] = deque(maxlen=_MAX_OWED)
         """Events that happened while nothing could be written. They are not in the state."""
-        self.surveying = asyncio.Lock()
+        self.surveys_running = 0
         self.memory: dict[str, Any] = {}
         """What the gate has worked out and can work out again."""
 
@@ -62,8 +61,7 @@ class Law:
 
     @property
     def discipline_id(self) -> str:
-        with self.log.reading() as ledger:
-            return ledger.discipline_id
+        return self.log.present().discipline_id
 
     def run(self, call: Call) -> str:
         """Whose phases apply: the conversation's if it has its own, or else the daemon's."""
@@ -165,6 +163,11 @@ class Law:
                 with suppress(ValueError, TypeError, KeyError):
                     entries.append(Entry.decode(*row))
         return entries
+
+    def last_receipt_id(self, kind: str) -> str | None:
+        with self.log.reading() as ledger:
+            found = ledger.last_hash(kind)
+        return None if found is None else PREFIX + found.hex()
 
     def export(self) -> dict[str, Any]:
         with self.log.reading() as ledger:

@@ -1,8 +1,27 @@
-"""What this plugin adds to the host."""
+"""What this plugin adds to the host. The law itself is loaded on first use."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from lspgate.api import Host, Section, hookimpl
+from lspgate.api import (
+    Action,
+    Attempt,
+    Call,
+    Caller,
+    Command,
+    Denial,
+    Door,
+    Host,
+    Judgement,
+    Notice,
+    Result,
+    Section,
+    Terminal,
+    Verdict,
+    hookimpl,
+)
+from lspgate_law.commands.params import Watch
+from lspgate_law.commands.table import ACTIONS
 from lspgate_law.registry import Laws
 from lspgate_law.settings import LAW
 
@@ -17,9 +36,48 @@ class LawPlugin:
         return [LAW]
 
     @hookimpl
+    def lspgate_actions(self) -> Sequence[Action[Any]]:
+        return ACTIONS
+
+    @hookimpl
+    def lspgate_doors(self) -> list[Door[Any]]:
+        summary = "Print the law's findings as they come and go, until interrupted."
+        return [Door(Command("diagnostics watch"), summary, Watch, self._watch, "none")]
+
+    @hookimpl
+    async def lspgate_gate(self, call: Call, attempt: Attempt) -> Denial | Notice | None:
+        from lspgate_law.gate.table import rule_on
+
+        return await rule_on(call, attempt)
+
+    @hookimpl
+    def lspgate_record(self, call: Call, attempt: Attempt, result: Result) -> None:
+        if result.reason == "gate" or (attempt.kind, attempt.effect) == ("action", "write"):
+            from lspgate_law.gate.observer import hear_result
+
+            hear_result(call, attempt, result)
+
+    @hookimpl
+    async def lspgate_verdicts(self, call: Call, verdicts: list[Verdict]) -> None:
+        from lspgate_law.gate.observer import hear_verdicts
+
+        await hear_verdicts(call, verdicts)
+
+    @hookimpl
+    async def lspgate_judged(self, call: Call, judgement: Judgement) -> None:
+        from lspgate_law.gate.observer import hear_judgement
+
+        await hear_judgement(call, judgement)
+
+    @hookimpl
     def lspgate_tick(self) -> None:
         self._laws.sweep()
 
     @hookimpl
-    async def lspgate_shutdown(self) -> None:
-        await self._laws.close(self._host)
+    def lspgate_shutdown(self) -> None:
+        self._laws.close(self._host)
+
+    async def _watch(self, caller: Caller, params: Watch, terminal: Terminal) -> int:
+        from lspgate_law.commands.diagnostics import watch
+
+        return await watch(self._host, caller, params, terminal)

@@ -1,6 +1,5 @@
 """The laws that one host has open, and the plugins that they share."""
 
-import asyncio
 import hashlib
 import inspect
 import os
@@ -18,6 +17,7 @@ import pluggy
 from lspgate.api import Call, Conversation, Failure, Host
 from lspgate_law import hookspecs
 from lspgate_law.hookspecs import LawHook, RuleBook
+from lspgate_law.mesh.events import EVERY_EVENT, FIRED_EVENTS, OWN_EVENTS
 
 if TYPE_CHECKING:
     from lspgate_law.law import Law
@@ -36,6 +36,10 @@ class Laws:
         self.plugins.add_hookspecs(hookspecs)
         self.run = uuid.uuid4().hex
         """Names this run of the daemon."""
+        self.upkeep = 0
+        """Counts the actions that may have changed what servers say, such as an install."""
+        self.models: WeakKeyDictionary[Conversation, str] = WeakKeyDictionary()
+        self.last_edits: WeakKeyDictionary[Conversation, object] = WeakKeyDictionary()
         self._runs: WeakKeyDictionary[Conversation, str] = WeakKeyDictionary()
         self._open: dict[tuple[str, str], Law] = {}
         self._used: dict[tuple[str, str], float] = {}
@@ -78,6 +82,15 @@ class Laws:
             raise Failure("bad-state", message) from error
         return [*INTAKE, *(hook for group in groups for hook in group), *CLOSING]
 
+    def event_types(self) -> list[str]:
+        declared = (kind for hook in self.hooks for kind in hook.declares)
+        return list(dict.fromkeys([*OWN_EVENTS, *FIRED_EVENTS, *declared]))
+
+    def dangling(self) -> list[str]:
+        """The events that a hook waits for and nothing raises."""
+        awaited = {kind for hook in self.hooks for kind in hook.events}
+        return sorted(awaited - {EVERY_EVENT, *self.event_types()})
+
     async def ask(self, hook: str, **arguments: Any) -> list[Any]:
         """Each law plugin's answer, leaving out None."""
         answers = []
@@ -98,15 +111,14 @@ class Laws:
             law, idle = self._open[key], time.monotonic() - used
             if idle > _REST_SECONDS:
                 law.rest()
-            if idle > _FORGET_SECONDS and not law.owed and not law.surveying.locked():
+            if idle > _FORGET_SECONDS and not law.owed and not law.surveys_running:
                 del self._open[key], self._used[key]
 
-    async def close(self, host: Host) -> None:
+    def close(self, host: Host) -> None:
         for law in self._open.values():
             with suppress(Failure):
                 law.pay()
             law.rest()
-            await asyncio.sleep(0)
         self._of_host.pop(host, None)
 
 

@@ -141,6 +141,10 @@ class Ledger:
             (since, 2**63 - 1 if until is None else until, *kinds),
         )
 
+    def last_hash(self, kind: str) -> bytes | None:
+        query = "SELECT hash FROM log WHERE kind = ? ORDER BY sequence DESC LIMIT 1"
+        return next((row[0] for row in self._database.execute(query, (kind,)).fetchall()), None)
+
     def last_before(self, time: float) -> int | None:
         query = "SELECT max(sequence) FROM log WHERE time <= ?"
         sequence: int | None = self._database.execute(query, (time,)).fetchone()[0]

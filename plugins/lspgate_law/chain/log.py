@@ -68,6 +68,10 @@ class Log:
     def exists(self) -> bool:
         return os.path.exists(self._watched[0])
 
+    def present(self) -> Ledger:
+        with self.explained():
+            return self._locate()
+
     @contextmanager
     def reading(self) -> Iterator[Ledger]:
         """The present chain as it is, sound or not."""
@@ -115,6 +119,10 @@ class Log:
         """Record events in one transaction. Returns the last."""
         with self.writing() as ledger:
             return [self._append(ledger, event) for event in events][-1]
+
+    def checkpoint(self) -> None:
+        with self.writing() as ledger:
+            ledger.save_checkpoint(ledger.head().sequence, compact(vars(self.state)))
 
     def sign(self, message: bytes) -> bytes:
         self.sync()

@@ -16,7 +16,7 @@ EVERY_EVENT = "*"
 OWN_EVENTS = (
     *("init", "reseal", "flush", "survey", "edit", "denial", "stop", "repair", "lapse"),
     *("law-change", "waiver", "refusal", "lift", "restore", "evidence", "release"),
-    *("transition", "propagate"),
+    *("transition", "propagate", "finding", "action", "rollback"),
 )
 """Only the law itself raises these."""
 FIRED_EVENTS = ("diagnostic", "clear")

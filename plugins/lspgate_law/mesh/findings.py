@@ -13,7 +13,7 @@ def diagnostic_intake(state: State, event: Event) -> Iterator[Effect]:
     for file, charge in charges.items():
         if event.kind == "survey":
             yield from _replace(state, WORKSPACE, file, charge)
-        elif event.kind == "edit":
+        elif event.kind in ("edit", "finding"):
             holder = conversation_holder(event.account, event.conversation)
             yield from _replace(state, holder, file, charge)
             yield from _add(state, WORKSPACE, file, charge)
@@ -24,65 +24,44 @@ def diagnostic_intake(state: State, event: Event) -> Iterator[Effect]:
 def clear_intake(state: State, event: Event) -> Iterator[Effect]:
     """Clear what a verdict lacks or a person deleted, and let lapse what may no longer hold."""
     if event.kind == "survey":
-        for file in state.charges.get(WORKSPACE, {}):
-            if file not in event.detail["charges"]:
-                yield Effect("clear", (WORKSPACE, file))
+        for file in sorted(state.charges.get(WORKSPACE, {}).keys() - event.detail["charges"]):
+            yield Effect("clear", (WORKSPACE, file))
+        return
     for holder, charges in state.charges.items():
-        for file, charge in charges.items():
-            revised = _revised(event, holder, file, charge)
-            if revised != charge:
-                yield from _replace(state, holder, file, revised)
-                if revised.get("lapsed"):
-                    # Even a repeat of the last verdict is news now.
-                    yield Effect("forget", ("seen", file))
+        for file in sorted(charges.keys() & event.content.keys()):
+            yield from _replace(state, holder, file, _revised(event, holder, file, charges[file]))
 
 
 def _revised(event: Event, holder: str, file: str, charge: Charge) -> Charge:
-    if event.kind == "law-change":
-        ruled = holder != MESH and any(fault["andon"] for fault in charge["faults"])
-        return {**charge, "lapsed": True} if ruled else charge
-    if event.kind == "clear":
-        if holder != MESH or file != event.facts["file"]:
-            return charge
-        kept = [fault for fault in charge["faults"] if fault["code"] != event.facts["code"]]
-        return {**charge, "faults": kept}
-    if file not in event.content:
-        return charge
-    digest = event.content[file]
+    digest, faults = event.content[file], charge["faults"]
+    verdict = event.detail.get("verdicts", {}).get(file)
     if digest is None or (holder == MESH and digest != charge["digest"]):
         return {**charge, "faults": []}
-    if event.kind == "lapse" and digest != charge["digest"]:
-        return {**charge, "lapsed": True}
-    if event.kind != "flush" or holder == MESH:
+    if holder == MESH and event.kind == "clear":
+        return {**charge, "faults": [f for f in faults if f["code"] != event.facts["code"]]}
+    if holder == MESH or verdict is None:
         return charge
-    verdict = event.detail["verdicts"][file]
-    faults = _still_there(charge["faults"], verdict["faults"], verdict["finished"])
-    confirmed = all(fault["server_id"] in verdict["finished"] for fault in faults)
-    revised: Charge = {**charge, "digest": digest, "faults": faults}
-    if confirmed:
-        revised.pop("lapsed", None)
-    elif digest != charge["digest"] and not any(fault["andon"] for fault in faults):
-        # With its checker down, nothing that anyone does to the file could clear it.
-        revised["lapsed"] = True
-    return revised
+    kept = _still_there(faults, verdict["faults"], verdict["silent"], digest != charge["digest"])
+    return {**charge, "digest": digest, "faults": kept}
 
 
 def _still_there(
-    held: Sequence[Fault], present: Sequence[Fault], finished: Collection[str]
+    held: Sequence[Fault], present: Sequence[Fault], silent: Collection[str], changed: bool
 ) -> list[Fault]:
-    """The held faults at their present places. Only a checker that finished can take one back."""
+    """The held faults at their present places. A silent checker takes none of them back."""
     candidates: dict[tuple[str, str], list[Fault]] = defaultdict(list)
     for fault in present:
         candidates[_kind(fault)].append(fault)
-    kept = []
+    kept: list[Fault] = []
     for fault in held:
         pool = candidates[_kind(fault)]
         # Old debt with the same code must not stand in for a fault that was fixed.
         match = _closest(fault, pool) if len(pool) > fault.get("rivals", 0) else None
         if match is not None:
             kept.append(fault | pool.pop(match))
-        elif fault["server_id"] not in finished:
-            kept.append(fault)
+            kept[-1].pop("lapsed", None)
+        elif fault["server_id"] in silent:
+            kept.append({**fault, "lapsed": True} if changed else fault)
     return kept
 
 

@@ -50,11 +50,14 @@ def request_classifier(state: State, event: Event) -> Iterator[Effect]:
             for file, verdict in event.detail["verdicts"].items():
                 codes = sorted({fault["code"] for fault in verdict["faults"]})
                 yield Effect("keep", ("seen", file), {"mark": verdict["mark"], "codes": codes})
-        case "edit" | "lapse":
+        case "edit":
             gone = [file for file, digest in event.content.items() if digest is None]
             yield from (Effect("forget", ("seen", file)) for file in gone)
+        case "lapse":
+            # Even a repeat of the last verdict is news now.
+            yield from (Effect("forget", ("seen", file)) for file in event.content)
         case "survey":
-            yield from _set_table(state, "basis", facts["basis"])
+            yield from _set_table(state, "basis", event.detail["basis"])
             yield Effect("keep", ("notes", "survey"), event.detail["mark"])
         case "law-change":
             yield from _set_table(state, "law_files", facts["law_files"])
@@ -131,13 +134,13 @@ def _set_table(state: State, name: str, wanted: dict[str, object]) -> Iterator[E
 INTAKE = (
     LawHook(
         "clear intake",
-        ("flush", "survey", "edit", "lapse", "law-change", "clear"),
-        ("clear", "register", "forget"),
+        ("flush", "survey", "edit", "lapse", "clear"),
+        ("clear", "register"),
         clear_intake,
     ),
     LawHook(
         "diagnostic intake",
-        ("flush", "survey", "edit", "diagnostic"),
+        ("flush", "survey", "edit", "finding", "diagnostic"),
         ("register", "clear"),
         diagnostic_intake,
     ),

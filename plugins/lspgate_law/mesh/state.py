@@ -34,6 +34,10 @@ class Fault(TypedDict):
     axis: str
     andon: bool
     fixable: bool
+    ruled: bool
+    """It comes from a source that needs no server, such as a rule pack."""
+    lapsed: NotRequired[bool]
+    """Its file changed unchecked. It blocks nothing until a verdict confirms it."""
     rivals: NotRequired[int]
     """How many with this code in the file were not the holder's."""
     told_in: NotRequired[str]
@@ -47,8 +51,6 @@ class Charge(TypedDict):
     faults: list[Fault]
     causes: NotRequired[list[str]]
     """The changed files behind errors in a file that was not itself changed."""
-    lapsed: NotRequired[bool]
-    """The file or the rules changed since. It blocks nothing until a verdict confirms it."""
 
 
 @dataclass
@@ -99,10 +101,10 @@ class State:
         """What counts against these holders now, or else what has lapsed."""
         for holder in holders:
             for file, charge in self.charges.get(holder, {}).items():
-                if charge.get("lapsed", False) == lapsed:
-                    for fault in charge["faults"]:
-                        if not self.is_waived(file, fault["code"], charge["digest"]):
-                            yield fault
+                for fault in charge["faults"]:
+                    waived = self.is_waived(file, fault["code"], charge["digest"])
+                    if not waived and fault.get("lapsed", False) == lapsed:
+                        yield fault
 
     def all_refusals(self) -> list[dict[str, Any]]:
         return [refusal for axes in self.refusals.values() for refusal in axes.values()]

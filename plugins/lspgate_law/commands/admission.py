@@ -1,0 +1,63 @@
+"""`admission`."""
+
+from lspgate.api import Call, Failure, Result, counted
+from lspgate_law.commands.conformance import surveyed
+from lspgate_law.commands.params import AdmissionStatus, Lift, Refusal
+from lspgate_law.conformance import Standing, Vector, spelled
+from lspgate_law.gate.context import command, refusal_lines
+from lspgate_law.registry import law_of
+
+
+async def status(call: Call, params: AdmissionStatus) -> Result:
+    found = await surveyed(call, params.uri)
+    listed = found.vector.standings
+    unlisted = "it is not in `axes` under [law], and nothing was found on it"
+    asked = {
+        axis: listed.get(axis) or Standing(axis, "unknown", unlisted)
+        for axis in map(spelled, params.axes or listed)
+    }
+    vector = Vector(asked, found.vector.strict_mode)
+    data = {
+        **vector.to_json(),
+        "admits_release": found.vector.admits_release,
+        "axes": {axis: standing.status for axis, standing in asked.items()},
+        "refusals": found.refusals,
+    }
+    return Result(text="\n".join([*vector.rows(), *refusal_lines(found.refusals)]), data=data)
+
+
+async def refuse(call: Call, params: Refusal) -> Result:
+    law, file, axis = law_of(call), call.show(params.uri), spelled(params.axis)
+    if (await call.place.kinds([params.uri]))[0] is None:
+        raise Failure("unreadable", f"{file} does not exist. Check the path.")
+    entry = law.record(
+        call,
+        "refusal",
+        action="admission.refuse",
+        outcome="refused",
+        content=await law.contents.digests(call, [params.uri]),
+        facts={"file": file, "axis": axis, "reason": params.reason},
+    )
+    way = command("admission lift", file, axis)
+    text = f"{axis} is refused for {file}, and the andon is pulled until `{way}`."
+    data = {**entry.facts, "receipt_id": entry.receipt_id}
+    return Result(text=f"{text}\nReceipt: {entry.receipt_id}", data=data)
+
+
+async def lift(call: Call, params: Lift) -> Result:
+    law = law_of(call)
+    refusals = law.state.all_refusals()
+    lifted = [
+        {"file": found["file"], "axis": found["axis"]}
+        for found in refusals
+        if (params.uri is None or found["file"] == call.show(params.uri))
+        and (params.axis is None or found["axis"] == spelled(params.axis))
+    ]
+    if not lifted or (params.uri is None and len(lifted) > 1):
+        ask = "Name one of these:" if refusals else "There is no refusal on record."
+        raise Failure("bad-request", "\n".join([ask, *refusal_lines(refusals)]))
+    facts = {"lifted": lifted, "reason": params.reason}
+    entry = law.record(call, "lift", action="admission.lift", facts=facts)
+    text = f"Lifted {counted(len(lifted), 'refusal')}; {len(refusals) - len(lifted)} left."
+    data = {"lifted": lifted, "receipt_id": entry.receipt_id}
+    return Result(text=f"{text}\nReceipt: {entry.receipt_id}", data=data)

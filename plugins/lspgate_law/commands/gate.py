@@ -1,0 +1,104 @@
+"""`gate` and `agent context`."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from lspgate.api import Call, Failure, Params, Result
+from lspgate.api.results import Status
+from lspgate_law.commands.params import GateCheck
+from lspgate_law.gate import formats
+from lspgate_law.gate.context import agent_context
+from lspgate_law.gate.faults import diagnostics, families
+from lspgate_law.gate.survey import Gate, Survey, survey
+from lspgate_law.gate.table import assess
+from lspgate_law.mesh.state import MESH, WORKSPACE, Fault
+from lspgate_law.registry import law_of
+from lspgate_law.settings import LAW
+
+_GATES = {
+    "andon": "stops an agent's edits and shell commands: rule errors, andon codes and refusals",
+    "release": "stops finishing: the andon, any other error, a refused axis and a damaged chain",
+}
+
+
+async def check(call: Call, params: GateCheck) -> Result:
+    law = law_of(call)
+    found = await survey(law, call, params.base, params.all)
+    gate, blocking = _decide(found, params.gate_id)
+    status, reason, code = _ending(found, gate)
+    told = agent_context(found.errors, found.refusals, found.seq)
+    findings = diagnostics(found.faults)
+    data = {
+        "gate": gate,
+        "andon": found.andon,
+        "families": families(blocking, call.config.table(LAW).andon_code_prefixes),
+        "findings": [vars(one) for one in findings],
+        "receipt_id": found.receipt_id,
+        "exit_code": code,
+        "refusals": found.refusals,
+        "obstacles": found.obstacles,
+        "doubts": found.doubts,
+        **told,
+    }
+    if params.format == "text":
+        text = "\n".join([formats.as_text(found, gate, told), *call.config.notes])
+    elif params.format == "agent-context":
+        text = json.dumps({"gate": gate, "andon": found.andon, **told}, indent=2)
+    elif params.format == "github":
+        text = formats.as_github(found, gate, await _prefix(call))
+    else:
+        text = formats.as_sarif(found, gate, await law.laws.rulebook(call), await _prefix(call))
+    return Result(status, text, reason, findings, data=data, exit=code)
+
+
+async def list_gates(call: Call, _: Params) -> Result:
+    found = await survey(law_of(call), call)
+    gates = [
+        {"gate_id": name, "gate": _decide(found, name)[0], "description": about}
+        for name, about in _GATES.items()
+    ]
+    lines = ["{gate_id:<8} {gate:<8} {description}".format(**gate) for gate in gates]
+    return Result(text="\n".join(lines), data={"gates": gates})
+
+
+async def path(call: Call, _: Params) -> Result:
+    law = law_of(call)
+    now = await assess(law, call, WORKSPACE, MESH)
+    if now.seq >= 0:
+        law.mirror()
+    return Result(text=str(law.andon_file), data={"path": str(law.andon_file)})
+
+
+async def context(call: Call, _: Params) -> Result:
+    found = await survey(law_of(call), call)
+    told = agent_context(found.errors, found.refusals, found.seq)
+    data: dict[str, Any] = {"gate": found.gate, "andon": found.andon, **told}
+    text = formats.as_text(found, found.gate, told)
+    return Result(text=text, diagnostics=diagnostics(found.errors), data=data)
+
+
+def _decide(found: Survey, gate_id: str) -> tuple[Gate, Sequence[Fault]]:
+    if gate_id == "release":
+        return found.gate, found.errors
+    unpulled: Gate = "UNKNOWN" if found.doubts or found.seq < 0 else "CLEAR"
+    return "BLOCKED" if found.andon else unpulled, [f for f in found.errors if f["andon"]]
+
+
+def _ending(found: Survey, gate: Gate) -> tuple[Status, str | None, int]:
+    if found.refusals:
+        return "refused", "gate", 3
+    if gate == "UNKNOWN":
+        return "unknown", "incomplete", 2
+    if gate == "BLOCKED":
+        return "problems", None, 1
+    return "problems" if found.faults else "clean", None, 0
+
+
+async def _prefix(call: Call) -> str:
+    """The workspace's path in its repository, from whose top CI systems count."""
+    try:
+        done = await call.place.run(["git", "rev-parse", "--show-prefix"], call.place.root)
+    except Failure:
+        return ""
+    return done.stdout.decode(errors="replace").strip("\r\n") if done.code == 0 else ""

@@ -1,0 +1,180 @@
+"""`mesh`: the law's hooks, and the servers that feed them."""
+
+import json
+from typing import Any, TypeVar
+
+from pydantic import AliasChoices, Field, ValidationError
+
+from lspgate.api import (
+    Call,
+    Diagnostic,
+    Failure,
+    Params,
+    Part,
+    Result,
+    Severity,
+    counted,
+    explain,
+    write_atomically,
+)
+from lspgate_law.chain.receipts import compact, fingerprint
+from lspgate_law.commands.params import Code, Fire, Manifold, Propagate, Text, Upkeep
+from lspgate_law.commands.snapshots import take
+from lspgate_law.commands.state import workspaces
+from lspgate_law.gate.faults import Grader, errors
+from lspgate_law.gate.survey import survey, survey_path
+from lspgate_law.mesh.events import FIRED_EVENTS, OWN_EVENTS
+from lspgate_law.mesh.state import MESH
+from lspgate_law.registry import law_of
+
+_MAX_PAYLOAD = 2**16
+
+
+class _Cleared(Params):
+    file: Text = Field(validation_alias=AliasChoices("file", "uri"))
+    code: Code
+
+
+class _Raised(_Cleared):
+    message: Text = "Raised through the mesh."
+    severity: Severity = "error"
+    line: int = Field(1, ge=1)
+    character: int = Field(1, ge=1)
+
+
+P = TypeVar("P", bound=_Cleared)
+
+
+async def fire(call: Call, params: Fire) -> Result:
+    law, kind = law_of(call), params.event_type
+    open_types = [name for name in law.laws.event_types() if name not in OWN_EVENTS]
+    if kind not in open_types:
+        cause = f"Only the law raises `{kind}`" if kind in OWN_EVENTS else f"No hook hears `{kind}`"
+        raise Failure("bad-request", f"{cause}. You can fire: {', '.join(open_types)}.")
+    payload = _parsed(params.payload)
+    told: dict[str, Any] = {
+        "facts": {"payload_hash": fingerprint(payload)},
+        "detail": {"payload": payload},
+    }
+    if kind in FIRED_EVENTS:
+        told = await _about_a_finding(
+            call, _shaped(_Raised if kind == "diagnostic" else _Cleared, payload)
+        )
+    entry = law.append(law.event(call, kind, action="mesh.fire", **told))
+    effects = [effect._asdict() for effect in entry.effects]
+    lines = [
+        f"{effect.kind} {' '.join(effect.key)}"
+        + (f": {effect.value}" if effect.kind == "score" else "")
+        for effect in entry.effects
+        if effect.kind != "receipt"
+    ]
+    data = {"effects": effects, "seq": entry.seq, "receipt_id": entry.receipt_id}
+    return Result(text="\n".join([*lines, f"Receipt: {entry.receipt_id}"]), data=data)
+
+
+def _parsed(payload: str | dict[str, Any]) -> dict[str, Any]:
+    text = payload if isinstance(payload, str) else compact(payload)
+    if len(text) > _MAX_PAYLOAD:
+        raise Failure(
+            "bad-request", f"The payload is over {_MAX_PAYLOAD:,} characters. Shorten it."
+        )
+    try:
+        parsed = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise Failure("bad-request", f"The payload is not JSON: {error}.") from error
+    if not isinstance(parsed, dict):
+        raise Failure("bad-request", 'The payload must be an object, like {"file": "a.py"}.')
+    return parsed
+
+
+def _shaped(shape: type[P], payload: dict[str, Any]) -> P:
+    try:
+        return shape.model_validate(payload)
+    except ValidationError as error:
+        takes = ", ".join(shape.model_fields)
+        raise Failure("bad-request", f"{explain(error, 'key')}. It takes: {takes}.") from error
+
+
+async def _about_a_finding(call: Call, given: _Cleared) -> dict[str, Any]:
+    rules = call.place.rules
+    path = rules.from_uri(given.file) or rules.join(call.place.directory, given.file)
+    source = await call.read(await call.place.admit(path))
+    file = call.show(source.path)
+    told = {"content": {file: source.digest}, "facts": {"file": file, "code": given.code}}
+    if not isinstance(given, _Raised):
+        return told
+    found = Diagnostic(
+        file, given.line, given.character, given.severity, given.code, MESH, given.message
+    )
+    faults = errors((await Grader.of(call)).faults([Part(MESH, [found], language_server=False)]))
+    return {**told, "detail": {"charges": {file: {"digest": source.digest, "faults": faults}}}}
+
+
+async def graph(call: Call, _: Params) -> Result:
+    laws = law_of(call).laws
+    edges = [
+        {"event": kind, "handler": hook.name, "effects": list(hook.effects)}
+        for kind in (*laws.event_types(), *laws.dangling())
+        for hook in laws.hooks
+        if hook.hears(kind)
+    ]
+    lines = [f"{', '.join(h.events)} → {h.name} → {', '.join(h.effects)}" for h in laws.hooks]
+    lines += [f"Dangling: nothing raises `{kind}`." for kind in laws.dangling()]
+    return Result(text="\n".join(lines), data={"edges": edges, "dangling": laws.dangling()})
+
+
+async def propagate(call: Call, params: Propagate) -> Result:
+    law, source, target = law_of(call), call.show(params.source_uri), call.show(params.target_uri)
+    if source == target:
+        raise Failure("bad-request", "A file does not depend on itself. Name two files.")
+    digest = (await call.read(params.source_uri)).digest
+    content = {source: digest, target: (await call.read(params.target_uri)).digest}
+    standings = (await survey_path(law, call, params.source_uri)).vector.standings
+    carried = {axis: s.status for axis, s in standings.items() if s.status != "admitted"}
+    facts = {"source": source, "target": target, "digest": digest, "carried": carried}
+    entry = law.record(call, "propagate", action="mesh.propagate", content=content, facts=facts)
+    vector = (await survey_path(law, call, params.target_uri)).vector
+    what = ", ".join(f"{axis} {status}" for axis, status in carried.items()) or "nothing"
+    text = f"Carried to {target} until {source} changes: {what}.\nReceipt: {entry.receipt_id}"
+    return Result(
+        text=text, data={**vector.to_json(), "carried": carried, "receipt_id": entry.receipt_id}
+    )
+
+
+async def run(call: Call, params: Upkeep) -> Result:
+    law = law_of(call)
+    before, data = law.seq, dict[str, Any]()
+    if params.action == "flush":
+        law.memory.pop("survey key", None)
+        gate = data["gate"] = (await survey(law, call)).gate
+        text = f"Judged the workspace again: {gate}, {counted(law.seq - before, 'new receipt')}."
+    elif params.action == "checkpoint":
+        law.log.checkpoint()
+        text = f"Saved the state at seq {law.seq}, so a new daemon replays only what follows."
+    else:
+        exported = await call.invoke("ocel.export")
+        if exported.failed:
+            return exported
+        path = law.log.folder / "ocel.json"
+        with law.log.explained():
+            write_atomically(path, exported.text.encode())
+        data = {"path": str(path), "events": len(json.loads(exported.text)["events"])}
+        text = f"Wrote {counted(data['events'], 'event')} to {path}."
+    return Result(text=text, data={"action": params.action, "seq": law.seq, **data})
+
+
+async def show(call: Call, params: Manifold) -> Result:
+    law = law_of(call)
+    then, known = take(law, call, params.ts), workspaces(call)
+    parts = call.host.collect("lspgate_status", account=call.account)
+    servers = [server for part in parts for server in part.get("servers", ())]
+    hooks = [hook.name for hook in law.laws.hooks]
+    phases = {"law": then["phase"], **{server["id"]: server.get("phase") for server in servers}}
+    lines = [
+        "Law: {phase} at seq {seq}, {timestamp}".format(**then),
+        f"Workspaces: {', '.join('{workspace} on {place}'.format(**row) for row in known)}",
+        f"Servers now: {', '.join(server['id'] for server in servers) or 'none'}",
+        f"Hooks: {', '.join(hooks)}",
+    ]
+    data = {"workspaces": known, "servers": servers, "hooks": hooks, "phases": phases}
+    return Result(text="\n".join(lines), data={**data, "seq": then["seq"], "ts": then["timestamp"]})

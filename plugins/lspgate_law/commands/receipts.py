@@ -1,0 +1,213 @@
+"""`receipt`."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from blake3 import blake3
+
+from lspgate.api import Attempt, Call, Denial, Failure, Params, Result, counted, write_atomically
+from lspgate_law.chain.ledger import Ledger
+from lspgate_law.chain.log import Damage, iso
+from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Receipt
+from lspgate_law.chain.verify import BadLink, check_document, read_documents
+from lspgate_law.commands.params import Export, ReceiptId, ReceiptList, Validate
+from lspgate_law.gate.contents import is_law_file
+from lspgate_law.law import Law, exported
+from lspgate_law.mesh.events import Entry, Event
+from lspgate_law.mesh.state import State
+from lspgate_law.registry import law_of
+
+_MAX_FILE_BYTES = 2**30
+
+
+async def list_receipts(call: Call, params: ReceiptList) -> Result:
+    law = law_of(call)
+    with law.log.reading() as ledger:
+        newest = ledger.head().sequence
+    entries = law.entries(newest - params.last)
+    keys = "seq", "receipt_id", "kind", "action", "outcome", "account", "conversation"
+    rows = [{key: getattr(e, key) for key in keys} | {"time": iso(e.time)} for e in entries]
+    return Result(text="\n".join(map(_told, entries)), data={"receipts": rows})
+
+
+def _told(entry: Entry) -> str:
+    facts = entry.facts
+    files = list(facts.get("files") or entry.content)
+    about = [*files[:3], *([f"+{len(files) - 3}"] if files[3:] else [])]
+    about += [*facts.get("codes", [])[:3], *filter(None, [facts.get("code"), facts.get("axis")])]
+    who = entry.account if entry.conversation.startswith("default:") else entry.conversation
+    what = f"{entry.kind} of {entry.action}" if entry.kind in ("denial", "action") else entry.kind
+    when = iso(entry.time)[:19].replace("T", " ")
+    columns = f"{entry.seq:>4}", entry.receipt_id[:17], when, f"{who[:12]:<12}"
+    return f"{'  '.join(columns)}  {what}: {entry.outcome}  {' '.join(map(str, about))}".rstrip()
+
+
+async def show(call: Call, params: ReceiptId) -> Result:
+    law = law_of(call)
+    receipt = law.receipt(params.receipt_id)
+    if receipt is None:
+        message = f"This workspace's chain has no receipt {params.receipt_id}."
+        raise Failure("unreadable", f"{message} See `lspgate receipt list`.")
+    with law.log.reading() as ledger:
+        chain = {"public_key": ledger.public_key, "discipline_id": ledger.discipline_id}
+    shown = {**receipt.to_json(), **chain}
+    return Result(text=f"{BEGIN}\n{json.dumps(shown, indent=2)}\n{END}", data=shown)
+
+
+async def export(call: Call, params: Export) -> Result:
+    law, wanted = law_of(call), (params.discipline_id or "").replace("-", "").lower()
+    with law.log.explained():
+        ledger = law.log.archived(wanted) or law.log.present().twin()
+        if wanted not in ("", ledger.discipline_id):
+            message = f"This workspace has no chain {wanted}; its own is {ledger.discipline_id}."
+            raise Failure("unreadable", f"{message} See `lspgate workspace list`.")
+        document, text = await asyncio.to_thread(_export, ledger)
+    if params.output is None:
+        return Result(text=text, data=document)
+    if call.account.role == "reader" or is_law_file(call.show(params.output)):
+        edit = Attempt("edit", "receipt.export", "write", [params.output])
+        if isinstance(ruling := await call.host.ask_gate(call, edit), Denial):
+            raise Failure("gate", ruling.message, **ruling.data)
+    try:
+        write_atomically(Path(params.output), f"{text}\n".encode(), 0o644)
+    except OSError as error:
+        message = f"{params.output} cannot be written: {error.strerror}. Name another file."
+        raise Failure("unwritable", message) from error
+    count = counted(len(document["receipts"]), "receipt")
+    text = f"Wrote {count} to {params.output}.\nPublic key: {ledger.public_key}"
+    return Result(text=text, data={"output": params.output, "public_key": ledger.public_key})
+
+
+def _export(ledger: Ledger) -> tuple[dict[str, Any], str]:
+    with closing(ledger):
+        document = exported(ledger)
+    return document, json.dumps(document, indent=1)
+
+
+async def validate(call: Call, params: Validate) -> Result:
+    try:
+        if params.file is None:
+            count, key = await _validate_own(law_of(call), params)
+        else:
+            count, key = await asyncio.to_thread(_validate_file, params.file, params)
+    except (BadLink, Damage) as bad:
+        data = {"valid": False, "first_bad_link": bad.sequence, "cause": str(bad)}
+        return Result("problems", f"Invalid: {bad}", data=data, exit=1)
+    text = f"Valid: {counted(count, 'receipt')}, signed by {key}."
+    if params.file and not params.public_key:
+        text += "\nAnyone can sign a chain. Pass --public-key to require the key that you trust."
+    return Result(text=text, data={"valid": True, "count": count, "public_key": key})
+
+
+async def _validate_own(law: Law, params: Validate) -> tuple[int, str]:
+    count = await _audit(law)
+    key = law.log.present().public_key
+    if params.public_key and params.public_key.lower() != key:
+        raise BadLink(f"it is signed by another key, {key}")
+    if params.id and law.receipt(params.id) is None:
+        raise BadLink(f"the chain has no receipt {params.id}")
+    return count, key
+
+
+async def _audit(law: Law) -> int:
+    """Check every link and signature as they are on disk, and return how many there are."""
+
+    def audit(ledger: Ledger) -> int:
+        with closing(ledger), ledger.transaction():
+            ledger.audit(each_signature=True)
+            return ledger.head().sequence + 1
+
+    try:
+        with law.log.explained():
+            count = await asyncio.to_thread(audit, law.log.present().twin())
+    except Damage as damage:
+        law.log.condemn(damage)
+        raise
+    law.log.sync()
+    return count
+
+
+def _validate_file(path: str, params: Validate) -> tuple[int, str]:
+    file = Path(path)
+    try:
+        if not file.is_file() or file.stat().st_size > _MAX_FILE_BYTES:
+            raise Failure(
+                "unreadable", f"{path} is no regular file of up to 1 GiB. Check the path."
+            )
+        documents = read_documents(file.read_bytes().decode("utf-8-sig"))
+    except OSError as error:
+        raise Failure("unreadable", f"{path} cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise BadLink("it is not UTF-8 text. Write it with `receipt export -o FILE`") from error
+    receipts: list[Receipt] = []
+    for document in documents:
+        receipts += check_document(document, params.public_key)
+        if document.keys() & {"bundle", "seal", "vector"}:
+            from lspgate_law.exports.seal import seal_fault
+
+            if fault := seal_fault(document):
+                raise BadLink(fault)
+    if params.id and not _holds(receipts, params.id):
+        raise BadLink(f"the file has no receipt {params.id}")
+    return len(receipts), ", ".join(sorted({document["public_key"] for document in documents}))
+
+
+def _holds(receipts: Sequence[Receipt], receipt_id: str) -> bool:
+    digits = receipt_id.removeprefix(PREFIX).lower()
+    return len(digits) >= 8 and any(receipt.hash.hex().startswith(digits) for receipt in receipts)
+
+
+async def reseal(call: Call, _: Params) -> Result:
+    law, cause = law_of(call), None
+    try:
+        await _audit(law)
+    except Damage as damage:
+        cause = damage.message
+    # A refusal only ever tightens the law, so it is kept even on a damaged chain's word.
+    kept = {
+        "refusals": law.log.state.refusals if cause is None else _refusals_in(law),
+        "waivers": law.log.state.waivers if cause is None else {},
+    }
+    law.rest()
+
+    def first_event(old: dict[str, Any]) -> Event:
+        archive, digest = law.log.folder / f"{old.get('discipline_id')}.sqlite3", None
+        with suppress(FileNotFoundError):
+            digest = blake3().update_mmap(archive).hexdigest()
+        facts = {"previous": {**old, "file_hash": digest, "damage": cause}, **kept}
+        return replace(template, facts=facts)
+
+    template = law.event(call, "reseal", action="receipt.reseal", run=law.laws.run)
+    entry = law.log.reseal(first_event)
+    law.owed.clear()
+    law.mirror()
+    previous = entry.facts["previous"].get("discipline_id")
+    lines = [
+        f"Archived the {'damaged' if cause else 'sound'} chain {previous} in {law.log.folder}.",
+        f"The new chain is {law.discipline_id}.",
+        "Refusals are kept; waivers are not." if cause else "Refusals and waivers are kept.",
+        f"Receipt: {entry.receipt_id}",
+    ]
+    data = {
+        "discipline_id": law.discipline_id,
+        "archived": previous,
+        "receipt_id": entry.receipt_id,
+    }
+    return Result(text="\n".join(lines), data=data)
+
+
+def _refusals_in(law: Law) -> dict[str, Any]:
+    state = State()
+    try:
+        for entry in law.entries(kinds=("refusal", "lift", "restore", "reseal")):
+            for effect in entry.effects:
+                with suppress(KeyError, TypeError, ValueError, AttributeError):
+                    state.apply(effect)
+    except Failure:
+        return law.log.state.refusals
+    return state.refusals

@@ -1,0 +1,147 @@
+"""`state` and `workspace`."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from lspgate.api import Call, Failure, Params, Result, Store, counted
+from lspgate_law.chain.log import POINTER
+from lspgate_law.chain.receipts import PREFIX, compact
+from lspgate_law.commands.params import Transition
+from lspgate_law.conformance import Vector, standings
+from lspgate_law.gate import formats
+from lspgate_law.gate.context import agent_context, refusal_lines
+from lspgate_law.gate.faults import listing
+from lspgate_law.gate.intake import catch_up
+from lspgate_law.gate.survey import survey
+from lspgate_law.law import Law
+from lspgate_law.mesh.state import MESH, PHASES, WORKSPACE, State
+from lspgate_law.registry import Laws, law_of
+from lspgate_law.settings import LAW
+from lspgate_paths import POSIX, deepest_root
+
+_MAX_EVIDENCE = 10_000
+
+
+async def show(call: Call, _: Params) -> Result:
+    law = law_of(call)
+    state = await catch_up(law, call, [WORKSPACE, MESH])
+    seen = view(law, call, state, law.seq, PREFIX + law.head.hash.hex())
+    return Result(text=describe(seen), data=seen)
+
+
+def view(law: Law, call: Call, state: State, seq: int, receipt_id: str) -> dict[str, Any]:
+    holders = sorted(state.charges.keys() - {WORKSPACE, MESH})
+    return {
+        "workspace": law.workspace,
+        "place": law.place,
+        "discipline_id": law.discipline_id,
+        "public_key": law.log.present().public_key,
+        "seq": seq,
+        "receipt_id": receipt_id,
+        "phase": state.phase(law.run(call)),
+        "andon": state.andon,
+        "vector": Vector(standings(state), call.config.table(LAW).strict).to_json(),
+        "findings": list(state.faults(WORKSPACE, MESH)),
+        "owned": {holder: list(state.faults(holder)) for holder in holders},
+        "waivers": [waiver for codes in state.waivers.values() for waiver in codes.values()],
+        "refusals": state.all_refusals(),
+        "evidence": dict(state.evidence),
+        "law_files": dict(state.law_files),
+    }
+
+
+def describe(seen: Mapping[str, Any]) -> str:
+    vector = seen["vector"]
+    lines = [
+        "{workspace} on {place}: {phase}, seq {seq}".format(**seen)
+        + f", andon {'pulled' if seen['andon'] else 'not pulled'}",
+        "Chain {discipline_id}, signed by {public_key}".format(**seen),
+        *(
+            f"{s.title()}: {', '.join(vector[s])}"
+            for s in ("admitted", "refused", "unknown")
+            if vector[s]
+        ),
+        *listing(seen["findings"]),
+        *(f"{who} owns {counted(len(own), 'error')}" for who, own in seen["owned"].items() if own),
+        *("{file}: {code} is waived by {account}: {reason}".format(**w) for w in seen["waivers"]),
+        *refusal_lines(seen["refusals"]),
+    ]
+    return "\n".join(lines)
+
+
+async def transition(call: Call, params: Transition) -> Result:
+    law, start, goal = law_of(call), _phase(params.from_state), _phase(params.to_state)
+    if len(compact(params.evidence)) > _MAX_EVIDENCE:
+        raise Failure("bad-request", "The evidence is over 10,000 characters. Give its hash.")
+    objection = None
+    # A connection has to be able to end, whatever the gate says.
+    if (
+        not params.connection
+        and PHASES.index(goal) > PHASES.index("initialized")
+        and start == "initialized"
+    ):
+        found = await survey(law, call)
+        if found.gate == "BLOCKED" or (found.gate == "UNKNOWN" and found.vector.strict_mode):
+            told = agent_context(found.errors, found.refusals, found.seq)
+            objection = (
+                f"The gate objects to finishing.\n{formats.as_text(found, found.gate, told)}"
+            )
+    state = law.state
+    run = law.laws.run_of(call.conversation) if params.connection else law.run(call)
+    present = state.phases.get(run, "uninitialized") if params.connection else state.phase(run)
+    if PHASES.index(goal) <= PHASES.index(start):
+        objection = f"Phases only move forward: {', '.join(PHASES)}."
+    elif start != present:
+        objection = f"The law is {present}, not {start}. Start from there."
+    if objection:
+        raise Failure("gate", objection, why="unlawful transition", phase=present)
+    facts = {"from_state": start, "to_state": goal, "evidence": params.evidence}
+    event = law.event(call, "transition", action="state.transition", run=run, facts=facts)
+    receipt_id = law.append(event).receipt_id
+    text = f"The law is {goal}.\nReceipt: {receipt_id}"
+    return Result(
+        text=text,
+        data={"phase": goal, "from_state": start, "to_state": goal, "receipt_id": receipt_id},
+    )
+
+
+async def list_workspaces(call: Call, _: Params) -> Result:
+    rows = workspaces(call)
+    lines = [
+        "{workspace}  on {place}  chain {discipline_id}".format(**row) + "  andon" * row["andon"]
+        for row in rows
+    ]
+    return Result(text="\n".join(lines) or "No workspace has a law yet.", data={"workspaces": rows})
+
+
+def workspaces(call: Call) -> list[dict[str, Any]]:
+    """Those that the account may use."""
+    rows, roots, places = [], call.account.roots, call.account.places
+    for pointer in Laws.of(call.host).folder.glob(f"*/{POINTER}"):
+        with suppress(Failure, KeyError, OSError):
+            record = Store(pointer).read()
+            place, workspace = record["place"], record["workspace"]
+            if places is not None and place not in places:
+                continue
+            if roots is None or ":" in place or deepest_root(POSIX, workspace, roots):
+                flag = pointer.with_name("andon")
+                rows.append(
+                    {
+                        "workspace": workspace,
+                        "place": place,
+                        "discipline_id": record["chain"]["discipline_id"],
+                        "archived": [old["discipline_id"] for old in record.get("archived", [])],
+                        "andon": flag.exists() and flag.read_bytes() == b"1",
+                    }
+                )
+    return sorted(rows, key=lambda row: (row["workspace"], row["place"]))
+
+
+def _phase(name: str) -> str:
+    letters = re.sub("[^a-z]", "", name.lower())
+    for phase in PHASES:
+        if phase.replace("-", "") == letters:
+            return phase
+    raise Failure("bad-request", f"There is no phase `{name}`. They are: {', '.join(PHASES)}.")

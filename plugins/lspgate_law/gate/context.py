@@ -1,0 +1,44 @@
+"""What an agent needs in order to get past the gate."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lspgate_law.conformance import by_faults, by_refusals, merge
+from lspgate_law.gate.faults import shortened
+from lspgate_law.mesh.state import Fault
+
+
+def agent_context(
+    errors: Sequence[Fault], refusals: Sequence[Mapping[str, Any]], seq: int
+) -> dict[str, Any]:
+    fixable = dict.fromkeys((f["file"], f["code"]) for f in errors if f["fixable"])
+    return {
+        "active_andon_codes": sorted({fault["code"] for fault in errors if fault["andon"]}),
+        "governing_axes": list(merge([*by_faults(errors), *by_refusals(refusals)])),
+        "available_repairs": [
+            {"file": file, "code": code, "command": command("repair plan", file, code)}
+            for file, code in fixable
+        ],
+        "since_seq": seq,
+    }
+
+
+def repair_lines(context: Mapping[str, Any]) -> list[str]:
+    repairs = context["available_repairs"]
+    return shortened([f"A repair is ready: `{repair['command']}`" for repair in repairs], 3)
+
+
+def refusal_lines(refusals: Sequence[Mapping[str, Any]]) -> list[str]:
+    lines = [
+        f"{found['file']}: {found['axis']} is refused by {found['account']}: {found['reason']} "
+        f"(a person lifts it with `{command('admission lift', found['file'], found['axis'])}`)"
+        for found in refusals
+    ]
+    return shortened(lines, 10)
+
+
+def command(words: str, *arguments: str) -> str:
+    """A command line that can be pasted, whatever a file is called."""
+    fence = ["--"] if any(argument.startswith("-") for argument in arguments) else []
+    return f"lspgate {words} {shlex.join([*fence, *arguments])}"

@@ -1,0 +1,55 @@
+"""What the law hears of the pipeline. Its own faults never fail the call that it observes."""
+
+import logging
+from collections.abc import Awaitable, Sequence
+
+from lspgate.api import Attempt, Call, Failure, Judgement, Result, Verdict
+from lspgate_law.chain.receipts import fingerprint
+from lspgate_law.gate import intake, limits
+from lspgate_law.registry import law_of
+
+logger = logging.getLogger(__name__)
+
+
+async def hear_verdicts(call: Call, verdicts: Sequence[Verdict]) -> None:
+    await _quietly(intake.flush(law_of(call), call, verdicts))
+
+
+async def hear_judgement(call: Call, judgement: Judgement) -> None:
+    await _quietly(intake.judged(law_of(call), call, judgement))
+
+
+def hear_result(call: Call, attempt: Attempt, result: Result) -> None:
+    """Record a denial, or an action that changed the law's surroundings."""
+    law = law_of(call)
+    if result.reason == "gate":
+        # These have a receipt already: a stop, an inner call, a release and a gate check.
+        if attempt.kind == "stop" or attempt.name == "tool.call" or "receipt_id" in result.data:
+            return
+        facts = {
+            "attempt": attempt.kind,
+            "why": result.data.get("why", "another gate"),
+            "codes": result.data.get("active_andon_codes", []),
+            "files": result.data.get("blocking_files", []),
+            "paths": [call.show(path) for path in attempt.paths],
+            # A command line can hold a secret.
+            "command_hash": attempt.command and fingerprint(attempt.command),
+            "model": attempt.model,
+        }
+        law.witness(law.event(call, "denial", action=attempt.name, outcome="denied", facts=facts))
+    elif (
+        limits.noun(attempt.name) not in (*limits.LAW_NOUNS, "edit")
+        and attempt.name != "server.warm"
+    ):
+        law.laws.upkeep += 1
+        if law.log.exists:
+            law.witness(law.event(call, "action", action=attempt.name, outcome=result.status))
+
+
+async def _quietly(work: Awaitable[None]) -> None:
+    try:
+        await work
+    except Failure as failure:
+        if failure.reason in ("not-authorized", "bad-config"):
+            raise
+        logger.warning("the law missed a verdict: %s", failure.message)

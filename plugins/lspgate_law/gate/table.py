@@ -1,0 +1,234 @@
+"""The gate's rulings: what stays admitted under the andon, and what no agent may ever do."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+from lspgate.api import Attempt, Call, Denial, Failure, Notice, counted
+from lspgate_law.chain.log import Damage
+from lspgate_law.chain.receipts import fingerprint
+from lspgate_law.gate import limits, shell
+from lspgate_law.gate.context import agent_context, refusal_lines, repair_lines
+from lspgate_law.gate.faults import listing, shortened, summary
+from lspgate_law.gate.intake import catch_up
+from lspgate_law.law import Law
+from lspgate_law.mesh.state import MESH, WORKSPACE, Fault, conversation_holder
+from lspgate_law.registry import law_of
+from lspgate_law.rules.source import is_excluded
+from lspgate_law.settings import LAW
+
+logger = logging.getLogger(__name__)
+
+Ruling = Denial | Notice | None
+_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What stands against one conversation, or against the workspace."""
+
+    errors: Sequence[Fault] = ()
+    lapsed: Sequence[Fault] = ()
+    refusals: Sequence[dict[str, Any]] = ()
+    blocking_files: set[str] = field(default_factory=set)
+    doubt: str | None = None
+    """Why the gate cannot be evaluated, with the way out."""
+    damaged: bool = False
+    seq: int = -1
+
+    @property
+    def andon_errors(self) -> list[Fault]:
+        return [fault for fault in self.errors if fault["andon"]]
+
+    @property
+    def andon(self) -> bool:
+        return bool(self.andon_errors or self.refusals)
+
+    def denial(self, why: str, faults: Sequence[Fault], *lines: str) -> Denial:
+        context = agent_context(faults, self.refusals, self.seq)
+        found = [*listing(faults, _SHOWN), *refusal_lines(self.refusals), *repair_lines(context)]
+        data = {**context, "why": why, "blocking_files": sorted({f["file"] for f in faults})}
+        return Denial("\n".join([lines[0], *found, *lines[1:]]), data)
+
+
+async def rule_on(call: Call, attempt: Attempt) -> Ruling:
+    if attempt.model:
+        law_of(call).laws.models[call.conversation] = attempt.model
+    if denial := limits.denial(call, attempt, _has_read_only_model(call)):
+        return denial
+    if attempt.kind == "action" or (attempt.name in call.host.actions and attempt.kind == "edit"):
+        return await _own_action(call, attempt)
+    if attempt.kind == "stop":
+        return await _stop(law_of(call), call)
+    if attempt.kind == "read" or (attempt.kind == "other" and attempt.effect == "read"):
+        return None
+    return await _agents_tool(call, attempt)
+
+
+async def assess(law: Law, call: Call, *holders: str) -> Situation:
+    """Never raises: what cannot be evaluated is a doubt."""
+    try:
+        state, settings = await catch_up(law, call, holders), call.config.table(LAW)
+        errors, lapsed = (
+            [
+                f
+                for f in state.faults(*holders, lapsed=lapsed)
+                if not is_excluded(f["file"], settings)
+            ]
+            for lapsed in (False, True)
+        )
+        files = {fault["file"] for fault in errors if fault["andon"]}
+        for holder in holders:
+            for file in files & state.charges.get(holder, {}).keys():
+                files.update(state.charges[holder][file].get("causes", ()))
+        files.update(state.refusals)
+        broken = (await law.laws.rulebook(call)).errors if state.law_files else ()
+        doubt = " ".join(shortened(broken, 3)) or None
+        return Situation(errors, lapsed, state.all_refusals(), files, doubt, seq=law.seq)
+    except Failure as failure:
+        damaged = isinstance(failure, Damage)
+        if damaged and call.config.table(LAW).strict:
+            law.mirror(True)
+        return Situation(doubt=failure.message, damaged=damaged)
+    except Exception as error:
+        logger.exception("the gate could not be evaluated")
+        way = "Please report it with the log that `lspgate daemon status` names."
+        return Situation(doubt=f"It met a fault of its own: {error!r}. {way}")
+
+
+async def _own_action(call: Call, attempt: Attempt) -> Ruling:
+    """The workspace's state decides, whoever owns the finding."""
+    navigates = attempt.name in limits.NAVIGATION
+    if not (navigates or attempt.kind == "edit" or limits.waits_for_andon(attempt)):
+        owes = attempt.name == "LspDiagnostics" and law_of(call).owed
+        return _unknown(await assess(law_of(call), call), False) if owes else None
+    if not call.host.actions[attempt.name].scoped:
+        with suppress(Failure):
+            call = await call.host.enter(call.caller)
+    law, settings = law_of(call), call.config.table(LAW)
+    if not (navigates or law.log.exists):
+        return None
+    now = await assess(law, call, WORKSPACE, MESH)
+    if not now.andon:
+        return _unknown(now, settings.strict and now.damaged and settings.andon == "deny")
+    inside = any(call.show(path) in now.blocking_files for path in attempt.paths)
+    if settings.andon == "deny" and not inside and (settings.strict or not navigates):
+        return now.denial(
+            "andon",
+            now.andon_errors,
+            f"The andon is pulled in this workspace, so {attempt.name} has to wait.",
+            "Fix that, then run `lspgate gate check`. Diagnostics still work, and so do the "
+            "other tools and repairs in those files.",
+        )
+    if not navigates:
+        return None
+    found = [*listing(now.andon_errors, 3), *refusal_lines(now.refusals)]
+    return Notice("\n".join(["The andon is pulled; see `lspgate gate check`:", *found]))
+
+
+async def _agents_tool(call: Call, attempt: Attempt) -> Ruling:
+    settings = call.config.table(LAW)
+    now = await assess(law_of(call), call, _holder(call))
+    stopped = now.andon and settings.andon == "deny"
+    if not (stopped or now.doubt) or await _is_way_out(call, attempt, now):
+        return _unknown(now, False)
+    if not stopped:
+        return _unknown(now, settings.strict)
+    if not now.andon_errors:
+        head, way = "The andon is pulled by a refusal on record.", "Ask the person to lift it."
+    else:
+        head = f"The andon is pulled: your changes have {counted(len(now.andon_errors), 'error')}."
+        way = "Fix that first."
+    names = " ".join(shortened([f"{file}," for file in sorted(now.blocking_files)], _SHOWN))
+    return now.denial(
+        "andon",
+        now.andon_errors,
+        head,
+        f"{way} Until then you can edit, restore or delete only {names} read and search, abort a "
+        "git operation, remove a forbidden package, and run one `lspgate` query at a time, such "
+        "as `lspgate diagnostics explain FILE CODE`.",
+    )
+
+
+async def _is_way_out(call: Call, attempt: Attempt, now: Situation) -> bool:
+    paths = list(attempt.paths)
+    if attempt.kind == "shell":
+        words = shell.lone(attempt.command or "")
+        if words is None:
+            return False
+        if shell.program(words[0]) == "lspgate":
+            return limits.is_query(call, words[1:])
+        if shell.aborts_git(words):
+            return True
+        has_forbidden = any(fault["code"] == "ANTI-LLM-SURFACE-001" for fault in now.andon_errors)
+        if has_forbidden and shell.removes_only(words, call.config.table(LAW).forbidden):
+            return True
+        place = call.place
+        paths = [place.rules.join(place.directory, name) for name in shell.files_handled(words)]
+        paths = [await place.real_path(path) for path in paths if "\0" not in path]
+    elif attempt.kind != "edit":
+        return False
+    return bool(paths) and all(call.show(path) in now.blocking_files for path in paths)
+
+
+async def _stop(law: Law, call: Call) -> Ruling:
+    """Refused for the conversation's own errors, and only once for each set of them."""
+    holder, strict = _holder(call), call.config.table(LAW).strict
+    now = await assess(law, call, holder)
+    grounds = sorted((f["file"], f["code"], f["message"]) for f in now.errors)
+    mark = fingerprint(grounds or now.doubt)[:32]
+    # Also in memory, or a record that cannot be written would hold the agent in a loop.
+    refused: set[str] = law.memory.setdefault(f"stops {holder}", set())
+    is_repeat = mark in refused or mark in law.log.state.stops.get(holder, ())
+    errors = counted(len(now.errors), "error")
+    ruling: Ruling
+    if now.errors and not is_repeat:
+        head = f"Your changes left {errors}. Fix that before you finish."
+        way = "If you cannot, or you only want to ask something, say so and stop again."
+        ruling = now.denial("own errors", now.errors, head, way)
+    elif now.errors:
+        lines = [f"The agent stopped with {errors} of its own:", *listing(now.errors, _SHOWN)]
+        ruling = Notice("\n".join(lines))
+    elif now.doubt:
+        ruling = _unknown(now, strict and not is_repeat)
+    elif now.lapsed or now.refusals:
+        unchecked = sorted({fault["file"] for fault in now.lapsed})
+        lines = [
+            f"{file} had errors and changed unchecked; run `lspgate check`." for file in unchecked
+        ]
+        ruling = Notice("\n".join([*shortened(lines, _SHOWN), *refusal_lines(now.refusals)]))
+    else:
+        ruling = None
+    if isinstance(ruling, Denial):
+        outcome = "refused"
+        refused.add(mark)
+    elif now.errors or now.doubt or now.lapsed:
+        outcome = "passed-with-findings" if now.errors else "unknown"
+    else:
+        outcome = "passed"
+        del law.memory[f"stops {holder}"]
+    facts = {**summary(now.errors), "set": mark}
+    law.witness(law.event(call, "stop", outcome=outcome, facts=facts))
+    return ruling
+
+
+def _unknown(now: Situation, deny: bool) -> Ruling:
+    if now.doubt is None:
+        return None
+    if deny:
+        head = f"The gate cannot be evaluated, which strict mode denies. {now.doubt}"
+        return now.denial("unknown", (), head, "If you cannot mend that, tell the person.")
+    return Notice(f"lspgate's gate is unknown, not clear. {now.doubt}")
+
+
+def _has_read_only_model(call: Call) -> bool:
+    patterns = call.config.table(LAW).read_only_models
+    model = law_of(call).laws.models.get(call.conversation) if patterns else None
+    return model is not None and any(fnmatchcase(model.lower(), p.lower()) for p in patterns)
+
+
+def _holder(call: Call) -> str:
+    return conversation_holder(call.account.name, call.conversation.id)
