@@ -7,6 +7,7 @@ from lsprotocol import converters, types
 
 from lspgate_lsp.protocol.connection import Connection
 from support.languages import for_dialects, status
+from support.places import enter
 from support.scripted import PULL, PUSH, check, frame, lines, scripted
 
 
@@ -129,3 +130,22 @@ async def test_all_that_is_sent_fits_the_protocols_types(project):
         # The way back drops any key that the protocol does not know.
         assert converter.unstructure(typed) == message
     assert len({message["method"] for message in sent}) == 21
+
+
+async def test_a_file_that_came_and_went_during_a_check_is_announced(project, monkeypatch):
+    scripted(project)
+    project.write({"b.my": "fine\n"})
+    await check(project, "b.my")
+    ask = Connection.ask
+
+    async def ask_while_it_exists(*arguments):
+        project.write({"lib.my": "public\n"})
+        await (await enter(project)).journal(str(project.root))
+        return await ask(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Connection, "ask", ask_while_it_exists)
+        project.write({"b.my": "use lib.my\n"})
+        assert lines(await check(project, "b.my")) == []
+    project.write({"lib.my": None})
+    assert lines(await check(project, "b.my")) == [1]

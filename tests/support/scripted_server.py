@@ -19,6 +19,7 @@ from urllib.parse import unquote, urlparse
 
 PULL = "textDocument/diagnostic"
 PUSH = "textDocument/publishDiagnostics"
+_PUSHING = ("push", "unversioned")
 
 
 @dataclass
@@ -117,7 +118,9 @@ class Server:
                 self.closed.pop(path_of(change["uri"]), None)
         elif method == "textDocument/didClose":
             del self.open[path_of(document["uri"])]
-            self.publish({"uri": document["uri"], "diagnostics": []}, script)
+            if script.mode in _PUSHING:
+                empty = {"uri": document["uri"], "diagnostics": []}
+                self.send_when_released(PUSH, {"method": PUSH, "params": empty})
         elif method in ("textDocument/didOpen", "textDocument/didChange"):
             self.change(document, params.get("contentChanges", [document])[-1]["text"], script)
 
@@ -125,7 +128,9 @@ class Server:
         uri = document["uri"]
         self.open[path_of(uri)] = text
         version = {"version": document["version"]} if script.mode == "push" else {}
-        self.publish({"uri": uri, "diagnostics": self.diagnose(path_of(uri)), **version}, script)
+        if script.mode in _PUSHING:
+            verdict = {"uri": uri, "diagnostics": self.diagnose(path_of(uri)), **version}
+            self.send_when_released(PUSH, {"method": PUSH, "params": verdict})
         if script.mode == "late" and not self.registered:
             self.registered = True
             offer = {"registrations": [{"id": "pull", "method": PULL}]}
@@ -163,10 +168,6 @@ class Server:
             except OSError:
                 self.closed[path] = "PRIVATE"
         return self.open[path] if path in self.open else self.closed[path]
-
-    def publish(self, params, script):
-        if script.mode in ("push", "unversioned"):
-            self.send_when_released(PUSH, {"method": PUSH, "params": params})
 
     def send_when_released(self, method, message):
         def wait():

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from lspgate.api import Call, Change, Failure, Journal
+from lspgate.api import Call, Change, Failure, Journal, SourceFile
 from lspgate_lsp.catalog.records import extension
 from lspgate_lsp.servers.documents import Documents
 from lspgate_lsp.servers.server import Server
@@ -56,7 +56,7 @@ class Mirror:
 
         Call it right after `is_outdated`, with no wait between.
         """
-        server, changes = self._server, self.journal.since(self.cursor) or {}
+        server, changes = self._server, self.journal.since(self.cursor, fleeting=True) or {}
         self.cursor = self.journal.cursor
         self.astray.update(path for path in changes if path in self.documents)
         for path in list(self.astray):
@@ -71,9 +71,16 @@ class Mirror:
             {"uri": server.rules.to_uri(path), "type": kind} for path, kind in changes.items()
         ]
         server.notify("workspace/didChangeWatchedFiles", {"changes": events})
-        own = server.launch.record.extensions
-        if any(k is not Change.CHANGED and extension(p) in own for p, k in changes.items()):
-            self.scan_due = server.inbox.scans + 1
+        record = server.launch.record
+        for path, kind in changes.items():
+            if extension(path) not in record.extensions:
+                continue
+            if kind is not Change.CHANGED:
+                self.scan_due = server.inbox.scans + 1
+            elif record.trusts_mtime and path not in self.documents:
+                # `cp -p` changes a file and not its time. After a close it is read in any case.
+                self.documents.send(SourceFile(path, b""))
+                self.documents.close(path)
 
     def release(self) -> None:
         self._finding_libraries.cancel()
