@@ -97,6 +97,20 @@ async def test_a_crash_after_the_receipt_is_complete(project):
     assert not list(project.state.rglob("journal.json"))
 
 
+async def test_a_rollback_waits_for_a_locked_file_and_spares_later_work(project):
+    await crash(project, "b.txt")
+    project.write({"a.txt": "mine\r\n"})
+    (project.root / "b.txt").chmod(0o444)
+    vector = await project.call("conformance.vector")
+    assert "Repair" in vector.data["refused"]
+    assert "b.txt cannot be written" in vector.text
+    (project.root / "b.txt").chmod(0o644)
+    vector = await project.call("conformance.vector")
+    assert "left as they are, so check them: a.txt" in vector.text
+    assert "Repair" not in vector.data["refused"]
+    assert contents(project) == ["mine", "old", "old"]
+
+
 async def test_no_change_stays_without_a_receipt(project, monkeypatch):
     def full_disk(*_, **__):
         assert contents(project) == ["new"] * 3
@@ -126,3 +140,14 @@ async def test_a_caller_who_gives_up_leaves_no_half(project, monkeypatch):
     assert applying.cancelled()
     assert await outcomes(project) == ["applied"]
     assert contents(project) == ["new"] * 3
+
+
+async def test_a_reader_is_told_and_writes_nothing(project):
+    """In a sandbox, since on the host the start itself would roll back."""
+    grants = {"root": [str(project.root)], "place": ["sandbox"]}
+    made = await project.call("account.add", name="r", role="reader", **grants)
+    async with placed(project, "sandbox"):
+        await crash(project, "a.txt")
+        told = await project.call("rules.list", project.caller(token=made.data["token"]))
+        assert "half applied" in told.text
+        assert contents(project) == ["new", "old", "old"]

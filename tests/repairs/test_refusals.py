@@ -8,7 +8,7 @@ import pytest
 from lspgate.api import Failure
 from lspgate_law.repairs.staging import edits_of
 from support.places import PLACES, placed
-from support.repairs import HOUSE, edit, snapshot, staged
+from support.repairs import HOUSE, applied, edit, snapshot, staged
 
 FILES = {"a.txt": "one\n", "b.txt": "two\n"}
 BOTH = {name: [edit(0, 0, 3, "new")] for name in FILES}
@@ -95,3 +95,23 @@ async def test_of_two_rival_plans_one_wins(project):
     results = await asyncio.gather(*(project.call("repair.apply", plan_id=each) for each in plans))
     assert sorted(result.status for result in results) == ["ok", "refused"]
     assert (project.root / "a.txt").read_text() == (project.root / "b.txt").read_text()
+
+
+async def test_under_the_andon_only_a_blocking_file_is_repaired(project):
+    project.write({**HOUSE, **FILES, "a.py": "import logging\n"})
+    project.commit()
+    project.write({"a.py": "import logging\nprint(1)\n"})
+    assert (await project.call("gate.check")).data["andon"] is True
+    other = await staged(project, BOTH)
+    denial = await refused(project, other)
+    assert (denial.reason, "HOUSE-001" in denial.text) == ("gate", True)
+    await applied(
+        project, await project.call("repair.plan", uri="a.py", diagnosticCode="HOUSE-001")
+    )
+    assert (await project.call("repair.apply", plan_id=other)).status == "ok"
+
+
+async def test_no_repair_edits_the_law(project):
+    project.write({**FILES, "lspgate.toml": "# a\n"})
+    plan_id = await staged(project, {**BOTH, "lspgate.toml": [edit(0, 2, 3, "b")]})
+    assert (await refused(project, plan_id)).reason == "gate"

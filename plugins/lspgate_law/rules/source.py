@@ -48,7 +48,7 @@ class RuleSource:
                     name, *found.start, hit.severity, hit.code, origin, hit.message, *found.end
                 )
             )
-        return Part(SOURCE_ID, diagnostics, language_server=False)
+        return Part(SOURCE_ID, diagnostics, language_server=False, notes=book.errors)
 
     async def findings(self, call: Call, file: SourceFile) -> list[Found] | None:
         """What counts against this content now. None when it is excluded or nothing covers it."""
