@@ -3,6 +3,7 @@
 import json
 
 from support.agents import Player
+from support.law import HOUSE
 
 CART = '''"""A shopping cart."""
 
@@ -19,20 +20,6 @@ CHECKOUT = """from cart import total
 
 def checkout(prices: list[int]) -> str:
     return f"Pay {total(prices)}"
-"""
-HOUSE = """id = "house"
-version = "1.0.0"
-
-[[rule]]
-code = "HOUSE-001"
-severity = "error"
-axis = "Domain"
-message = "Log instead of printing."
-why = "Standard output carries the protocol."
-files = ["**/*.py"]
-language = "python"
-pattern = "print($$$ARGS)"
-fix = "log.info($$$ARGS)"
 """
 
 

@@ -112,6 +112,25 @@ async def test_a_typescript_dump_with_a_dependency(project, dialect):
     assert ("src/main.ts", 4) not in dump.lines(dump.at("src/main.ts", 3, 2), "references")
 
 
+@pytest.mark.extended
+async def test_a_go_dump_with_links_from_a_server_that_rejects_keywords(project):
+    project.use("go")
+    project.write(
+        {
+            "go.mod": "module example.invalid/app\n\ngo 1.21\n",
+            "main.go": 'package main\n\nimport "errors"\n\n// Fail always does.\n'
+            'func Fail() error { return errors.New("no") }\n\nfunc main() { _ = Fail() }\n',
+        }
+    )
+    result, dump = await dump_of(project)
+    assert result.status == "ok", result.text
+    fail = dump.at("main.go", 7, 18)
+    assert dump.places(fail, "definition") == {("main.go", (5, 5, 5, 9))}
+    assert moniker(dump, fail)[2:] == ("gomod", "example.invalid/app", None)
+    [link] = dump.about("main.go", "documentLink")
+    assert "/errors" in link["target"]
+
+
 async def check_against_the_live_server(project):
     result, dump = await dump_of(project)
     assert result.data["skipped"] == []
@@ -186,6 +205,17 @@ async def test_it_says_which_files_it_could_not_index(project):
     assert sorted(message.split(":")[0] for message in told) == ["web.ts", "wide.py"]
 
 
+async def test_a_missing_linter_costs_only_its_diagnostics(project):
+    project.configure(
+        '[[server]]\nid = "lint"\ncommand = ["no-such-linter"]\nextensions = [".py"]\n'
+        'language = "python"\ntier = "diagnostics-only"\n'
+    )
+    project.write({"a.py": "x = 1\n"})
+    result, dump = await dump_of(project)
+    assert dump.lines(dump.at("a.py", 0, 0), "definition") == {("a.py", 0)}
+    assert "a.py: its diagnostics may be missing (no-server-installed)" in result.text
+
+
 async def test_a_failing_server_makes_the_export_incomplete_or_fails_it(project):
     project.configure(
         '[[server]]\nid = "dead"\ncommand = ["false"]\nextensions = [".my"]\nlanguage = "my"\n'
@@ -208,3 +238,27 @@ async def test_a_failing_server_makes_the_export_incomplete_or_fails_it(project)
 async def test_a_root_with_nothing_to_index(project, root, reason):
     project.write({"notes/a.txt": "text"})
     assert (await project.call("export.lsif", projectRoot=root)).reason == reason
+
+
+async def test_the_method_takes_its_own_spellings_and_adds_conformance_nodes(project):
+    project.write({"shapes.py": SHAPES, "main.py": MAIN})
+    plain = await project.call("export.lsif", projectRoot=str(project.root), outputFormat="json")
+    assert not [element for element in json.loads(plain.text) if "lsp-max" in element["label"]]
+
+    _, dump = await dump_of(project, includeConformanceNodes=True)
+    [node], [finding] = dump.all("$lsp-max/conformanceNode"), dump.all("$lsp-max/diagnosticNode")
+    assert node["refused"] == ["Type"] and 0 < node["score"] < 1 and not node["strict_mode"]
+    [edge] = dump.edges[node["id"]]["$lsp-max/conformanceEdge"]
+    assert edge["document_uris"] == [dump.vertices[id]["uri"] for id in edge["inVs"]]
+    assert set(map(dump.file, edge["inVs"])) == {"main.py", "shapes.py"}
+    assert dump.follow(node, "$lsp-max/receiptEdge")["receipt_id"] == node["receipt_id"]
+    assert (finding["file"], finding["line"]) == ("main.py", 5)
+
+
+async def test_the_virtual_document_tells_of_the_last_dump(project):
+    project.write({"shapes.py": SHAPES, "main.py": MAIN})
+    before = await project.call("snapshot.show", uri="lsif://workspace")
+    assert "python: 2 files" in before.text and "lspgate export lsif" in before.text
+    await project.call("export.lsif")
+    after = await project.call("snapshot.show", uri="lsif://workspace")
+    assert "2 documents (python)" in after.text

@@ -2,14 +2,17 @@
 
 import json
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from exports.scenes import foreign_log
+from exports.scenes import foreign_log, play
 from lspgate.api import Failure
 from lspgate_law.mesh.events import Effect, Entry
 from lspgate_law.mining import ocel
 from lspgate_law.mining.history import to_log
+from support.toolchain import program
 
 GOOD = ("CompositorFlush", "CompositorFlushAdmitted", "ScanComplete")
 WHOLE = json.dumps(foreign_log({"f1": GOOD}), indent=1)
@@ -17,6 +20,44 @@ WHOLE = json.dumps(foreign_log({"f1": GOOD}), indent=1)
 
 def values(member):
     return {attribute["name"]: attribute["value"] for attribute in member["attributes"]}
+
+
+async def test_pm4py_loses_nothing_and_what_it_writes_is_replayed(project):
+    await play(project)
+    project.write({"café <1>.py": "x: int = ''\n", "web.ts": "let y;\n"})
+    await project.call("LspDiagnostics", file_path="café <1>.py")
+    await project.call("gate.check")
+    assert not (await project.call("ocel.export", output="../home/log.jsonocel")).failed
+    paths = [project.home / f"{name}.jsonocel" for name in ("log", "again", "damaged")]
+    script = Path(__file__).with_name("with_pm4py.py")
+    done = subprocess.run([program("python", "pm4py"), script, *paths], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    seen, log = json.loads(done.stdout.splitlines()[-1]), json.loads(paths[0].read_text())
+
+    events = log["events"]
+    assert seen["events"] == [event["id"] for event in events]
+    assert sorted(seen["objects"]) == sorted(found["id"] for found in log["objects"])
+    assert seen["relations"] == sum(len(event["relationships"]) for event in events)
+    assert seen["documents"] == sum(int(values(e).get("document_count", 0)) for e in events) > 0
+    edges = (await project.call("process.dfg")).data["edges"]
+    assert sorted(seen["edges"], key=str) == sorted(edges, key=str)
+    moves = {"AgentEdit", "AgentDenied", "RepairApplied", "AgentStopRefused", "AndonCodePresent"}
+    assert moves <= {event["type"] for event in events}
+    kinds = {found["name"] for found in log["objectTypes"]}
+    assert {"document", "flush", "conversation", "server"} <= kinds
+    [cart] = [found for found in log["objects"] if found["id"] == "document:cart.py"]
+    assert values(cart)["uri"] == (project.root / "cart.py").as_uri()
+    assert values(cart)["language"] == "python" and int(values(cart)["version"]) >= 3
+    first = values(next(event for event in events if event["type"] == "CompositorFlush"))
+    assert first["fitness"] == "1.0" and 0 < float(first["precision"]) < 1
+
+    own, again = [await project.call("process.replay", ocel_path=str(path)) for path in paths[:2]]
+    assert (again.status, again.data["fitness"]) == ("ok", 1) and again.data == own.data
+    damaged = await project.call("process.replay", ocel_path=str(paths[2]))
+    pulled = {values(event)["flush_id"] for event in events if event["type"] == "AndonCodePresent"}
+    response = "Response(AndonCodePresent, CompositorFlushBlocked)"
+    assert {v["case"] for v in damaged.data["violations"] if v["constraint"] == response} == pulled
+    assert damaged.exit_code == 1 and response in damaged.text
 
 
 def test_events_keep_their_order_when_the_clock_is_set_back():
@@ -28,6 +69,20 @@ def test_events_keep_their_order_when_the_clock_is_set_back():
     assert len({event.time for event in log.events}) == 3
     read = ocel.read("log", "".join(ocel.write(log)).encode())
     assert [event.id for event in read.events] == ["e0.0", "e1.0", "e2.0"]
+
+
+async def test_events_since_a_number_a_time_or_an_age(project):
+    project.write({"a.py": "x = 1\n"})
+    start = (await project.call("ocel.events")).data["seq"]
+    await project.call("LspDiagnostics", file_path="a.py")
+    later = await project.call("ocel.events", since=start)
+    assert tuple(event["type"] for event in later.data["events"]) == GOOD
+    assert "a.py" in later.text
+    time = later.data["events"][0]["time"]
+    for since, count in ((time, 2), ("1h", 4), (str(later.data["seq"]), 0), ("2999-01-01", 0)):
+        assert len((await project.call("ocel.events", since=since)).data["events"]) == count
+    for since in ("yesterday", "99999999999d", ""):
+        assert (await project.call("ocel.events", since=since)).exit_code == 64
 
 
 def changed(change):

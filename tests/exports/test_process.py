@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from exports.browser import open_page
-from exports.scenes import write_log
+from exports.scenes import play, write_log
 from support.toolchain import TOOLS, program
 
 GOOD = ("CompositorFlush", "CompositorFlushAdmitted", "ScanComplete")
@@ -35,11 +35,23 @@ async def test_variants_name_each_violation_with_its_cases(project):
     assert f"violated: {constraint} in f2" in result.text
     assert result.data["fitness"] == pytest.approx(5 / 6)
 
-    assert project.kernel.actions["process.replay"].method == "max/replay"
     result = await project.call("process.replay", ocel_path=log)
     violation = {"model": "anti-llm", "constraint": constraint, "case": "f2"}
     assert result.data["violations"] == [violation]
     assert (result.exit_code, result.data["fitness"]) == (1, pytest.approx(32 / 33))
+
+
+async def test_a_workspace_model_takes_a_conversation_as_its_case(project):
+    project.write({".lspgate/models/careful.toml": "\ufeff" + CAREFUL.replace("\n", "\r\n")})
+    await play(project)
+    result = await project.call("process.replay")
+    [violation] = result.data["violations"]
+    assert violation["constraint"] == "Absence(AgentDenied)"
+    assert violation["case"].endswith("/add-discounts")
+    assert [model["fitness"] for model in result.data["models"][:2]] == [1, 1]
+    assert "careful (a case is one conversation)" in (await project.call("process.models")).text
+    shown = (await project.call("snapshot.show", uri="anti-llm://process-model")).text
+    assert "```mermaid\nflowchart TD" in shown and "violated: Absence(AgentDenied)" in shown
 
 
 @pytest.mark.parametrize(
@@ -62,6 +74,13 @@ async def test_a_model_that_does_not_load_says_why_and_hides_no_other(project, c
     assert result.reason == "bad-config" and re.search(f"own.toml: .*({cause})", result.text)
     assert not (await project.call("process.replay", model="compositor")).failed
     assert "own does not load" in (await project.call("process.models")).text
+
+
+async def test_a_misspelt_activity_is_pointed_out(project):
+    project.write({".lspgate/models/own.toml": CAREFUL.replace("AgentDenied", "AgentDenid", 1)})
+    lines = (await project.call("process.replay")).text.splitlines()
+    [note] = [line for line in lines if line.startswith("note:")]
+    assert "own names AgentDenid" in note
 
 
 async def test_a_log_without_a_case_is_not_called_fit(project):

@@ -43,7 +43,7 @@ async def _gather(call: Call, include_ocel: bool) -> dict[str, Any]:
     vector = await conformance(call)
     chain = law_of(call).export()
     # Up to the exported head, so that every part speaks of the same history.
-    log = await history(call, await read_entries(call, chain["head"]["sequence"]))
+    log = await history(call, await read_entries(call, until=chain["head"]["sequence"]))
     replays = await replay_all(log, models)
     bundle = {
         "bundle": FORMAT_VERSION,

@@ -1,7 +1,6 @@
 """`ocel events` and `ocel export`."""
 
 import re
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from lspgate.api import Call, Failure, Result, counted
@@ -9,21 +8,22 @@ from lspgate_law.exports import params
 from lspgate_law.exports.output import output_to
 from lspgate_law.mining import ocel, wording
 from lspgate_law.mining.graph import one_line
-from lspgate_law.mining.history import history
-from lspgate_law.mining.log import Event
+from lspgate_law.mining.history import history, read_entries
+from lspgate_law.mining.log import EPOCH, Event
+from lspgate_law.registry import law_of
 
 _SHOWN_EVENTS = 100
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
 async def list_events(call: Call, given: params.Events) -> Result:
-    is_wanted = _after(str(given.since if given.since is not None else -1))
-    log = await history(call)
-    events = [event for event in log.events if is_wanted(event)]
+    seq, time = _start(str(given.since if given.since is not None else -1))
+    last = law_of(call).seq
+    log = await history(call, await read_entries(call, seq, last))
+    events = [event for event in log.events if event.time > time]
     lines = [_describe(event) for event in events[-_SHOWN_EVENTS:]]
     if left := len(events) - len(lines):
         lines.insert(0, f"… {counted(left, 'earlier event')}; --json lists all.")
-    last = log.events[-1].attributes["seq"] if log.events else -1
     data = {"events": [ocel.event_json(event) for event in events], "seq": last}
     return Result(text="\n".join(lines) or f"No events since then. The last is {last}.", data=data)
 
@@ -37,9 +37,10 @@ async def export(call: Call, given: params.ToFile) -> Result:
     return output.result("application/json", summary, event_count=events, object_count=objects)
 
 
-def _after(since: str) -> Callable[[Event], bool]:
+def _start(since: str) -> tuple[int, datetime]:
+    """The sequence number and the time after which events are wanted."""
     if re.fullmatch(r"-1|[0-9]{1,18}", since):
-        return lambda event: int(event.attributes["seq"]) > int(since)
+        return int(since), EPOCH
     try:
         if age := re.fullmatch(r"([0-9]+)([smhd])", since):
             start = datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])})
@@ -51,8 +52,7 @@ def _after(since: str) -> Callable[[Event], bool]:
             f"--since cannot be {since[:40]}. Give a sequence number, a time such as "
             "2026-01-05T10:00Z, or an age such as 30m.",
         ) from None
-    start = start if start.tzinfo else start.replace(tzinfo=UTC)
-    return lambda event: event.time > start
+    return -1, start if start.tzinfo else start.replace(tzinfo=UTC)
 
 
 def _describe(event: Event) -> str:

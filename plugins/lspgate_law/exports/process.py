@@ -10,7 +10,7 @@ from lspgate_law.exports import params
 from lspgate_law.mining import ocel, wording
 from lspgate_law.mining.declare import Model, Replay, replay
 from lspgate_law.mining.graph import Graph, one_line
-from lspgate_law.mining.history import history
+from lspgate_law.mining.history import history, own_activities
 from lspgate_law.mining.log import Log
 from lspgate_law.mining.shelf import choose, shelf
 
@@ -20,7 +20,8 @@ _MEDIA_TYPES = {"mermaid": "text/vnd.mermaid", "dot": "text/vnd.graphviz"}
 
 
 async def models(call: Call, _: Params) -> Result:
-    lines, rows = [], []
+    lines = []
+    rows: list[dict[str, Any]] = []
     for name, model in (await shelf(call)).items():
         if isinstance(model, Failure):
             lines.append(f"{name} does not load: {model.message}")
@@ -28,13 +29,13 @@ async def models(call: Call, _: Params) -> Result:
             continue
         lines.append(f"{name} (a case is one {model.case}) {model.about}".rstrip())
         lines += [f"  {constraint}" for constraint in model.constraints]
-        listed: Any = [str(constraint) for constraint in model.constraints]
+        listed = [str(constraint) for constraint in model.constraints]
         rows.append({"name": name, "case_type": model.case, "constraints": listed})
     return Result(text="\n".join(map(one_line, lines)), data={"models": rows})
 
 
 async def variants(call: Call, given: params.OfLog) -> Result:
-    _, [found] = await _replays(call, given, given.model or _USUAL_MODEL)
+    log, [found] = await _replays(call, given, given.model or _USUAL_MODEL)
     rows = [
         {
             "activities": variant.trace,
@@ -44,12 +45,14 @@ async def variants(call: Call, given: params.OfLog) -> Result:
         }
         for variant in found.variants
     ]
-    return Result(text=wording.variants(found), data={**found.to_json(), "variants": rows})
+    text = "\n".join([wording.variants(found), *_misspelt(log, [found])])
+    return Result(text=text, data={**found.to_json(), "variants": rows})
 
 
 async def check(call: Call, given: params.OfLog) -> Result:
-    _, replays = await _replays(call, given, given.model)
-    text, data = "\n".join(map(wording.violations, replays)), declare_json(replays)
+    log, replays = await _replays(call, given, given.model)
+    text = "\n".join([*map(wording.violations, replays), *_misspelt(log, replays)])
+    data = declare_json(replays)
     if data["violations"]:
         return Result("problems", text, data=data, exit=1)
     return Result(text=text, data=data)
@@ -93,6 +96,17 @@ def declare_json(replays: Sequence[Replay]) -> dict[str, Any]:
 def graph_json(graph: Graph, found: Replay) -> dict[str, Any]:
     measures = {"fitness": found.fitness, "precision": found.precision}
     return {**graph.to_json(), "case_type": found.model.case, **measures}
+
+
+def _misspelt(log: Log, replays: Sequence[Replay]) -> list[str]:
+    """A constraint on what can never happen would hold in silence."""
+    activities = own_activities() | {event.type for event in log.events}
+    known = activities | {*_OWN_TYPES, *log.object_types}
+    return [
+        one_line(f"note: {model.name} names {name}, which neither lspgate nor this log knows.")
+        for model in (found.model for found in replays)
+        for name in sorted({*model.activities, model.case} - known)
+    ]
 
 
 async def _replays(call: Call, given: params.OfLog, name: str | None) -> tuple[Log, list[Replay]]:

@@ -1,9 +1,10 @@
 """The directly-follows graph of some cases, and its forms as text."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 from typing import Any, Self
 
 from lspgate_law.mining.declare import Cases
@@ -15,21 +16,23 @@ Edge = tuple[str | None, str | None]
 @dataclass(frozen=True)
 class Graph:
     activities: dict[str, int]
-    """How often each happened, in the order in which they tend to come in a case."""
+    """How often each happened, in the order in which they tend to first come in a case."""
     edges: dict[Edge, int]
 
     @classmethod
     def of(cls, cases: Cases) -> Self:
         counts: Counter[str] = Counter()
-        places: dict[str, float] = {}
+        places: defaultdict[str, list[tuple[float, int]]] = defaultdict(list)
         edges: Counter[Edge] = Counter()
         for trace, weight in Counter(cases.values()).items():
+            firsts: dict[str, int] = {}
             for index, activity in enumerate(trace):
                 counts[activity] += weight
-                places[activity] = places.get(activity, 0) + weight * (index + 0.5) / len(trace)
+                if firsts.setdefault(activity, index) == index:
+                    places[activity].append((index / len(trace), weight))
             for edge in pairwise((None, *trace, None)):
                 edges[edge] += weight
-        order = sorted(counts, key=lambda name: places[name] / counts[name])
+        order = sorted(counts, key=lambda name: fmean(*zip(*places[name], strict=True)))
         return cls({name: counts[name] for name in order}, dict(edges.most_common()))
 
     def to_json(self) -> dict[str, Any]:

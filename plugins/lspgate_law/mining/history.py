@@ -19,6 +19,9 @@ _ACTIVITIES = {
     "init": "LawInitialized",
     "reseal": "ChainResealed",
     "survey": "GateChecked",
+    "action": "ActionRun",
+    "finding": "DependentsJudged",
+    "rollback": "RepairRolledBack",
     "waiver": "FindingWaived",
     "refusal": "AdmissionRefused",
     "lift": "RefusalLifted",
@@ -33,15 +36,25 @@ _ACTIVITIES = {
     "clear": "DiagnosticCleared",
 }
 """For the kinds of entry that name no activity themselves."""
+_NAMED_BY_THE_LAW = (
+    *("FakeReceiptDetected", "VersionViolationDetected", "RepairApplied"),
+    *("AgentEdit", "AgentDenied", "AgentStop", "AgentStopRefused"),
+)
 
 
-async def read_entries(call: Call, until: int | None = None) -> list[Entry]:
-    """All of them, read a stretch at a time so that other calls are served meanwhile."""
+def own_activities() -> set[str]:
+    """All that the law's log can hold, a plugin's aside."""
+    modelled = built_in("compositor").activities | built_in("anti-llm").activities
+    return {*_ACTIVITIES.values(), *_NAMED_BY_THE_LAW, *modelled}
+
+
+async def read_entries(call: Call, since: int = -1, until: int | None = None) -> list[Entry]:
+    """Read a stretch at a time so that other calls are served meanwhile."""
     law = law_of(call)
     last = law.seq if until is None else until
     entries: list[Entry] = []
-    for since in range(-1, last, _ENTRIES_PER_READ):
-        entries += law.entries(since, until=min(since + _ENTRIES_PER_READ, last))
+    for start in range(since, last, _ENTRIES_PER_READ):
+        entries += law.entries(start, until=min(start + _ENTRIES_PER_READ, last))
         await asyncio.sleep(0)
     return entries
 
@@ -139,14 +152,14 @@ class _Builder:
         return id
 
     def _document(self, file: str, content: Mapping[str, str | None]) -> str:
-        """Its version counts the contents that the law has seen."""
+        """Its version counts the contents seen. A file that is gone has an empty digest."""
         id = self._object("document", file, {"uri": self._to_uri(file)})
         version, digest = self._versions.get(id, (0, None))
         if file in content and (content[file] != digest or not version):
             self._versions[id] = version + 1, content[file]
             since = self._time if version else EPOCH
             self.objects[id].attributes.append(("version", since, version + 1))
-            self.objects[id].attributes.append(("digest", since, content[file] or "deleted"))
+            self.objects[id].attributes.append(("digest", since, content[file] or ""))
         return id
 
 

@@ -71,6 +71,8 @@ class Index:
     ) -> None:
         """All is asked before anything is written, so a file that fails leaves no trace."""
         words, outline = await reading.names()
+        if not reading.offered and diagnostics is None:
+            raise reading.lacking[0]
         # A meaning is asked about once, if possible where it is defined.
         fresh: dict[tuple[str, tuple[Target, ...]], Word] = {}
         for word in sorted(words, key=lambda word: word.tag is None):

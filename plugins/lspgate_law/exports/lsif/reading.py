@@ -48,6 +48,7 @@ class Reading:
     file: SourceFile
     offered: set[str] = field(default_factory=set)
     rejected: list[Failure] = field(default_factory=list)
+    lacking: list[Failure] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._from_uri = lru_cache(maxsize=None)(self.call.place.rules.from_uri)
@@ -98,8 +99,10 @@ class Reading:
             method = f"textDocument/{feature}"
             replies = await self.servers.requests(self.call, self.file, method, batch)
         except Failure as failure:
-            if failure.reason != "unsupported-language":
+            # A server that is not installed is named in place of one that lacks the feature.
+            if failure.reason not in ("unsupported-language", "no-server-installed"):
                 raise
+            self.lacking.append(failure)
             return [None] * len(batch)
         self.offered.add(feature)
         return replies

@@ -11,6 +11,7 @@ from lspgate_law.exports.process import replay_all
 from lspgate_law.exports.report import sections
 from lspgate_law.exports.report.markup import Markup, tag
 from lspgate_law.exports.report.story import tell
+from lspgate_law.mesh.events import Entry
 from lspgate_law.mining.history import history, read_entries
 from lspgate_law.mining.shelf import shelf
 from lspgate_law.registry import law_of
@@ -24,15 +25,13 @@ async def export(call: Call, given: params.ToFile) -> Result:
         gate = await call.invoke("gate.check")
         vector = await call.invoke("conformance.vector")
         chain = await call.invoke("receipt.validate")
-        entries = await read_entries(call)
+        entries, key = await _record(call)
         log, models = await history(call, entries), (await shelf(call)).values()
         replays = await replay_all(log, [m for m in models if not isinstance(m, Failure)])
         unloaded = [model.message for model in models if isinstance(model, Failure)]
         story = await asyncio.to_thread(tell, entries)
         name, state = call.place.rules.name(call.workspace), gate.data.get("gate", "UNKNOWN")
         about = [await _revision(call), f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"]
-        with law_of(call).log.reading() as ledger:
-            key = ledger.public_key
         body = [
             sections.header(name, about if call.place.on_host else [call.place.name, *about]),
             sections.gate(state, gate, chain),
@@ -49,6 +48,16 @@ async def export(call: Call, given: params.ToFile) -> Result:
         )
     summary = f"gate {state}, {counted(len(story.conversations), 'conversation')}."
     return output.result("text/html", summary, gate=state)
+
+
+async def _record(call: Call) -> tuple[list[Entry], str]:
+    """The entries and the public key, as far as they can be read even from a damaged chain."""
+    try:
+        with law_of(call).log.reading() as ledger:
+            last, key = ledger.head().sequence, ledger.public_key
+        return await read_entries(call, until=last), key
+    except Failure:
+        return [], "none"
 
 
 def _page(title: str, body: list[Markup]) -> Markup:

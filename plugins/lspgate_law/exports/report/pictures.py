@@ -1,7 +1,7 @@
 """The report's two kinds of picture, as SVG that takes its colours from the page."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from lspgate.api import counted
@@ -12,6 +12,7 @@ from lspgate_law.mining.graph import Graph
 _WIDTH, _HEIGHT = 920, 210
 _LEFT, _RIGHT, _TOP, _BOTTOM = 40, 908, 14, 180
 _MAX_STEPS = 400
+_MARKS = {"edit": ("plain", 3.5), "denial": ("bad", 6), "repair": ("info", 6), "stop": ("good", 6)}
 
 _GRAPH_WIDTH, _NODE_WIDTH, _NODE_HEIGHT, _ROW = 440, 216, 28, 56
 _MAX_NODES, _MAX_LABEL = 24, 25
@@ -30,28 +31,28 @@ def chart(levels: Sequence[Level]) -> Markup:
 
     def line(counts: list[int]) -> str:
         moves = (f"V{y(n):.1f}H{_LEFT + width * (i + 1):.1f}" for i, n in enumerate(counts))
-        return f"M{_LEFT} {y(counts[0]):.1f}{''.join(moves)}"
+        return f"M{_LEFT} {_BOTTOM}{''.join(moves)}"
 
     parts = []
     for count in range(0, top + 1, unit):
         parts.append(tag("path.grid", d=f"M{_LEFT} {y(count):.1f}H{_RIGHT}"))
         parts.append(tag("text.tick", count, x=_LEFT - 10, y=y(count) + 4, text_anchor="end"))
     pattern = "%H:%M:%S" if steps[-1].time - steps[0].time < 43200 else "%b %d %H:%M"
+    times: dict[str, float] = {}
     for index in range(0, len(steps), math.ceil(len(steps) / 6)):
-        label = f"{datetime.fromtimestamp(steps[index].time, UTC):{pattern}}"
-        x = min(_LEFT + width * index, _RIGHT - 70)
-        parts.append(tag("text.tick", label, x=x, y=_HEIGHT - 6))
+        time = f"{datetime.fromtimestamp(steps[index].time, UTC):{pattern}}"
+        times.setdefault(time, min(_LEFT + width * index, _RIGHT - 70))
+    parts += [tag("text.tick", time, x=x, y=_HEIGHT - 6) for time, x in times.items()]
     errors = line([step.errors for step in steps])
     parts.append(tag("path.area.bad", d=f"{errors}V{_BOTTOM}H{_LEFT}Z"))
     if any(step.warnings for step in steps):
         parts.append(tag("path.line.dashed.doubt", d=line([step.warnings for step in steps])))
     parts.append(tag("path.line.bad", d=errors))
     for index, step in enumerate(steps):
-        if moment := step.moment:
+        if (moment := step.moment) and moment.kind in _MARKS:
             told = tag("title", f"{moment.title} {', '.join(moment.files[:3])}")
             x = _LEFT + width * (index + 0.5)
-            size = 3 if moment.kind in ("edit", "mended", "finding") else 5.5
-            tone = "plain" if size == 3 else moment.tone
+            tone, size = _MARKS[moment.kind]
             parts.append(tag(f"circle.mark.{tone}", told, cx=x, cy=y(step.errors), r=size))
     most = counted(max(step.errors for step in steps), "error")
     label = f"At most {most}, and {levels[-1].errors:,} at the end"
@@ -67,25 +68,27 @@ def _thinned(levels: Sequence[Level]) -> list[Level]:
 
 
 def flow(graph: Graph, name: str) -> Markup:
-    """Activities in a column. Arrows that skip ahead bow to the right, those back to the left."""
+    """Activities in a column. An arrow that does not lead to the next one goes round the side."""
     common = sorted(graph.activities, key=lambda activity: -graph.activities[activity])
     kept = set(common[:_MAX_NODES])
     rows = {a: row for row, a in enumerate((a for a in graph.activities if a in kept), 1)}
     end, middle = len(rows) + 1, _GRAPH_WIDTH / 2
-    most = max(graph.edges.values())
+    edges = {
+        (rows[origin] if origin else 0, rows[to] if to else end): (origin, to, count)
+        for (origin, to), count in graph.edges.items()
+        if all(side is None or side in rows for side in (origin, to))
+    }
+    most, lanes = max(graph.edges.values()), _lanes(edges)
     head = tag("path.head", d="M0 0L8 4L0 8Z")
     size = {"markerWidth": 8, "markerHeight": 8, "refX": 7, "refY": 4}
     parts = [tag("marker", head, id=name, orient="auto", markerUnits="userSpaceOnUse", **size)]
     labels = []
-    for (origin, to), count in graph.edges.items():
-        if all(side is None or side in rows for side in (origin, to)):
-            path, x, y = _arrow(rows[origin] if origin else 0, rows[to] if to else end, end)
-            told = tag("title", f"{origin or 'start'} → {to or 'end'}: {count:,}")
-            weight = 1 + 1.5 * count / most
-            parts.append(
-                tag("path.arrow", told, d=path, stroke_width=weight, marker_end=f"url(#{name})")
-            )
-            labels.append(tag("text.count", count, x=x, y=y + 4, text_anchor="middle"))
+    for step, (origin, to, count) in edges.items():
+        path, x, y = _arrow(*step, end, lanes.get(step))
+        told = tag("title", f"{origin or 'start'} → {to or 'end'}: {count:,}")
+        weight, tip = 1 + 1.5 * count / most, f"url(#{name})"
+        parts.append(tag("path.arrow", told, d=path, stroke_width=weight, marker_end=tip))
+        labels.append(tag("text.count", count, x=x, y=y + 4, text_anchor="middle"))
     for row, shape in ((0, "circle.begin"), (end, "circle.finish")):
         parts.append(tag(shape, cx=middle, cy=_centre(row), r=7))
     parts += [_node(activity, graph.activities[activity], row) for activity, row in rows.items()]
@@ -98,22 +101,37 @@ def _centre(row: int) -> int:
     return 12 + row * _ROW
 
 
-def _arrow(origin: int, to: int, end: int) -> tuple[str, float, float]:
+def _lanes(steps: Iterable[tuple[int, int]]) -> dict[tuple[int, int], float]:
+    """How far out each bowed arrow goes, from -1 on the left to 1 on the right."""
+    lanes: dict[tuple[int, int], int] = {}
+    for step in sorted(steps, key=lambda step: abs(step[1] - step[0])):
+        if step[1] != step[0] + 1:
+            beside = [
+                lane
+                for other, lane in lanes.items()
+                if min(other) <= max(step) and min(step) <= max(other)
+            ]
+            lanes[step] = min(max([0, *beside]) + 1, min([0, *beside]) - 1, key=abs)
+    widest = max([3, *map(abs, lanes.values())])
+    return {step: lane / widest for step, lane in lanes.items()}
+
+
+def _arrow(origin: int, to: int, end: int, lane: float | None) -> tuple[str, float, float]:
     """The path between two rows, and where its count goes."""
-    middle, (y1, y2) = _GRAPH_WIDTH / 2, (_centre(origin), _centre(to))
+    middle, y1, y2 = _GRAPH_WIDTH / 2, _centre(origin), _centre(to)
 
     def reach(length: int) -> Iterator[float]:
         return (8 if row in (0, end) else length / 2 for row in (origin, to))
 
-    if to == origin + 1:
+    if lane is None:
         below, above = reach(_NODE_HEIGHT)
         return f"M{middle} {y1 + below}V{y2 - above}", middle + 18, (y1 + y2) / 2
-    side = 1 if to > origin else -1
-    # Arrows leave a node on one side of its middle and arrive on the other, so both can be seen.
-    y1, y2 = (y1 + side * 6 * (origin != 0), y2 - side * 6 * (to != end))
+    side, down = math.copysign(1, lane), 1 if to > origin else -1
+    # Arrows meet a node off its middle, so that those from above and below stay apart.
+    y1, y2 = y1 + down * 7 * (origin != 0), y2 - down * 7 * (to != end)
     x1, x2 = (middle + side * half for half in reach(_NODE_WIDTH))
-    bow = middle + side * (_NODE_WIDTH / 2 + 30 + 95 * (abs(to - origin) / end) ** 0.8)
-    apex = (x1 + x2) / 8 + 0.75 * bow
+    apex = middle + side * (_NODE_WIDTH / 2 + 8) + lane * 88
+    bow = (apex - (x1 + x2) / 8) / 0.75
     return f"M{x1} {y1}C{bow:.0f} {y1} {bow:.0f} {y2} {x2} {y2}", apex, (y1 + y2) / 2
 
 

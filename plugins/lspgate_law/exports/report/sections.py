@@ -16,12 +16,12 @@ from lspgate_law.mining.graph import Graph
 from lspgate_law.mining.log import Log
 
 _MAX_FINDINGS, _MAX_CONVERSATIONS, _MAX_MOMENTS, _MAX_PER_MOMENT = 100, 30, 200, 5
-_OPEN_CONVERSATIONS = 3
+_MAX_REASONS, _OPEN_CONVERSATIONS = 12, 3
 _TONES = {
     **dict.fromkeys(("CLEAR", "admitted"), "good"),
     **dict.fromkeys(("BLOCKED", "refused", "error"), "bad"),
 }
-_COUNTED = {"edit": "edit", "denial": "denial", "repair": "repair", "law": "change to the law"}
+_COUNTED = {"edit": "edit", "denial": "denial", "repair": "repair", "law": "law change"}
 _MOVES = ("Agent", "Repair", "FindingWaived", "Release", "Evidence")
 """What a conversation does, as against the checks that this sets off."""
 
@@ -33,17 +33,24 @@ def header(name: str, about: Sequence[str]) -> Markup:
 
 def gate(state: str, result: Result, chain: Result) -> Markup:
     findings = result.data.get("findings", [])
-    # The findings get a table, so of the gate's own words only the rest is repeated.
-    places = tuple(f"{found['file']}:{found['line']}:" for found in findings)
-    why = [line for line in result.text.splitlines() if not line.startswith((" ", *places))]
+    refusals = result.data.get("refusals", ())
+    why = [
+        result.text.partition("\n")[0].removeprefix(f"{state}: "),
+        *("{axis} is refused for {file}: {reason}".format(**refusal) for refusal in refusals),
+        *result.data.get("obstacles", ()),
+        *result.data.get("doubts", ()),
+    ]
     badges = [
         _badge("bad", "andon pulled") if result.data.get("andon") else None,
         _chain_badge(chain),
     ]
+    if chain.exit_code == 1:
+        why.insert(1, "The history on this page comes from a damaged chain, and may be false.")
     return tag(
         f"section.verdict.{_TONES.get(state, 'doubt')}",
         tag("div.row", tag("h2", f"Gate {state.lower()}"), badges),
-        [tag("p", _prose(line.removeprefix(f"{state}: "))) for line in why[:12] if line],
+        [tag("p", _prose(line)) for line in why[:_MAX_REASONS]],
+        _left_out(len(why[_MAX_REASONS:]), "more reason"),
         _findings(findings, _MAX_FINDINGS),
         id="gate",
     )
@@ -133,13 +140,14 @@ def process(log: Log, replays: Sequence[Replay], unloaded: Sequence[str]) -> Mar
 
 def chain(result: Result, head: Entry | None, public_key: str) -> Markup:
     facts = {"Last receipt": head.receipt_id if head else "none", "Public key": public_key}
+    told = result.text.partition("\n")[0] if result.exit_code else "Every link and signature holds."
     how = (
         "This page is not signed. For proof, ask for the file from `lspgate export bundle` "
         "and run `lspgate receipt validate --file FILE --public-key KEY`."
     )
     card = tag(
         "div.card",
-        tag("p", _chain_badge(result), " ", _prose(result.text.partition("\n")[0])),
+        tag("p", _chain_badge(result), " ", _prose(told)),
         tag("dl", [(tag("dt", key), tag("dd", tag("code", text))) for key, text in facts.items()]),
         tag("p.faint", _prose(how)),
     )
@@ -164,14 +172,15 @@ def _conversation(account: str, id: str, moments: Sequence[Moment], is_open: boo
     kinds = Counter(moment.kind for moment in moments)
     tones = {"denial": "bad", "repair": "info", "law": "doubt"}
     badges = [
-        _badge(tones.get(kind, "plain"), counted(kinds[kind], noun).replace("laws", "law"))
+        _badge(tones.get(kind, "plain"), counted(kinds[kind], noun))
         for kind, noun in _COUNTED.items()
         if kinds[kind]
     ]
     shown = moments
     if len(moments) > _MAX_MOMENTS:  # Uneventful edits give way first.
         ranked = sorted(moments, key=lambda m: (m.tone != "plain", m.entry.seq))[-_MAX_MOMENTS:]
-        shown = sorted(ranked, key=lambda moment: moment.entry.seq)
+        kept = {moment.entry.seq for moment in ranked}
+        shown = [moment for moment in moments if moment.entry.seq in kept]
     name = "Command line" if id.startswith("default:") or not id else id
     began = f"{account} · {_time(moments[0].entry):%Y-%m-%d}"
     return tag(
@@ -187,6 +196,7 @@ def _moment(moment: Moment) -> Markup:
     time, left = _time(moment.entry), len(moment.files) - _MAX_PER_MOMENT
     line = [
         tag("b", moment.title),
+        tag("span.faint", "because of") if moment.kind == "denial" and moment.files else None,
         [tag("code", file) for file in moment.files[:_MAX_PER_MOMENT]],
         tag("span.faint", f"and {left:,} more") if left > 0 else None,
         [_badge(moment.tone, code) for code in moment.codes[:_MAX_PER_MOMENT]],

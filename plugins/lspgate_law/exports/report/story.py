@@ -10,6 +10,8 @@ from lspgate_law.mesh.events import Entry
 from lspgate_law.mining.history import codes_of, files_of
 
 Tone = Literal["good", "bad", "doubt", "info", "plain"]
+_Counts = tuple[int, int]
+"""Errors and warnings."""
 
 _ATTEMPTS = {"edit": "an edit", "shell": "a shell command", "read": "a read", "stop": "a stop"}
 _STOPS: dict[str, tuple[str, Tone]] = {
@@ -60,17 +62,10 @@ class Story:
 
 def tell(entries: Iterable[Entry]) -> Story:
     story = Story()
-    last: dict[str, tuple[int, int]] = {}
+    last: dict[str, _Counts] = {}
     errors = warnings = 0
     for entry in entries:
-        now = {file: (0, 0) for file, digest in entry.content.items() if digest is None}
-        unfinished = {c["file"] for c in entry.facts.get("children", ()) if c["failure"]}
-        for document in entry.facts["documents"] if entry.kind == "flush" else ():
-            counts, known = (document["errors"], document["warnings"]), last.get(document["file"])
-            # A check that did not finish has not shown that anything went away.
-            if known and document["file"] in unfinished:
-                counts = max(counts[0], known[0]), max(counts[1], known[1])
-            now[document["file"]] = counts
+        now = _counts(entry, last)
         mended = [file for file, (left, _) in now.items() if last.get(file, (0, 0))[0] and not left]
         for file, counts in now.items():
             before = last.get(file, (0, 0))
@@ -79,34 +74,58 @@ def tell(entries: Iterable[Entry]) -> Story:
         moment = _moment(entry, mended)
         if moment:
             key = entry.account, entry.conversation
-            story.conversations[key] = story.conversations.pop(key, [])
-            story.conversations[key].append(moment)
+            own = story.conversations[key] = story.conversations.pop(key, [])
+            own.insert(len(own) - bool(own and _caused(entry, own[-1])), moment)
             story.tally[moment.kind] += 1
         if moment or entry.kind == "flush":
             story.levels.append(Level(entry.time, errors, warnings, moment))
     return story
 
 
+def _caused(entry: Entry, last: Moment) -> bool:
+    """An edit is recorded once it has been checked, so after the good news that it brought."""
+    same_content = entry.content.items() & last.entry.content.items()
+    return (entry.kind, last.kind) == ("edit", "mended") and bool(same_content)
+
+
+def _counts(entry: Entry, last: Mapping[str, _Counts]) -> dict[str, _Counts]:
+    """The files of whose findings an entry brings news."""
+    if entry.kind != "flush":
+        return {file: (0, 0) for file, digest in entry.content.items() if digest is None}
+    children = entry.facts["children"]
+    finished = {c["file"] for c in children} - {c["file"] for c in children if c["failure"]}
+    now = {}
+    for document in entry.facts["documents"]:
+        # A check that did not finish has not shown that anything went away.
+        least = (0, 0) if document["file"] in finished else last.get(document["file"], (0, 0))
+        now[document["file"]] = (
+            max(document["errors"], least[0]),
+            max(document["warnings"], least[1]),
+        )
+    return now
+
+
 def _moment(entry: Entry, mended: Sequence[str]) -> Moment | None:
     files, codes, facts = files_of(entry), codes_of(entry), entry.facts
     match entry.kind:
-        case "edit":
+        case "edit" | "finding":
             charges = entry.detail.get("charges", {}).values()
             faults = [fault for charge in charges for fault in charge["faults"]]
             note = f"{counted(len(faults), 'error')} to fix" if faults else ""
-            title = "Edited" if any(entry.content.values()) else "Deleted"
-            if not entry.content:
-                return (
-                    Moment(entry, "finding", "Found", "doubt", (), (), note, faults)
-                    if faults
-                    else None
-                )
-            tone: Tone = "doubt" if faults else "plain"
-            return Moment(entry, "edit", title, tone, list(entry.content), (), note, faults)
+            if entry.kind == "edit":
+                title = "Edited" if any(entry.content.values()) else "Deleted"
+                tone: Tone = "doubt" if faults else "plain"
+                return Moment(entry, "edit", title, tone, list(entry.content), (), note, faults)
+            if faults:
+                return Moment(entry, "finding", "Found", "doubt", (), (), note, faults)
+        case "rollback":
+            return Moment(entry, "rollback", "A repair was rolled back", "doubt", files)
         case "denial":
             what = _ATTEMPTS.get(facts.get("attempt", ""), "a call")
             title = f"Denied {what} ({entry.action})"
             return Moment(entry, "denial", title, "bad", files, codes, facts.get("why", ""))
+        case "law-change" if entry.seq == 1:
+            return None  # The files as the law first found them.
         case "stop":
             title, tone = _STOPS.get(entry.outcome, ("Stopped", "plain"))
             kind = "denial" if entry.outcome == "refused" else "stop"

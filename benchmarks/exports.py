@@ -1,0 +1,111 @@
+"""How the time of each export grows with ten times the events, or ten times the files."""
+
+import asyncio
+import gc
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from lspgate_law.registry import law_of
+from support.project import Project
+from support.toolchain import copy_rich
+
+ROUNDS = 5
+FLUSHES, FILES = 500, 20
+ON_EVENTS: dict[str, tuple[str, dict[str, str]]] = {
+    "ocel export": ("ocel.export", {"output": "../home/log.json"}),
+    "process replay FILE": ("process.replay", {"ocel_path": "../home/log.json"}),
+    "process dfg": ("process.dfg", {}),
+    "export bundle": ("export.bundle", {"output": "../home/bundle.json"}),
+    "report": ("report", {"output": "../home/report.html"}),
+}
+ON_FILES = {"export lsif": ("export.lsif", {"output": "../home/dump.lsif"})}
+MODULE = '''from part{before} import Part{before}, weigh{before}
+
+
+class Part{own}:
+    """One of many."""
+
+    def __init__(self, mass: int) -> None:
+        self.mass = mass
+
+    def heavier(self, other: Part{before}) -> bool:
+        return self.mass > weigh{before}(other)
+
+
+def weigh{own}(part: Part{own}) -> int:
+    return sum(len(str(number)) for number in range(part.mass))
+'''
+
+
+async def with_events(project: Any, scale: int) -> None:
+    """Real verdicts of real files, alternately clean and not."""
+    for number in range(FLUSHES * scale):
+        name, value = f"part{number % 50}.py", number if number % 3 else f"'{number}'"
+        project.write({name: f"mass: int = {value}\n"})
+        caller = project.caller(conversation=f"c{number // 100}")
+        await project.call("LspDiagnostics", caller, file_path=name)
+    assert law_of(await project.kernel.enter(project.caller())).seq >= FLUSHES * scale
+
+
+async def with_files(project: Any, scale: int) -> None:
+    count = FILES * scale
+    project.write(
+        {f"part{n}.py": MODULE.format(own=n, before=(n - 1) % count) for n in range(count)}
+    )
+
+
+async def seconds(project: Any, action: str, params: dict[str, str]) -> float:
+    if action == "export.lsif":  # Or the replies of the last round would be remembered.
+        await project.call("server.reload")
+        await project.call("LspDiagnostics", file_path=str(next(project.root.rglob("*.py"))))
+    gc.collect()
+    start = time.perf_counter()
+    result = await project.call(action, **params)
+    assert not result.failed, result.text
+    return time.perf_counter() - start
+
+
+async def compare(
+    top: Path,
+    fill: Callable[[Any, int], Awaitable[None]],
+    work: dict[str, tuple[str, dict[str, str]]],
+    size: str,
+) -> None:
+    """The two sizes take turns, and each keeps its best time."""
+    projects = [Project(Path(tempfile.mkdtemp(dir=top))) for _ in range(2)]
+    try:
+        for project, scale in zip(projects, (1, 10), strict=True):
+            await fill(project, scale)
+        for name, (action, params) in work.items():
+            rounds = [[await seconds(p, action, params) for p in projects] for _ in range(ROUNDS)]
+            small, large = map(min, zip(*rounds, strict=True))
+            print(
+                f"{name:<22}{size:<14}{small:>8.3f}{large:>10.3f}{large / small:>8.1f}", flush=True
+            )
+    finally:
+        for project in projects:
+            await project.close()
+
+
+async def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        top = Path(folder).resolve()
+        print(f"{'':<22}{'size':<14}{'1x (s)':>8}{'10x (s)':>10}{'ratio':>8}")
+        await compare(top, with_events, ON_EVENTS, f"{FLUSHES} flushes")
+        await compare(top, with_files, ON_FILES, f"{FILES} files")
+        project = Project(top)
+        try:
+            copy_rich(project.root)
+            start = time.perf_counter()
+            result = await project.call("export.lsif", output="../home/dump.lsif")
+            print(f"\nrich, with ty: {time.perf_counter() - start:.0f} s for", end="")
+            print(result.text.partition(":")[2])
+        finally:
+            await project.close()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
