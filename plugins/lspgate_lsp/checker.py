@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from operator import index
 
 from lspgate.api import Call, Diagnostic, Failure, Part, Source, SourceFile, Verdict
 from lspgate.api.results import SEVERITIES
@@ -193,12 +194,17 @@ class Checker:
 
 def to_diagnostic(raw: Raw, file: SourceFile, shown: str, server_id: str) -> Diagnostic:
     source, code, message = raw.get("source") or server_id, raw.get("code"), raw["message"]
+    # Some servers put a finding about the whole file on line -1.
+    start, end = (
+        {key: max(index(raw["range"][end][key]), 0) for key in ("line", "character")}
+        for end in ("start", "end")
+    )
     return Diagnostic(
         shown,
-        *file.from_lsp(raw["range"]["start"]),
+        *file.from_lsp(start),
         SEVERITIES[(raw.get("severity") or 1) - 1],
         "" if code is None else str(code),
         server_id if source.lower() == server_id else source,
-        message if isinstance(message, str) else message["value"],
-        *file.from_lsp(raw["range"]["end"]),
+        message if isinstance(message, str) else str(message["value"]),
+        *file.from_lsp(end),
     )

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-_HEADER = re.compile(rb"(content-length|content-type)[ \t]*:[ \t]*(.*?)\s*", re.IGNORECASE)
+_HEADER = re.compile(rb"(content-length|content-type)[ \t]*:[ \t]*(.*)", re.IGNORECASE)
 
 
 class FrameError(Exception):
@@ -39,7 +39,7 @@ async def _read_length(stream: asyncio.StreamReader) -> int:
     while (line := await stream.readuntil(b"\n")).strip() or length is None:
         if not line.strip():
             continue
-        header = _HEADER.fullmatch(line)
+        header = _HEADER.fullmatch(line.rstrip())
         is_length = header is not None and header[1].lower() == b"content-length"
         if header is None or (is_length and not (header[2].isdigit() and len(header[2]) < 20)):
             raise FrameError(f"{line.strip()[:200].decode(errors='replace')!r} for a header")
