@@ -1,6 +1,7 @@
 """A verdict belongs to the bytes on disk, whoever changed them and however."""
 
 import json
+import os
 import sys
 
 from support.languages import PYRIGHT, TS5, TS7, TY, errors, for_dialects, status
@@ -163,3 +164,14 @@ async def test_a_stand_in_is_named(project):
     result = await project.call("LspDiagnostics", file_path="main.py")
     assert result.status == "clean" and "(ty)" in result.text
     assert "lspgate server install pyright" in result.text
+
+
+@for_dialects()
+async def test_a_change_that_keeps_size_and_time(project, dialect):
+    dialect.prepare(project)
+    lib, caller = "lib" + dialect.suffix, "caller" + dialect.suffix
+    project.write({caller: dialect.caller})
+    for round in range(4):
+        project.write({lib: dialect.library.replace("total", "other" if round % 2 else "total")})
+        os.utime(project.root / lib, (1, 1))
+        assert await status(project, caller) == ("problems" if round % 2 else "clean")
