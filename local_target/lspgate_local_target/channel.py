@@ -15,6 +15,8 @@ class Channel(Process, asyncssh.SSHClientSession[bytes]):
     def __init__(self) -> None:
         self.stdout = asyncio.StreamReader(limit=2**20)
         self.stderr = asyncio.StreamReader(limit=2**20)
+        self._exited = asyncio.Event()
+        """Before `_closed`, when a child of the program holds its streams open."""
         self._closed = asyncio.Event()
 
     def connection_made(self, chan: asyncssh.SSHClientChannel[bytes]) -> None:
@@ -32,8 +34,15 @@ class Channel(Process, asyncssh.SSHClientSession[bytes]):
         self.stderr.feed_eof()
         return True
 
+    def exit_status_received(self, status: int) -> None:
+        self._exited.set()
+
+    def exit_signal_received(self, signal: str, core_dumped: bool, msg: str, lang: str) -> None:
+        self._exited.set()
+
     def connection_lost(self, exc: Exception | None) -> None:
         self.eof_received()
+        self._exited.set()
         self._closed.set()
 
     def write(self, data: bytes) -> None:
@@ -44,7 +53,7 @@ class Channel(Process, asyncssh.SSHClientSession[bytes]):
         self._channel.write_eof()
 
     async def wait(self) -> int:
-        await self._closed.wait()
+        await self._exited.wait()
         code = self._channel.get_returncode()
         if code is None:
             raise Failure("unavailable", "The SSH connection ended. Ask again.")
@@ -52,6 +61,9 @@ class Channel(Process, asyncssh.SSHClientSession[bytes]):
 
     async def close(self) -> bool:
         """Let go of the session. That tells nothing of its program."""
+        if self._exited.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closed.wait(), 1)  # For the last of its output.
         self._channel.abort()
         self.connection_lost(None)
         return True

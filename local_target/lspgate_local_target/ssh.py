@@ -14,9 +14,10 @@ from lspgate.remote.dialect import Dialect
 from lspgate.remote.posix import Posix
 from lspgate_local_target.channel import Channel
 from lspgate_local_target.pairing import Pairing, split_address
+from lspgate_local_target.windows.dialect import Windows
 
 _CONNECT_SECONDS = 15
-_DIALECTS: dict[str, Dialect] = {"posix": Posix()}
+_DIALECTS: dict[str, Dialect] = {"posix": Posix(), "windows": Windows()}
 
 logging.getLogger("asyncssh").setLevel(logging.WARNING)
 

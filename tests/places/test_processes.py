@@ -76,6 +76,14 @@ async def test_closing_ends_a_stubborn_tree(place):
     assert await process.close()
 
 
+async def test_an_exit_is_seen_while_a_child_holds_the_streams(place):
+    nap = unique_sleep()
+    process = await place.spawn(["sh", "-c", f"{nap} & echo bye >&2; exit 3"], place.root)
+    assert await process.wait() == 3
+    assert await process.close()
+    assert (await process.stderr.read(), running(nap)) == (b"bye\n", [])
+
+
 async def test_cancelling_a_command_ends_it(place):
     nap = unique_sleep()
     task = asyncio.create_task(place.run(nap.split(), place.root))

@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import psutil
 
@@ -80,7 +80,10 @@ class Sshd:
         names = []
         for process in self.processes():
             with suppress(psutil.Error):
-                names.append(process.name())
+                # Not `name()`, which a Windows program changes when it names its main thread.
+                names += [
+                    PureWindowsPath(word).name.split(":")[0] for word in process.cmdline()[:1]
+                ]
         return names
 
     async def pair(self, project, name="box", port=None, **changes):

@@ -19,7 +19,7 @@ class Lease:
 
 
 class Dialect(ABC):
-    """Every channel runs one fixed command, which reads a line and does what it says.
+    """Every channel runs one fixed command, which reads an opening and does what it says.
 
     So no file name or argument is ever part of a command line that a login shell reads.
     """
@@ -30,7 +30,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def helper(self, lease: Lease) -> bytes:
-        """The line that makes the channel a helper."""
+        """The opening that makes the channel a helper."""
 
     @abstractmethod
     def program(
@@ -41,7 +41,7 @@ class Dialect(ABC):
         env: Mapping[str, str],
         path: Sequence[str],
     ) -> bytes:
-        """The line that hands the channel's streams to a program. `path` is its whole PATH."""
+        """The opening that hands the channel to a program. `path` is its whole PATH."""
 
     @abstractmethod
     def request(self, words: Sequence[Argument]) -> bytes:

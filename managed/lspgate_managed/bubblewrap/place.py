@@ -35,7 +35,10 @@ class BubblewrapPlace(HelpedPlace):
 
     async def ask(self, *words: Argument) -> bytes:
         self._request.recheck()
-        return await (self._view or await self._look()).helper.ask(*words)
+        view = self._view
+        if view is None or view.helper.lost.done():
+            view = await self._look()
+        return await view.helper.ask(*words)
 
     async def real_path(self, path: str) -> str:
         # Both sides see the workspace's own folders alike. Only links are the helper's to follow.

@@ -19,7 +19,7 @@ _PREFIX_MARKS = ("pyvenv.cfg", "conda-meta", "go.env", "lib/jvm.cfg", "lib/pytho
 _PREFIX_PARTS = ("lib", "lib64", "libexec", "include")
 
 _TOOLCHAINS = {
-    "RUSTUP_HOME": (".rustup", ["toolchains", "settings.toml"]),
+    "RUSTUP_HOME": (".rustup", ["."]),
     "CARGO_HOME": (".cargo", ["registry", "git/checkouts"]),
     "GOPATH": ("go", ["pkg/mod"]),
     "PYENV_ROOT": (".pyenv", ["libexec", "pyenv.d", "plugins", "versions", "version"]),
@@ -40,7 +40,7 @@ def toolchain_homes(env: Mapping[str, str], home: str) -> Iterator[tuple[str, st
     for variable, (default, parts) in _TOOLCHAINS.items():
         top = env.get(variable) or os.path.join(home, default)
         if os.path.isabs(top) and os.path.isdir(top):
-            yield variable, top, [os.path.join(top, part) for part in parts]
+            yield variable, top, [POSIX.join(top, part) for part in parts]
 
 
 def needs_of(folders: Iterable[str], home: str) -> set[str]:

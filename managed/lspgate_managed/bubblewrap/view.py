@@ -130,7 +130,7 @@ class Sight:
         """Cover lspgate's keys, settings and socket where they lie inside something shown."""
         folders = self.folders
         sockets = Path(f"/tmp/lspgate-{os.getuid()}")
-        hidden = [folders.state, folders.config / "config.toml", sockets]
+        hidden = [folders.state, folders.cache, folders.config / "config.toml", sockets]
         for secret in [os.path.realpath(path) for path in hidden if path.exists()]:
             for at, source in mounts.items():
                 if POSIX.contains(real := os.path.realpath(source), secret):
