@@ -38,11 +38,12 @@ async def edit_then_ask(project: Any, dialect: Any, on: str, number: int) -> flo
     return seconds
 
 
-async def measure(top: Path, dialect: Any) -> dict[str, float]:
+async def measure(top: Path, dialect: Any, more_files: int) -> dict[str, float]:
     """The median seconds in each place, in a workspace that holds the sources of `rich`."""
     project: Any = Project(top)
     dialect.prepare(project, max_servers=16)
     toolchain.copy_rich(project.root)
+    project.write({f"notes/{number // 50}/{number}.txt": "" for number in range(more_files)})
     path = project.env["PATH"]
     sshd = await Sshd(top / "computer", path).start()
     near, far = Network(sshd.port), Network(sshd.port, DELAY)
@@ -67,10 +68,10 @@ async def measure(top: Path, dialect: Any) -> dict[str, float]:
 
 
 def main() -> None:
-    for dialect in (languages.TY, languages.PYRIGHT):
+    for dialect, more_files in ((languages.TY, 0), (languages.PYRIGHT, 0), (languages.TY, 20_000)):
         with tempfile.TemporaryDirectory() as top:
-            medians = asyncio.run(measure(Path(top).resolve(), dialect))
-        print(f"{dialect.server}, median of {ROUNDS}")
+            medians = asyncio.run(measure(Path(top).resolve(), dialect, more_files))
+        print(f"{dialect.server}, rich and {more_files:,} more files, median of {ROUNDS}")
         for name, seconds in medians.items():
             print(f"  {name:<20} {seconds * 1000:6.1f} ms {seconds / medians['host']:6.2f} x host")
         trips = (medians["computer, 40 ms"] - medians["computer, no delay"]) / DELAY

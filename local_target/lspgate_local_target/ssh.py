@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import Sequence
-from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import asyncssh
@@ -17,6 +16,7 @@ from lspgate_local_target.pairing import Pairing, split_address
 from lspgate_local_target.windows.dialect import Windows
 
 _CONNECT_SECONDS = 15
+_KNOWN_HOSTS = ("~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts")
 _DIALECTS: dict[str, Dialect] = {"posix": Posix(), "windows": Windows()}
 
 logging.getLogger("asyncssh").setLevel(logging.WARNING)
@@ -157,13 +157,12 @@ class _Doorman(asyncssh.SSHClient):
         self._is_new = False
 
     def load(self, configured: object) -> None:
-        if self._file is not None:
-            self._known = asyncssh.read_known_hosts(self._file)
-        elif self._pinned is None:
-            files = configured if isinstance(configured, list) else []
-            for file in files or ["~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts"]:
-                with suppress(FileNotFoundError), open(os.path.expanduser(file)) as stream:
-                    self._known.load(stream.read())
+        if self._pinned is not None:
+            return
+        files = configured if isinstance(configured, list) and configured else _KNOWN_HOSTS
+        usual = [path for file in files if (path := Path(file).expanduser()).exists()]
+        for path in [Path(self._file)] if self._file else usual:
+            self._known.load(path.read_text("utf-8-sig"))
 
     def trusted(self, host: str, address: str, port: int | None) -> Sequence[Sequence[Any]]:
         self.reached = True

@@ -46,8 +46,10 @@ class Container(Record):
     """As they were when it was attached, so that every caller reaches the same container."""
 
     def command(self) -> list[str]:
+        # Otherwise podman takes the bytes of Ctrl-P Ctrl-Q on the input as an order to leave.
+        flags = ["--detach-keys="] if self.engine == "podman" else self.flags
         end_of_flags = ["--"] if self.engine == "kubectl" else []
-        start = [self.program, "exec", "-i", *self.flags, self.container, *end_of_flags]
+        start = [self.program, "exec", "-i", *flags, self.container, *end_of_flags]
         return [*start, "sh", "-c", READ_A_LINE]
 
 

@@ -75,6 +75,16 @@ async def test_a_pairing_that_cannot_work_is_explained_and_not_kept(project, sta
     assert (await project.call("computer.list")).data == {"computers": []}
 
 
+async def test_key_files_may_be_saved_the_windows_way(project, start):
+    server = await start()
+    for name, file, mark in (
+        ("clé 1", server.identity, ""),
+        ("hôtes", server.known_hosts, "\ufeff"),
+    ):
+        project.write({name: mark + file.read_text().replace("\n", "\r\n")})
+    assert (await server.pair(project, identity="clé 1", known_hosts="hôtes")).status == "ok"
+
+
 async def test_a_new_host_is_pinned_and_a_changed_key_refused(project, start):
     server = await start()
     assert (await server.pair(project, known_hosts=None)).status == "ok"

@@ -16,7 +16,7 @@ from support.project import until
 @pytest.mark.parametrize(
     ("given", "words"),
     [
-        ({"engine": "podman"}, "podman exec -i box"),
+        ({"engine": "podman"}, "podman exec -i --detach-keys= box"),
         ({"engine": "docker"}, "docker exec -i box"),
         (
             {"engine": "kubectl", "namespace": "n", "context": "x", "pod_container": "c"},

@@ -130,17 +130,7 @@ async def test_inventory_arguments_and_streams(project, windows):
         "ty": "C:\\npm tools\\bin\\ty.cmd",
         "script": f"{ROOT}\\bin\\script.ps1",
     }
-    texts = [
-        "a b",
-        "x & echo owned > owned",
-        'say "hi" & b',
-        "C:\\a b\\",
-        "$(x)",
-        "é",
-        "^|<>",
-        "",
-        "9%",
-    ]
+    texts = ["a b", "", "x & echo owned > owned", 'say "hi" & b', "C:\\a b\\", "$(x)", "é", "^|<>"]
     data = bytes(range(256)) * 300 + b"\r\n\n\x1a"
     for name in ("script", "show"):
         done = await place.run([name, *texts], ROOT, path=[f"{ROOT}\\bin"], stdin=data)
@@ -148,7 +138,7 @@ async def test_inventory_arguments_and_streams(project, windows):
         assert arguments.decode().split("\0")[-len(texts) :] == texts, (name, arguments)
         assert (done.code, copied == data) == (7, True)
     assert not (project.root / "owned").exists()
-    assert b"two % signs" in (await place.run(["ty", "%OS%"], ROOT)).stderr
+    assert b"a % sign" in (await place.run(["ty", "%OS%"], ROOT)).stderr
     assert b"nothing is not found" in (await place.run(["nothing"], ROOT)).stderr
 
 

@@ -39,7 +39,7 @@ def client(engine, words):
         print(json.dumps([engine, *words]), file=calls)
     verb, interactive, *words = words
     assert (verb, interactive) == ("exec", "-i")
-    name, *command = (word for word in words if engine != "kubectl" or not word.startswith("--"))
+    name, *command = (word for word in words if not word.startswith("--"))
     with socket.socket(socket.AF_UNIX) as connection:
         if connection.connect_ex(f"{name}.sock"):
             sys.exit(f"Error response from daemon: container {name} is not running")

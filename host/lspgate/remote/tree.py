@@ -100,7 +100,8 @@ class Tree:
 
     def _linked_folders(self) -> set[str]:
         """The helper follows those that are libraries. Other links could loop."""
-        return {link for link in self._links if _is(stat.S_IFDIR, self._signatures.get(link))}
+        own = (link for link in self._links if not _IN_PACKAGES.search(link))
+        return {link for link in own if _is(stat.S_IFDIR, self._signatures.get(link))}
 
     async def _scan(self) -> bool:
         """True if it showed that there is more to look into."""

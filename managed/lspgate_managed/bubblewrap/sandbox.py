@@ -37,7 +37,7 @@ class Sandbox:
         stamp = (
             *(id(source), source.packages_cursor, sight.venv),
             *_stamps([workspace, f"{workspace}/.git"], "st_ino"),
-            *_stamps([*sight.search_path(), str(sight.servers)], "st_mtime_ns"),
+            *_stamps([*sight.search_path(), *map(str, sight.servers.glob("*"))], "st_mtime_ns"),
         )
         view = self._views.get(stamp)
         if view is None or view.helper.lost.done():
