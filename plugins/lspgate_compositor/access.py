@@ -16,7 +16,8 @@ class Access:
         self._told: set[str] = set()
 
     def tell(self, notice: str) -> None:
-        """Show the person something once, however many requests bring it up."""
+        """Show the person a notice's first line once, however many requests bring it up."""
+        notice = notice.partition("\n")[0].rstrip(":")
         if notice not in self._told:
             self._told.add(notice)
             self._peer.notify("window/showMessage", {"type": 2, "message": notice})

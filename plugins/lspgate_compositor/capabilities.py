@@ -83,7 +83,8 @@ def declare(ours: Raw, client: Raw) -> Raw:
             unwanted = ("dynamicRegistration", "completionList")
             text[section] = {key: value for key, value in given.items() if key not in unwanted}
     if isinstance(shown := dig(client, "textDocument", "publishDiagnostics"), dict):
-        extras = ("relatedInformation", "tagSupport", "codeDescriptionSupport")
+        # Not `relatedInformation`: it changes messages, which must read as they do to the gate.
+        extras = ("tagSupport", "codeDescriptionSupport")
         shown = {key: shown[key] for key in extras if key in shown}
         text |= {key: text[key] | shown for key in ("publishDiagnostics", "diagnostic")}
     workspace = {key: value for key, value in ours["workspace"].items() if key != "workspaceEdit"}

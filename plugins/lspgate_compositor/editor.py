@@ -34,6 +34,8 @@ class Editor:
         """Set by `initialized`, before which a client must not be asked anything."""
         self.offered: Raw = {}
         """The capabilities that the client knows of."""
+        self.applied = 0
+        """How many edits the client has applied for its servers."""
 
     @property
     def buffers(self) -> Mapping[str, SourceFile]:
@@ -85,6 +87,7 @@ class Editor:
                 raise await self._access.deny(call, attempt, Denial(unasked))
             async with self._access.gated(call, attempt):
                 reply = await self._ask(APPLY_EDIT, self._documents.for_editor(params))
+            self.applied += bool(dig(reply, "applied"))
             return reply if isinstance(reply, dict) else {"applied": False}
         except (Failure, JsonRpcException) as error:
             told = f"An edit by {server_id} was not applied: {error.message}"

@@ -43,21 +43,27 @@ class Findings:
 
     def verdict(self) -> Verdict:
         """Of those that have answered."""
-        blank, parts = self._lineup.blank, [report.part for report in self._reports()]
-        parts = [replace(one, stand_in=one.server_id == self._lineup.stand_in) for one in parts]
-        return replace(blank, digest=self._file.digest, parts=[*parts, *blank.parts])
+        blank, stand_in = self._lineup.blank, self._lineup.stand_in
+        # In the order of any other check, or the gate would take it for a different verdict.
+        parts = [
+            *(replace(r.part, stand_in=one.id == stand_in) for one, r in self.answered.items()),
+            *blank.parts,
+            *(report.part for report in self._examined),
+        ]
+        notes = [*blank.notes, *(note for part in parts for note in part.notes)]
+        return replace(blank, digest=self._file.digest, parts=parts, notes=notes)
 
     def items(self, earlier: Iterable[Report] = ()) -> list[Raw]:
         """Equal findings count once. A checker that did not finish shows as a finding too."""
         merged: dict[Diagnostic, Raw] = {}
-        for report in (*self._reports(), *earlier):
+        for report in (*self.answered.values(), *self._examined, *earlier):
             for found, item in zip(report.part.diagnostics, report.items, strict=True):
                 merged.setdefault(found, {**item, "source": item.get("source") or found.source})
         return [*merged.values(), *map(notice, self.verdict().gaps)]
 
-    def _reports(self) -> list[Report]:
-        reports = (task.result() for task in self._sources if task.done())
-        return [*self.answered.values(), *filter(None, reports)]
+    @property
+    def _examined(self) -> list[Report]:
+        return list(filter(None, (task.result() for task in self._sources if task.done())))
 
 
 def notice(failure: Failure) -> Raw:

@@ -128,8 +128,6 @@ class Publisher:
         is_new, state.children = not state.children, lineup.children
         if is_new and lineup.children and not await _saved(call, file):
             self._disturb(lineup.children, document)
-        for note in (*call.config.notes, *lineup.blank.notes):
-            self._access.tell(note)
         seen = self._seen(call, path, lineup.children)
         with Findings(call, file, lineup) as findings:
             if findings.pending:
@@ -142,7 +140,10 @@ class Publisher:
             self._publish(document, state, findings.items(), version=document.version)
             for child in lineup.children:
                 self._editor.meet(child)
-            return findings.verdict(), seen
+            verdict = findings.verdict()
+        for note in (*call.config.notes, *verdict.notes):
+            self._access.tell(note)
+        return verdict, seen
 
     def _publish_early(self, document: Document, state: _State, findings: Findings) -> None:
         """A slow server's earlier findings stay up, or they would flicker at each keystroke."""

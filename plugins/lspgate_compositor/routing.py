@@ -75,8 +75,15 @@ class Router:
             params, paths = await self._guard(call, params)
         async with self._access.gated(call, Attempt("other", EXECUTE, "write", paths)):
             await self._documents.lay(call)
-            with self._editor.expecting_edits(child):
-                return self._documents.for_editor(await child.ask(call, EXECUTE, params, None))
+            applied = self._editor.applied
+            try:
+                with self._editor.expecting_edits(child):
+                    return self._documents.for_editor(await child.ask(call, EXECUTE, params, None))
+            except Failure as failure:
+                # After its edit, a server may ask for something that only its own plugin knows.
+                if failure.reason == "unsupported-language" and self._editor.applied > applied:
+                    return None
+                raise
 
     async def pass_on(self, call: Call, method: str, params: Any, *, is_request: bool) -> Any:
         """A method that LSP does not name goes to the primary. Nobody knows that it only reads."""

@@ -13,6 +13,7 @@ from support.scripted import Scripted, scripted
 
 HOVER, COMPLETE = "textDocument/hover", "textDocument/completion"
 ACTIONS, EXECUTE = "textDocument/codeAction", "workspace/executeCommand"
+RENAME = "textDocument/rename"
 SPAN = {end: {"line": 0, "character": 0} for end in ("start", "end")}
 
 
@@ -127,6 +128,19 @@ async def test_a_reply_for_an_older_text_is_not_given(project):
         assert refused.value.code == -32801
 
 
+async def test_an_edit_names_the_editors_versions_not_the_servers(project):
+    def edit(*versions):
+        uris = [(project.root / name).as_uri() for name in ("a.my", "closed.my")]
+        named = [{"uri": uri, "version": n} for uri, n in zip(uris, versions, strict=True)]
+        return {"documentChanges": [{"textDocument": one, "edits": []} for one in named]}
+
+    scripted(project, capabilities={"renameProvider": True}, replies={RENAME: edit(70, 71)})
+    async with editing(project) as editor:
+        editor.open("a.my", "old\n")
+        editor.change("a.my", "new\n")
+        assert await editor.at(RENAME, "a.my", "new", newName="x") == edit(2, None)
+
+
 async def test_a_restarted_server_gets_the_buffers_again(project):
     server = scripted(project)
     async with editing(project) as editor:
@@ -151,7 +165,7 @@ async def test_uris_are_translated_both_ways(project, kind):
         assert codes(await editor.diagnostics("my lib/use.py")) == ["missing-argument"]
         [found] = await editor.at("textDocument/definition", "my lib/use.py", "total")
         assert found["uri"] == editor.uri("my lib/lib.py")
-        edit = await editor.at("textDocument/rename", "my lib/use.py", "total", newName="sum_up")
+        edit = await editor.at(RENAME, "my lib/use.py", "total", newName="sum_up")
         assert {uri: len(changes) for uri, changes in edit["changes"].items()} == {
             editor.uri("my lib/lib.py"): 1,
             editor.uri("my lib/use.py"): 3,

@@ -73,10 +73,10 @@ class Editor:
         self.capabilities = (await self.ask("initialize", given))["capabilities"]
         self.notify("initialized")
 
-    def open(self, name, text=None):
+    def open(self, name, text=None, language="any"):
         text = (self.root / name).read_bytes().decode("utf-8-sig") if text is None else text
         self.texts[name], self.versions[name] = text, 1
-        document = {"uri": self.uri(name), "languageId": "any", "version": 1, "text": text}
+        document = {"uri": self.uri(name), "languageId": language, "version": 1, "text": text}
         self.notify("textDocument/didOpen", {"textDocument": document})
 
     def change(self, name, text):
