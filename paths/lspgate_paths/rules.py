@@ -8,6 +8,8 @@ from urllib.parse import quote, unquote
 
 _FILE_URI = re.compile(r"file:(?://(?P<host>[^/]*))?(?P<path>/.*)", re.IGNORECASE | re.DOTALL)
 _DRIVE = re.compile(r"[A-Za-z]:")
+# NUL, and the surrogates that stand for no byte.
+_IN_NO_NAME = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 
 
 def _quote(text: str) -> str:
@@ -47,6 +49,8 @@ class PathRules(ABC):
             return None
         host = unquote(match["host"] or "")
         path = unquote(match["path"], errors="surrogateescape")
+        if _IN_NO_NAME.search(host + path):
+            return None
         return self._from_uri_parts("" if host.lower() == "localhost" else host, path)
 
     def parent(self, path: str) -> str:
@@ -127,7 +131,9 @@ class _Windows(PathRules):
             found = f"//{host}{path}"
         else:
             found = path[1:] if _DRIVE.match(path, 1) else path
-        return self.join(found) if self.is_absolute(self.join(found)) else None
+        # Some write a share as `file://///server/share`.
+        found = self.join(re.sub(r"^[/\\]{3,}", "//", found))
+        return found if self.is_absolute(found) and found.strip("\\") else None
 
 
 POSIX: PathRules = _Posix()

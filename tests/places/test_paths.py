@@ -67,7 +67,11 @@ def test_the_root_is_the_nearest_marker_inside_the_boundary(system, above, below
         (WINDOWS, "file://c:/a", "C:\\a"),
         (WINDOWS, "file://server/share/a", "\\\\server\\share\\a"),
         (WINDOWS, "file:////server/share/a", "\\\\server\\share\\a"),
+        (WINDOWS, "file://///server/share/a", "\\\\server\\share\\a"),
         (WINDOWS, "file:///no/drive", None),
+        (WINDOWS, "file://", None),
+        (POSIX, "file:///a%00b", None),
+        (POSIX, "file:///a\ud800", None),
     ],
 )
 def test_uris_as_servers_spell_them(rules, uri, path):
