@@ -31,7 +31,11 @@ class Computers(Targets[Pairing]):
         agent = env.get("SSH_AUTH_SOCK")
         draft = Pairing(address=given.address, dir=given.dir, identity=given.identity, agent=agent)
         ssh = await _transport(given.name, draft, env)
-        fingerprint = await ssh.meet(given.known_hosts)
+        try:
+            fingerprint = await ssh.meet(given.known_hosts)
+        except BaseException:
+            ssh.abort()
+            raise
         link = await self.start_link(given.name, ssh)
         try:
             folder = await link.folder(re.sub(r"^~(?=[/\\]|$)", ".", given.dir))

@@ -45,7 +45,6 @@ class Ssh:
                 "echo %OS% $env:OS", input=b"", encoding=None, request_pty=False, timeout=30
             )
         except (asyncssh.Error, OSError) as error:
-            self.abort()
             raise self._unreachable(error) from error
         system = "windows" if "Windows_NT" in repr(said.stdout) else "posix"
         pinned = " ".join(key.export_public_key().decode().split()[:2])

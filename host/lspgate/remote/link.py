@@ -73,9 +73,8 @@ class Link:
         self._life = asyncio.create_task(self._live())
         try:
             facts = as_text(await self.keeper.ask("hello", patience=_LAUNCH_SECONDS))
-            missing, self.generation, self.home, self.data_folder, self.shell, path = facts.split(
-                "\0"
-            )
+            missing, *rest = facts.split("\0")
+            self.generation, self.home, self.data_folder, self.shell, path = rest
             if missing:
                 raise Failure("unavailable", f"{self.name} lacks {missing.strip()}. Install that.")
         except BaseException:
@@ -96,7 +95,9 @@ class Link:
 
     async def serve_files(self, project: str) -> None:
         await self.folder(project)
-        self.files = self._helper(await self._launch(self.dialect.helper, counted=False))
+        process = await self._launch(self.dialect.helper)
+        self.processes.remove(process)  # It is part of the link, and no reason to keep that open.
+        self.files = self._helper(process.channel)
         self.trees = Trees(self.files, self.dialect.rules)
 
     async def spawn(
@@ -141,41 +142,38 @@ class Link:
         for helper in self._helpers:
             helper.lose(self.keeper.lost.result())
             helper.process.end_input()
-        channels = [self.keeper.process, *(p.channel for p in self.processes)]
-        channels += [
-            h.process.channel for h in self._helpers if isinstance(h.process, RemoteProcess)
-        ]
+        channels = [helper.process for helper in self._helpers]
+        channels += [process.channel for process in self.processes]
         await asyncio.gather(*(channel.close() for channel in channels))
         self._transport.abort()
 
-    async def _launch(self, line: Callable[[Lease], bytes], counted: bool = True) -> RemoteProcess:
+    async def _launch(self, opening: Callable[[Lease], bytes]) -> RemoteProcess:
         self.keeper.check()
         lease = Lease(f"{self._mark}p{next(self._numbers)}.", self._keeper)
-        starting = self.background(self._adopt(lease, line(lease), counted))
+        starting = self.background(self._adopt(lease, opening(lease)))
         try:
             return await asyncio.shield(starting)
         except asyncio.CancelledError:
             self.background(_abandon(starting))
             raise
 
-    async def _adopt(self, lease: Lease, line: bytes, counted: bool) -> RemoteProcess:
-        channel, pid = await self._start(lease, line)
+    async def _adopt(self, lease: Lease, opening: bytes) -> RemoteProcess:
+        channel, pid = await self._start(lease, opening)
         if self.is_lost:
             await channel.close()
             self.keeper.check()
         self.keeper.tell("hold", str(pid))
         process = RemoteProcess(self, channel, lease.mark, pid)
-        if counted:
-            self.processes.add(process)
+        self.processes.add(process)
         return process
 
-    async def _start(self, lease: Lease, line: bytes) -> tuple[Process, int]:
+    async def _start(self, lease: Lease, opening: bytes) -> tuple[Process, int]:
         """A channel whose next byte is its program's own. A login script's banner is skipped."""
         channel = None
         try:
             async with asyncio.timeout(_LAUNCH_SECONDS):
                 channel = await self._transport.open()
-                channel.write(line)
+                channel.write(opening)
                 try:
                     await read_through(channel.stdout, lease.mark.encode())
                     return channel, int(await channel.stdout.readline())
@@ -183,6 +181,10 @@ class Link:
                     cause = await last_words(channel) or "the connection ended"
         except TimeoutError:
             cause = f"no answer for {_LAUNCH_SECONDS} s"
+        except asyncio.CancelledError:
+            if channel is not None:
+                self.background(channel.close())
+            raise
         if channel is not None:
             await channel.close()
         raise Failure(
