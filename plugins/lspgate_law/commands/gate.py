@@ -1,7 +1,7 @@
 """`gate` and `agent context`."""
 
 import json
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from lspgate.api import Call, Failure, Params, Result
@@ -10,9 +10,9 @@ from lspgate_law.commands.params import GateCheck
 from lspgate_law.gate import formats
 from lspgate_law.gate.context import agent_context
 from lspgate_law.gate.faults import diagnostics, families
+from lspgate_law.gate.situation import assess
 from lspgate_law.gate.survey import Gate, Survey, survey
-from lspgate_law.gate.table import assess
-from lspgate_law.mesh.state import MESH, WORKSPACE, Fault
+from lspgate_law.mesh.state import MESH, WORKSPACE
 from lspgate_law.registry import law_of
 from lspgate_law.settings import LAW
 
@@ -25,14 +25,16 @@ _GATES = {
 async def check(call: Call, params: GateCheck) -> Result:
     law = law_of(call)
     found = await survey(law, call, params.base, params.all)
-    gate, blocking = _decide(found, params.gate_id)
+    gate = _decide(found, params.gate_id)
+    if params.gate_id == "andon":
+        found = replace(found, faults=[f for f in found.faults if f["andon"] or f["ruled"]])
     status, reason, code = _ending(found, gate)
     told = agent_context(found.errors, found.refusals, found.seq)
     findings = diagnostics(found.faults)
     data = {
         "gate": gate,
         "andon": found.andon,
-        "families": families(blocking, call.config.table(LAW).andon_code_prefixes),
+        "families": families(found.errors, call.config.table(LAW).andon_code_prefixes),
         "findings": [vars(one) for one in findings],
         "receipt_id": found.receipt_id,
         "exit_code": code,
@@ -55,7 +57,7 @@ async def check(call: Call, params: GateCheck) -> Result:
 async def list_gates(call: Call, _: Params) -> Result:
     found = await survey(law_of(call), call)
     gates = [
-        {"gate_id": name, "gate": _decide(found, name)[0], "description": about}
+        {"gate_id": name, "gate": _decide(found, name), "description": about}
         for name, about in _GATES.items()
     ]
     lines = ["{gate_id:<8} {gate:<8} {description}".format(**gate) for gate in gates]
@@ -78,11 +80,11 @@ async def context(call: Call, _: Params) -> Result:
     return Result(text=text, diagnostics=diagnostics(found.errors), data=data)
 
 
-def _decide(found: Survey, gate_id: str) -> tuple[Gate, Sequence[Fault]]:
+def _decide(found: Survey, gate_id: str) -> Gate:
     if gate_id == "release":
-        return found.gate, found.errors
+        return found.gate
     unpulled: Gate = "UNKNOWN" if found.doubts or found.seq < 0 else "CLEAR"
-    return "BLOCKED" if found.andon else unpulled, [f for f in found.errors if f["andon"]]
+    return "BLOCKED" if found.andon else unpulled
 
 
 def _ending(found: Survey, gate: Gate) -> tuple[Status, str | None, int]:

@@ -42,7 +42,7 @@ async def attempt(call: Call, params: Release) -> Result:
     facts = {key: value for key, value in vector.to_json().items() if key != "reasons"}
     facts |= {
         "content_hash": content_hashes(tree)["content_hash"],
-        "files": len(tree),
+        "file_count": len(tree),
         "judged": found.scope,
     }
     outcome = "admitted" if admitted else "refused"

@@ -89,7 +89,10 @@ class Contents:
         if self._tree is not None:
             return self._tree
         cursor = journal.cursor
-        tree = await self.digests(call, sorted(await servers_of(call).files(call, call.place.root)))
+        paths = await servers_of(call).files(call, call.place.root)
+        # In a workspace that holds the state folder, each receipt would change the content.
+        own = f"{call.host.folders.state}/"
+        tree = await self.digests(call, sorted(p for p in paths if not p.startswith(own)))
         if journal.cursor == cursor:
             self._tree = tree
         return tree

@@ -53,3 +53,5 @@ async def _quietly(work: Awaitable[None]) -> None:
         if failure.reason in ("not-authorized", "bad-config"):
             raise
         logger.warning("the law missed a verdict: %s", failure.message)
+    except Exception:
+        logger.exception("the law missed a verdict")

@@ -1,60 +1,32 @@
 """The gate's rulings: what stays admitted under the andon, and what no agent may ever do."""
 
-import logging
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any
 
 from lspgate.api import Attempt, Call, Denial, Failure, Notice, counted
-from lspgate_law.chain.log import Damage
 from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.gate import limits, shell
-from lspgate_law.gate.context import agent_context, refusal_lines, repair_lines
+from lspgate_law.gate.context import refusal_lines
 from lspgate_law.gate.faults import listing, shortened, summary
-from lspgate_law.gate.intake import catch_up
+from lspgate_law.gate.situation import SHOWN, Situation, assess, in_doubt
 from lspgate_law.law import Law
-from lspgate_law.mesh.state import MESH, WORKSPACE, Fault, conversation_holder
+from lspgate_law.mesh.state import MESH, WORKSPACE, conversation_holder
 from lspgate_law.registry import law_of
-from lspgate_law.rules.source import is_excluded
 from lspgate_law.settings import LAW
 
-logger = logging.getLogger(__name__)
-
 Ruling = Denial | Notice | None
-_SHOWN = 8
-
-
-@dataclass(frozen=True)
-class Situation:
-    """What stands against one conversation, or against the workspace."""
-
-    errors: Sequence[Fault] = ()
-    lapsed: Sequence[Fault] = ()
-    refusals: Sequence[dict[str, Any]] = ()
-    blocking_files: set[str] = field(default_factory=set)
-    doubt: str | None = None
-    """Why the gate cannot be evaluated, with the way out."""
-    damaged: bool = False
-    seq: int = -1
-
-    @property
-    def andon_errors(self) -> list[Fault]:
-        return [fault for fault in self.errors if fault["andon"]]
-
-    @property
-    def andon(self) -> bool:
-        return bool(self.andon_errors or self.refusals)
-
-    def denial(self, why: str, faults: Sequence[Fault], *lines: str) -> Denial:
-        context = agent_context(faults, self.refusals, self.seq)
-        found = [*listing(faults, _SHOWN), *refusal_lines(self.refusals), *repair_lines(context)]
-        data = {**context, "why": why, "blocking_files": sorted({f["file"] for f in faults})}
-        return Denial("\n".join([lines[0], *found, *lines[1:]]), data)
 
 
 async def rule_on(call: Call, attempt: Attempt) -> Ruling:
+    """Never raises, since the host would take that as a denial, also outside strict mode."""
+    try:
+        return await _rule_on(call, attempt)
+    except Exception as error:
+        may_deny = attempt.kind in ("edit", "shell") and call.config.table(LAW).strict
+        return _unknown(in_doubt(error), may_deny)
+
+
+async def _rule_on(call: Call, attempt: Attempt) -> Ruling:
     if attempt.model:
         law_of(call).laws.models[call.conversation] = attempt.model
     if denial := limits.denial(call, attempt, _has_read_only_model(call)):
@@ -66,37 +38,6 @@ async def rule_on(call: Call, attempt: Attempt) -> Ruling:
     if attempt.kind == "read" or (attempt.kind == "other" and attempt.effect == "read"):
         return None
     return await _agents_tool(call, attempt)
-
-
-async def assess(law: Law, call: Call, *holders: str) -> Situation:
-    """Never raises: what cannot be evaluated is a doubt."""
-    try:
-        state, settings = await catch_up(law, call, holders), call.config.table(LAW)
-        errors, lapsed = (
-            [
-                f
-                for f in state.faults(*holders, lapsed=lapsed)
-                if not is_excluded(f["file"], settings)
-            ]
-            for lapsed in (False, True)
-        )
-        files = {fault["file"] for fault in errors if fault["andon"]}
-        for holder in holders:
-            for file in files & state.charges.get(holder, {}).keys():
-                files.update(state.charges[holder][file].get("causes", ()))
-        files.update(state.refusals)
-        broken = (await law.laws.rulebook(call)).errors if state.law_files else ()
-        doubt = " ".join(shortened(broken, 3)) or None
-        return Situation(errors, lapsed, state.all_refusals(), files, doubt, seq=law.seq)
-    except Failure as failure:
-        damaged = isinstance(failure, Damage)
-        if damaged and call.config.table(LAW).strict:
-            law.mirror(True)
-        return Situation(doubt=failure.message, damaged=damaged)
-    except Exception as error:
-        logger.exception("the gate could not be evaluated")
-        way = "Please report it with the log that `lspgate daemon status` names."
-        return Situation(doubt=f"It met a fault of its own: {error!r}. {way}")
 
 
 async def _own_action(call: Call, attempt: Attempt) -> Ruling:
@@ -142,7 +83,7 @@ async def _agents_tool(call: Call, attempt: Attempt) -> Ruling:
     else:
         head = f"The andon is pulled: your changes have {counted(len(now.andon_errors), 'error')}."
         way = "Fix that first."
-    names = " ".join(shortened([f"{file}," for file in sorted(now.blocking_files)], _SHOWN))
+    names = " ".join(shortened([f"{file}," for file in sorted(now.blocking_files)], SHOWN))
     return now.denial(
         "andon",
         now.andon_errors,
@@ -190,7 +131,7 @@ async def _stop(law: Law, call: Call) -> Ruling:
         way = "If you cannot, or you only want to ask something, say so and stop again."
         ruling = now.denial("own errors", now.errors, head, way)
     elif now.errors:
-        lines = [f"The agent stopped with {errors} of its own:", *listing(now.errors, _SHOWN)]
+        lines = [f"The agent stopped with {errors} of its own:", *listing(now.errors, SHOWN)]
         ruling = Notice("\n".join(lines))
     elif now.doubt:
         ruling = _unknown(now, strict and not is_repeat)
@@ -199,7 +140,7 @@ async def _stop(law: Law, call: Call) -> Ruling:
         lines = [
             f"{file} had errors and changed unchecked; run `lspgate check`." for file in unchecked
         ]
-        ruling = Notice("\n".join([*shortened(lines, _SHOWN), *refusal_lines(now.refusals)]))
+        ruling = Notice("\n".join([*shortened(lines, SHOWN), *refusal_lines(now.refusals)]))
     else:
         ruling = None
     if isinstance(ruling, Denial):

@@ -1,0 +1,124 @@
+"""What the gate adds to a warm call, and what a long chain adds to a gate check.
+
+Calls go to a host inside this process, so no client start-up dilutes the ratios. The two sides of
+each row take turns.
+"""
+
+import asyncio
+import statistics
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lspgate_law.registry import law_of
+from support import toolchain
+from support.law import govern
+from support.project import Project
+
+SHORT, LONG = 100, 100_000
+FILE = "rich/table.py"
+
+Step = Callable[[], Awaitable[float]]
+
+
+async def timed(project: Any, name: str, **params: Any) -> float:
+    began = time.perf_counter()
+    result = await project.call(name, **params)
+    taken = time.perf_counter() - began
+    assert not result.failed, result.text
+    return taken * 1000
+
+
+async def compare(label: str, first: Step, second: Step, rounds: int) -> None:
+    await first(), await second()
+    times = [(await first(), await second()) for _ in range(rounds)]
+    before, after = (statistics.median(side) for side in zip(*times, strict=True))
+    print(f"{label:<34}{before:>10.2f}{after:>10.2f}{after - before:>+10.2f}{after / before:>8.2f}")
+
+
+async def cost_of_the_gate(project: Any) -> None:
+    toolchain.copy_rich(project.root)
+    govern(project)
+    plugins = project.kernel._plugins
+    law = plugins.get_plugin("law")
+    print(f"{'Median ms':<34}{'no law':>10}{'law':>10}{'added':>10}{'ratio':>8}")
+    for name, params in (
+        ("LspDiagnostics", {}),
+        ("LspHover", {"symbol": "Table.add_row"}),
+        ("LspDocumentSymbol", {}),
+    ):
+
+        async def gated(name: str = name, params: Any = params) -> float:
+            return await timed(project, name, file_path=FILE, **params)
+
+        async def ungated(gated: Step = gated) -> float:
+            plugins.unregister(law)
+            try:
+                return await gated()
+            finally:
+                plugins.register(law, "law")
+
+        await compare(name, ungated, gated, 300)
+
+
+async def grow(project: Any, length: int) -> None:
+    """Fill the chain with real receipts, many to a transaction."""
+    govern(project)
+    await project.call("gate.check")
+    call = await project.kernel.enter(project.caller())
+    law = law_of(call)
+    while missing := length - 1 - law.seq:
+        denial = law.event(call, "denial", action="Bash", outcome="denied", facts={"why": "andon"})
+        law.log.append(*[denial] * min(missing, 2000))
+
+
+async def cost_of_history(short: Any, long: Any) -> None:
+    await grow(short, SHORT)
+    await grow(long, LONG)
+
+    async def unchanged(project: Any) -> float:
+        return await timed(project, "gate.check")
+
+    async def edited(project: Any) -> float:
+        project.write({"b.py": f"count: int = {time.monotonic_ns()}\n"})
+        return await unchanged(project)
+
+    async def restarted(project: Any) -> float:
+        await project.close()
+        return await unchanged(project)
+
+    async def crashed(project: Any) -> float:
+        await project.close()
+        next(project.state.glob("state/law/*/sealed")).unlink()  # As a killed daemon leaves it.
+        return await unchanged(project)
+
+    print(f"\n{'gate check, by receipts':<34}{SHORT:>10,}{LONG:>10,}{'added':>10}{'ratio':>8}")
+    for label, step, rounds in (
+        ("nothing changed", unchanged, 500),
+        ("after an edit", edited, 60),
+        ("in a new host", restarted, 15),
+        ("in a new host, after a crash", crashed, 3),
+    ):
+        await compare(label, partial(step, short), partial(step, long), rounds)
+    print(f"\nreceipt validate, {LONG:,} receipts: {await timed(long, 'receipt.validate'):,.0f} ms")
+
+
+async def main() -> None:
+    with tempfile.TemporaryDirectory() as top:
+        folders = [Path(top, name).resolve() for name in ("tools", "short", "long")]
+        for folder in folders:
+            folder.mkdir()
+        tools, short, long = projects = [Project(folder) for folder in folders]
+        try:
+            await cost_of_the_gate(tools)
+            await cost_of_history(short, long)
+        finally:
+            for project in projects:
+                await project.close()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
