@@ -21,22 +21,30 @@ from support.project import Project
 SHORT, LONG = 100, 100_000
 FILE = "rich/table.py"
 
-Step = Callable[[], Awaitable[float]]
+Times = tuple[float, float]
+"""Milliseconds on the clock, and of this process's CPU, which a busy machine distorts less."""
+Step = Callable[[], Awaitable[Times]]
 
 
-async def timed(project: Any, name: str, **params: Any) -> float:
-    began = time.perf_counter()
+async def timed(project: Any, name: str, **params: Any) -> Times:
+    clock, cpu = time.perf_counter(), time.process_time()
     result = await project.call(name, **params)
-    taken = time.perf_counter() - began
+    times = (time.perf_counter() - clock) * 1000, (time.process_time() - cpu) * 1000
     assert not result.failed, result.text
-    return taken * 1000
+    return times
+
+
+def heading(title: str, first: str, second: str) -> None:
+    columns = f"{first:>10}{second:>10}{'ratio':>7}"
+    print(f"\n{title:<30}{columns}   CPU:{columns}")
 
 
 async def compare(label: str, first: Step, second: Step, rounds: int) -> None:
     await first(), await second()
-    times = [(await first(), await second()) for _ in range(rounds)]
-    before, after = (statistics.median(side) for side in zip(*times, strict=True))
-    print(f"{label:<34}{before:>10.2f}{after:>10.2f}{after - before:>+10.2f}{after / before:>8.2f}")
+    rows = [(*await first(), *await second()) for _ in range(rounds)]
+    medians = [statistics.median(column) for column in zip(*rows, strict=True)]
+    clock, cpu = (f"{a:>10.2f}{b:>10.2f}{b / a:>7.2f}" for a, b in (medians[::2], medians[1::2]))
+    print(f"{label:<30}{clock}{'':7}{cpu}", flush=True)
 
 
 async def cost_of_the_gate(project: Any) -> None:
@@ -44,17 +52,17 @@ async def cost_of_the_gate(project: Any) -> None:
     govern(project)
     plugins = project.kernel._plugins
     law = plugins.get_plugin("law")
-    print(f"{'Median ms':<34}{'no law':>10}{'law':>10}{'added':>10}{'ratio':>8}")
+    heading("Median ms", "no law", "law")
     for name, params in (
         ("LspDiagnostics", {}),
         ("LspHover", {"symbol": "Table.add_row"}),
         ("LspDocumentSymbol", {}),
     ):
 
-        async def gated(name: str = name, params: Any = params) -> float:
+        async def gated(name: str = name, params: Any = params) -> Times:
             return await timed(project, name, file_path=FILE, **params)
 
-        async def ungated(gated: Step = gated) -> float:
+        async def ungated(gated: Step = gated) -> Times:
             plugins.unregister(law)
             try:
                 return await gated()
@@ -79,31 +87,32 @@ async def cost_of_history(short: Any, long: Any) -> None:
     await grow(short, SHORT)
     await grow(long, LONG)
 
-    async def unchanged(project: Any) -> float:
+    async def unchanged(project: Any) -> Times:
         return await timed(project, "gate.check")
 
-    async def edited(project: Any) -> float:
+    async def edited(project: Any) -> Times:
         project.write({"b.py": f"count: int = {time.monotonic_ns()}\n"})
         return await unchanged(project)
 
-    async def restarted(project: Any) -> float:
+    async def restarted(project: Any) -> Times:
         await project.close()
         return await unchanged(project)
 
-    async def crashed(project: Any) -> float:
+    async def crashed(project: Any) -> Times:
         await project.close()
         next(project.state.glob("state/law/*/sealed")).unlink()  # As a killed daemon leaves it.
         return await unchanged(project)
 
-    print(f"\n{'gate check, by receipts':<34}{SHORT:>10,}{LONG:>10,}{'added':>10}{'ratio':>8}")
+    heading("gate check, by receipts", f"{SHORT:,}", f"{LONG:,}")
     for label, step, rounds in (
         ("nothing changed", unchanged, 500),
         ("after an edit", edited, 60),
-        ("in a new host", restarted, 15),
+        ("in a new host", restarted, 9),
         ("in a new host, after a crash", crashed, 3),
     ):
         await compare(label, partial(step, short), partial(step, long), rounds)
-    print(f"\nreceipt validate, {LONG:,} receipts: {await timed(long, 'receipt.validate'):,.0f} ms")
+    clock, cpu = await timed(long, "receipt.validate")
+    print(f"\nreceipt validate, {LONG:,} receipts: {clock:,.0f} ms, {cpu:,.0f} ms of CPU")
 
 
 async def main() -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pluggy
 
-from lspgate.api import Attempt, Call
+from lspgate.api import Call
 from lspgate_law.conformance import Standing
 from lspgate_law.mesh.events import Effect, Event, LawHook
 
@@ -44,8 +44,3 @@ def law_rules(call: Call) -> RuleBook | None:
 @lawspec
 def law_standing(call: Call) -> Iterable[Standing] | None:
     """Further evidence on any axis, asked at each gate check. May be async."""
-
-
-@lawspec
-def law_touches(call: Call, attempt: Attempt) -> Sequence[str] | None:
-    """The files that an action would write, where its parameters do not say. May be async."""
