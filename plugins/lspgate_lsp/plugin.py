@@ -32,7 +32,7 @@ class LspPlugin:
     def lspgate_actions(self) -> list[Action[Any]]:
         return [
             *tool_actions(self._fleet),
-            *manage_actions(self._fleet),
+            *manage_actions(self._fleet, self._finder),
             *self._after_edit.actions(),
         ]
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lspgate.api import Failure, Place
-from lspgate_lsp.catalog.finder import Finder
 from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.catalog.locator import Locator
 from lspgate_lsp.catalog.records import Catalog, Tier, built_in
 from lspgate_lsp.catalog.surroundings import Surroundings
 
@@ -32,7 +32,7 @@ class Choice:
         self._is_listed = listed is not None
         records = catalog.claimants(name) if listed is None else listed
         self._records = [record for record in records if record.enabled]
-        self._finder = Finder(place, around, self._records)
+        self._locator = Locator(place, around, self._records)
 
     async def make(self) -> Selection:
         records = self._records
@@ -42,15 +42,15 @@ class Choice:
                 f"The configuration turns off the servers for {self._name}. "
                 "See `enabled` and [languages] in config.toml and lspgate.toml.",
             )
-        signs = (sign.partition(":")[0] for r in records for sign in r.chosen_by + r.root_markers)
-        await self._around.prefetch(sign for sign in signs if "*" not in sign)
+        signs = (s for r in records for s in r.chosen_by + r.workspace_markers + r.root_markers)
+        await self._around.prefetch(sign.partition(":")[0] for sign in signs if "*" not in sign)
         demanded = [r for r in records if self._is_listed or r.id not in built_in()]
         chosen = [r for r in records if r not in demanded and await self._around.has(r.chosen_by)]
         if any(record.tier == "primary" for record in demanded):
             chosen = [record for record in chosen if record.tier != "primary"]
         launches, missing, notes = [], [], []
         for record in demanded + chosen:
-            found = await self._finder.launch(record)
+            found = await self._locator.launch(record)
             if isinstance(found, Launch):
                 launches.append(found)
             elif record in demanded:
@@ -80,10 +80,10 @@ class Choice:
         primaries = [record for record in self._records if record.tier == "primary"]
         chosen = [record.id for record in primaries if await self._around.has(record.chosen_by)]
         primaries.sort(key=lambda r: (r.id not in chosen, r.id not in self._catalog.mentioned))
-        fitting = [record for record in primaries if await self._finder.own_package(record)]
+        fitting = [record for record in primaries if await self._locator.own_package(record)]
         failures = []
         for record in fitting or primaries:
-            found = await self._finder.launch(record)
+            found = await self._locator.launch(record)
             if isinstance(found, Launch):
                 return record.id, found
             failures.append((record.id, found))

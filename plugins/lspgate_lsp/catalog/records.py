@@ -3,6 +3,7 @@
 import re
 import tomllib
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Annotated, Any, Literal
@@ -12,7 +13,17 @@ from pydantic import AfterValidator, Field
 from lspgate.api import Config, Failure, Section, Table
 
 Tier = Literal["primary", "secondary", "diagnostics-only"]
-Barrier = Literal["auto", "pull", "push", "reopen", "next-push", "tsserver", "flycheck", "none"]
+Barrier = Literal[
+    "auto",
+    "pull",
+    "push",
+    "reopen",
+    "next-push",
+    "tsserver",
+    "flycheck",
+    "none",
+    "navigation-only",
+]
 Extension = Annotated[str, AfterValidator(lambda text: "." + text.lstrip("."))]
 Requirement = Annotated[str, Field(pattern=r"^[^-]")]
 """An installer would take a leading dash for an option."""
@@ -53,7 +64,7 @@ class ServerRecord(Table):
     filenames: list[str] = []
     language: str = ""
     language_ids: dict[str, str] = {}
-    """LSP's id for the extensions and file names where it is not `language`."""
+    """LSP's id for the extensions and patterns of file names where it is not `language`."""
     tier: Tier = "primary"
     root_markers: list[str] = []
     barrier: Barrier = "auto"
@@ -72,6 +83,8 @@ class ServerRecord(Table):
     """Its files are data or prose: a folder's check does not need this server."""
     chosen_by: list[str] = []
     """Files by which a project chooses it: `NAME`, or `NAME:table.key` for a TOML table."""
+    workspace_markers: list[str] = []
+    """Such files, where they join projects into one root. They go before `root_markers`."""
     restart_on: list[str] = []
     """Patterns of file names whose change needs a fresh process."""
     requires: list[str] = []
@@ -79,6 +92,10 @@ class ServerRecord(Table):
     package: Package | None = None
     project_files: list[str] = []
     """Set where the server searches only the projects that have an open file."""
+    searches_open_files: bool = False
+    """It knows only the files that it has checked, so a search first checks those with the name."""
+    reads_disk: bool = False
+    """Its findings come from the saved files, so it cannot judge other content."""
     trusts_mtime: bool = False
     """It rereads a closed file only when its time differs."""
     ready_log: re.Pattern[str] | None = None
@@ -92,7 +109,9 @@ class ServerRecord(Table):
 
     def language_id(self, name: str) -> str:
         ids = self.language_ids
-        return ids.get(name) or ids.get(extension(name)) or self.language or self.id
+        patterns = (ids[key] for key in ids if "*" in key and fnmatchcase(name, key))
+        special = ids.get(name) or next(patterns, None) or ids.get(extension(name))
+        return special or self.language or self.id
 
 
 def extension(name: str) -> str:
@@ -100,7 +119,7 @@ def extension(name: str) -> str:
 
 
 _RUNS_NOTHING = {"id", "enabled", "extensions", "filenames", "language", "language_ids", "tier"}
-_RUNS_NOTHING |= {"root_markers", "andon_code_prefixes"}
+_RUNS_NOTHING |= {"root_markers", "workspace_markers", "andon_code_prefixes"}
 
 
 def _without_programs(tables: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -55,23 +55,17 @@ class Surroundings:
         usual = ("node_modules/.bin", *(f"{name}/pyvenv.cfg" for name in _VENV_NAMES))
         await self._existing([self._join(f, n) for n in {*usual, *names} for f in self._folders])
 
-    async def root(self, markers: Sequence[str]) -> str:
+    async def root(self, *kinds_of_markers: Sequence[str]) -> str:
+        """The nearest folder with a marker of the first kind that occurs at all."""
         if not self._place.searches_markers:
-            return self._journal.root
-        marked = {folder for name in markers for folder in await self._holding(name)}
-        return nearest_root(self._place.rules, self._file, self._journal.root, marked.__contains__)
+            return self.tree
+        marked: set[str] = set()
+        for markers in kinds_of_markers:
+            marked = marked or await self._signed(markers)
+        return nearest_root(self._place.rules, self._file, self.tree, marked.__contains__)
 
     async def has(self, signs: Sequence[str]) -> bool:
-        """Whether a file `NAME`, or a TOML table `NAME:table.key`, lies here or above."""
-        for sign in signs:
-            name, _, table = sign.partition(":")
-            for folder in await self._holding(name):
-                value: Any = await self._document(self._join(folder, name)) if table else {}
-                for key in table.split(".") if table else ():
-                    value = value.get(key) if isinstance(value, dict) else None
-                if value is not None:
-                    return True
-        return False
+        return bool(await self._signed(signs))
 
     async def venv(self) -> str | None:
         """The project's virtualenv, or else the caller's."""
@@ -123,6 +117,19 @@ class Surroundings:
             if version:
                 return NpmPackage(self._place.rules.parent(manifest), version[0])
         return None
+
+    async def _signed(self, signs: Sequence[str]) -> set[str]:
+        """The folders that hold a file `NAME`, or a TOML table `NAME:table.key`."""
+        folders = set()
+        for sign in signs:
+            name, _, table = sign.partition(":")
+            for folder in await self._holding(name):
+                value: Any = await self._document(self._join(folder, name)) if table else {}
+                for key in table.split(".") if table else ():
+                    value = value.get(key) if isinstance(value, dict) else None
+                if value is not None:
+                    folders.add(folder)
+        return folders
 
     async def _holding(self, name: str) -> list[str]:
         """The folders that hold this name or pattern, nearest first."""

@@ -7,9 +7,10 @@ from typing import Any
 from pydantic import Field
 
 from lspgate.api import Call, Failure, Params, Result, counted
-from lspgate_lsp.catalog.finder import Finder
+from lspgate_lsp.after_edit.dependents import Finder
 from lspgate_lsp.catalog.installs import home_of
 from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.catalog.locator import Locator
 from lspgate_lsp.catalog.records import ServerRecord, catalog_of
 from lspgate_lsp.catalog.surroundings import Findings, Surroundings
 from lspgate_lsp.fleet import Fleet
@@ -45,10 +46,10 @@ def describe(entry: Entry) -> dict[str, Any]:
 
 async def list_servers(fleet: Fleet, call: Call, _: Params) -> Result:
     place, records = call.place, list(catalog_of(call.config).records.values())
-    finder, entries = Finder.at(place, place.root, records), _running(fleet, call)
+    locator, entries = Locator.at(place, place.root, records), _running(fleet, call)
     rows: list[dict[str, Any]] = []
     for record in records:
-        found = await finder.launch(record)
+        found = await locator.launch(record)
         executable = found.executable if isinstance(found, Launch) else None
         own = [entry for entry in entries if entry.server.id == record.id]
         rows.append(
@@ -78,6 +79,8 @@ async def health(fleet: Fleet, call: Call, params: ServerId) -> Result:
     """A real verdict is the proof, so this starts the server if need be."""
     record = catalog_of(call.config).find(params.id)
     launch, sample = await _launch_for(fleet, call, record)
+    for entry in _running(fleet, call, record.id):
+        entry.server.inbox.answers.clear()  # A remembered verdict would prove nothing.
     remark = await try_out(fleet, call, launch, sample)
     entries = _running(fleet, call, record.id)
     crashes = _crashed(fleet, call, record.id)
@@ -120,7 +123,7 @@ async def logs(fleet: Fleet, call: Call, params: Logs) -> Result:
     return Result(text="\n".join(lines) or nothing, data={"logs": rows})
 
 
-async def warm(fleet: Fleet, call: Call, _: Params) -> Result:
+async def warm(fleet: Fleet, dependents: Finder, call: Call, _: Params) -> Result:
     async def load(sample: str, launch: Launch) -> None:
         with suppress(Failure):
             # A first verdict makes the server read the project and its libraries.
@@ -131,7 +134,12 @@ async def warm(fleet: Fleet, call: Call, _: Params) -> Result:
             projects = (await fleet.main_selections(call))[:_WARMED_PROJECTS]
             await all_of([load(path, one) for path, found in projects for one in found.launches])
 
+    async def index() -> None:
+        with suppress(Failure):
+            await dependents.index(call, call.place.root)
+
     call.conversation.start(load_all())
+    call.conversation.start(index())
     return Result()
 
 
@@ -160,7 +168,7 @@ async def _launch_for(fleet: Fleet, call: Call, record: ServerRecord) -> tuple[L
     sample = min(own, key=lambda path: path.count(place.rules.separator), default=None)
     file = sample or place.rules.join(place.root, "file")
     around = Surroundings(place, await call.journal(), file, Findings())
-    found = await Finder(place, around, [record]).launch(record)
+    found = await Locator(place, around, [record]).launch(record)
     if isinstance(found, Failure):
         raise found
     return found, sample

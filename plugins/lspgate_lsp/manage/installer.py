@@ -10,8 +10,8 @@ from dataclasses import replace
 from pydantic import Field
 
 from lspgate.api import Call, Failure, Params, Place, Result
-from lspgate_lsp.catalog.finder import Finder, how_to_get
 from lspgate_lsp.catalog.installs import Installed, home_of, read_installs, record_install
+from lspgate_lsp.catalog.locator import Locator, how_to_get
 from lspgate_lsp.catalog.records import ServerRecord, catalog_of
 from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.manage import ecosystems
@@ -110,7 +110,7 @@ class Installer:
             await record_install(place, id, None)
         if not await self._remove(place, home := home_of(place, id)):
             raise Failure("install-failed", f"{home} is still in use or cannot be deleted.")
-        other = await Finder.at(place, place.root, [record]).executable(record)
+        other = await Locator.at(place, place.root, [record]).executable(record)
         left = f" {other} is not from `server install`, and stays." if other else ""
         if was_installed:
             return "uninstalled", f"Uninstalled {id} from {place.name}.{left}"
@@ -142,11 +142,11 @@ async def _shake_hands(call: Call, record: ServerRecord, installed: Installed) -
     await place.write(place.rules.join(empty, ".keep"), b"")
     # It can start without what it `requires`, and `_remarks` tells of that.
     record = record.model_copy(update={"requires": []})
-    finder = Finder.at(place, empty, [record])
-    executable = await finder.installed_program(record, installed)
+    locator = Locator.at(place, empty, [record])
+    executable = await locator.installed_program(record, installed)
     if executable is None:
         raise Failure("install-failed", f"The packages hold no program {record.command[0]}.")
-    launch = await finder.launch_with(record, executable)
+    launch = await locator.launch_with(record, executable)
     if isinstance(launch, Failure):
         raise launch
     server, patience = Server(launch, place, limits), limits.first_answer_seconds
@@ -170,7 +170,7 @@ async def _works(call: Call, record: ServerRecord, installed: Installed) -> bool
 
 async def _remarks(place: Place, record: ServerRecord) -> str:
     """Why this install may not be what runs."""
-    found = await Finder.at(place, place.root, [record]).launch(record)
+    found = await Locator.at(place, place.root, [record]).launch(record)
     if isinstance(found, Failure):
         return f" It cannot run yet: {found.message}"
     if not place.rules.contains(home_of(place, record.id), found.executable):

@@ -3,6 +3,7 @@
 Each takes a server whose mirror has caught up, sends the file, and returns raw diagnostics.
 """
 
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -80,6 +81,14 @@ async def none(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
     return _unless_empty(server, await next_push(server, mirror, file))
 
 
+async def navigation_only(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
+    raise Failure(
+        "unsupported-language",
+        f"{server.id} serves navigation only: it gives no verdict to rely on. "
+        "Run the project's own checker.",
+    )
+
+
 async def auto(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
     """The strongest barrier that the server turns out to offer."""
     inbox = server.inbox
@@ -112,14 +121,32 @@ async def flycheck(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw
 
     await inbox.until(is_idle)
     mirror.documents.send(file)
-    begun = inbox.begun[_FLYCHECK]
-    server.notify("rust-analyzer/runFlycheck", {"textDocument": None})
-    await inbox.until(lambda: is_broken() or (inbox.begun[_FLYCHECK] > begun and is_idle()))
-    pulled = await pull(server, mirror, file)
+    # One run checks the whole workspace, and holds until a file changes.
+    run = (_FLYCHECK, mirror.cursor)
+    if inbox.status.get(_FLYCHECK) != run or file.path not in mirror.journal.files:
+        begun = inbox.begun[_FLYCHECK]
+        server.notify("rust-analyzer/runFlycheck", {"textDocument": None})
+        await inbox.until(lambda: is_broken() or (inbox.begun[_FLYCHECK] > begun and is_idle()))
+        inbox.status[_FLYCHECK] = run
+    pulled = [] if is_broken() else await pull(server, mirror, file)
     if is_broken():
-        raise server.fault(f"could not check the project: {inbox.status.get('message')}")
+        # Its status says only that it failed. What cargo said is in its log.
+        said = [line[:300] for line in inbox.log if re.search(r"error:|-->", line)][-4:]
+        lines = [str(inbox.status.get("message"))[:600], *dict.fromkeys(said)]
+        cause = "\n  ".join(lines)
+        raise server.fault(
+            f"could not check the project: {cause}\nFix Cargo.toml, or run `cargo fetch`"
+        )
+    if any(found.get("code") == "unlinked-file" for found in pulled):
+        raise Failure(
+            "unconfirmed",
+            f"No crate includes {server.rules.name(file.path)}, so nothing compiles it. "
+            "Declare it with `mod`, or in Cargo.toml.",
+        )
     latest = inbox.pushed(file.path)
-    return pulled + (latest.diagnostics if latest else [])
+    compiled = latest.diagnostics if latest else []
+    told = {_fault_of(found) for found in compiled}
+    return compiled + [found for found in pulled if _fault_of(found) not in told]
 
 
 async def _send_alone(server: Server, mirror: Mirror, file: SourceFile) -> int:
@@ -150,6 +177,10 @@ def _take_push(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
     return latest.diagnostics
 
 
+def _fault_of(found: Raw) -> tuple[object, object]:
+    return found.get("code"), found["range"]["start"]["line"]
+
+
 def _unless_empty(server: Server, found: list[Raw]) -> list[Raw]:
     if not found:
         raise Failure(
@@ -169,6 +200,7 @@ BARRIERS: dict[Barrier, Callable[[Server, Mirror, SourceFile], Awaitable[list[Ra
     "tsserver": tsserver,
     "flycheck": flycheck,
     "none": none,
+    "navigation-only": navigation_only,
 }
 
 BY_REQUEST: tuple[Barrier, ...] = ("pull", "tsserver")

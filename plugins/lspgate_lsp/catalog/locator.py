@@ -12,7 +12,7 @@ from lspgate_paths import POSIX
 _PYTHONS = ("python3", "python")
 
 
-class Finder:
+class Locator:
     """Looks for the programs of all `records` at once, which spares a far place's round trips."""
 
     def __init__(self, place: Place, around: Surroundings, records: Sequence[ServerRecord]) -> None:
@@ -21,7 +21,7 @@ class Finder:
         self._records = records
 
     @classmethod
-    def at(cls, place: Place, folder: str, records: Sequence[ServerRecord]) -> "Finder":
+    def at(cls, place: Place, folder: str, records: Sequence[ServerRecord]) -> "Locator":
         """As for a file directly in this folder, whose tree is not read."""
         file = place.rules.join(folder, "file")
         return cls(place, Surroundings(place, Journal(folder), file, Findings()), records)
@@ -62,7 +62,7 @@ class Finder:
         if lacking := next((name for name in needs if name not in programs), None):
             way = "" if lacking == "node" else record.install_hint
             return _not_installed(place, f"{lacking}, which {record.id} needs,", way)
-        root = await around.root(record.root_markers)
+        root = await around.root(record.workspace_markers, record.root_markers)
         values = {"root": root}
         path = [place.rules.parent(programs[name]) for name in record.requires]
         if wanted := record.package:
