@@ -1,16 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all bench lint dev tools
+.PHONY: demo test test-all bench lint gate dev tools
 
 demo: .venv/.installed
 	$(BIN)/lspgate --workspace example check example || test $$? = 1
 
-test: lint tools
+test: lint gate tools
 	$(BIN)/pytest -n 3 --durations=15
 
 # Also every language, Wine and the agents' own programs: several gigabytes.
-test-all: lint
+test-all: lint gate
 	$(BIN)/python scripts/install_toolchain.py --extended
 	$(BIN)/pytest -n 3 -m ""
 
@@ -22,6 +22,11 @@ lint: dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# lspgate's rules, on itself. Types are left to mypy.
+gate: dev
+	state=$$(mktemp -d); $(BIN)/lspgate --state $$state gate check --all --gate andon; \
+	code=$$?; $(BIN)/lspgate --state $$state daemon stop; rm -r $$state; exit $$code
 
 tools: dev
 	$(BIN)/python scripts/install_toolchain.py
