@@ -1,4 +1,7 @@
-"""How the time of each export grows with ten times the events, or ten times the files."""
+"""How the time of each export grows with ten times the events, or ten times the files.
+
+Times are CPU seconds of lspgate and its servers together, which other load disturbs less.
+"""
 
 import asyncio
 import gc
@@ -8,11 +11,13 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from lspgate_law.registry import law_of
 from support.project import Project
 from support.toolchain import copy_rich
 
-ROUNDS = 5
+ROUNDS = 3
 FLUSHES, FILES = 500, 20
 ON_EVENTS: dict[str, tuple[str, dict[str, str]]] = {
     "ocel export": ("ocel.export", {"output": "../home/log.json"}),
@@ -57,15 +62,20 @@ async def with_files(project: Any, scale: int) -> None:
     )
 
 
+def spent() -> float:
+    servers = (sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+    return time.process_time() + sum(servers)
+
+
 async def seconds(project: Any, action: str, params: dict[str, str]) -> float:
     if action == "export.lsif":  # Or the replies of the last round would be remembered.
-        await project.call("server.reload")
+        assert not (await project.call("server.reload")).failed
         await project.call("LspDiagnostics", file_path=str(next(project.root.rglob("*.py"))))
     gc.collect()
-    start = time.perf_counter()
+    start = spent()
     result = await project.call(action, **params)
     assert not result.failed, result.text
-    return time.perf_counter() - start
+    return spent() - start
 
 
 async def compare(
@@ -99,9 +109,9 @@ async def main() -> None:
         project = Project(top)
         try:
             copy_rich(project.root)
-            start = time.perf_counter()
+            start = spent()
             result = await project.call("export.lsif", output="../home/dump.lsif")
-            print(f"\nrich, with ty: {time.perf_counter() - start:.0f} s for", end="")
+            print(f"\nrich, with ty: {spent() - start:.0f} s for", end="")
             print(result.text.partition(":")[2])
         finally:
             await project.close()
