@@ -8,17 +8,19 @@ import gc
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from lspgate_law.mesh.events import Event
 from lspgate_law.registry import law_of
 from support.project import Project
 from support.toolchain import copy_rich
 
 ROUNDS = 3
-FLUSHES, FILES = 500, 20
+FLUSHES, FILES = 500, 15
 ON_EVENTS: dict[str, tuple[str, dict[str, str]]] = {
     "ocel export": ("ocel.export", {"output": "../home/log.json"}),
     "process replay FILE": ("process.replay", {"ocel_path": "../home/log.json"}),
@@ -46,13 +48,18 @@ def weigh{own}(part: Part{own}) -> int:
 
 
 async def with_events(project: Any, scale: int) -> None:
-    """Real verdicts of real files, alternately clean and not."""
-    for number in range(FLUSHES * scale):
-        name, value = f"part{number % 50}.py", number if number % 3 else f"'{number}'"
+    """Twenty real verdicts, clean and not, recorded again and again."""
+    for number in range(20):
+        name, value = f"part{number % 5}.py", number if number % 3 else f"'{number}'"
         project.write({name: f"mass: int = {value}\n"})
-        caller = project.caller(conversation=f"c{number // 100}")
-        await project.call("LspDiagnostics", caller, file_path=name)
-    assert law_of(await project.kernel.enter(project.caller())).seq >= FLUSHES * scale
+        await project.call("LspDiagnostics", file_path=name)
+    law = law_of(await project.kernel.enter(project.caller()))
+    flushes = [
+        Event(**{field.name: getattr(entry, field.name) for field in fields(Event)})
+        for entry in law.entries(kinds=["flush"])
+    ]
+    for turn in range(1, FLUSHES * scale // len(flushes)):
+        law.log.append(*(replace(flush, conversation=f"c{turn}") for flush in flushes))
 
 
 async def with_files(project: Any, scale: int) -> None:

@@ -1,8 +1,10 @@
 """What this plugin adds to the host. Each handler's module loads when it is first called."""
 
 import asyncio
+import gc
 import importlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from lspgate.api import Action, Call, Command, Host, Params, Result, hookimpl
@@ -112,7 +114,21 @@ def _writing(words: str, example: str, *positional: str) -> Command:
 def _later(module: str, name: str) -> Callable[[Call, Any], Awaitable[Result]]:
     async def handle(call: Call, given: Any) -> Result:
         loaded = await asyncio.to_thread(importlib.import_module, f"{__package__}.{module}")
-        result: Result = await getattr(loaded, name)(call, given)
+        # A dump is streamed and may take minutes. All the others hold a whole log for a moment.
+        with nullcontext() if module.startswith("lsif") else _collector_paused():
+            result: Result = await getattr(loaded, name)(call, given)
         return result
 
     return handle
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A log has no cycles, yet the collector would walk all of it again and again as it grows."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
