@@ -163,6 +163,7 @@ async def test_a_part_of_rich_equals_the_live_server(project):
 
 
 @pytest.mark.extended
+@pytest.mark.timeout(900)
 async def test_all_of_rich_equals_the_live_server(project):
     copy_rich(project.root)
     await check_against_the_live_server(project)
