@@ -30,6 +30,7 @@ async def test_the_vector_and_its_deltas_follow_the_files(project):
     second = await data(project, "conformance.score")
     assert (second["refused"], second["admits_release"]) == (["Type", "Security"], False)
     assert (await data(project, "conformance.vector", uri="b.py"))["refused"] == ["Type"]
+    assert (await data(project, "conformance.vector", uri=".lspgate"))["unknown"] == USUAL[:2]
     status = await data(project, "admission.status", uri="a.py", axes=["type", "Fixture"])
     assert status["axes"] == {"Type": "admitted", "Fixture": "unknown"}
 

@@ -100,8 +100,9 @@ async def test_validating_files(project, chain):
         project.write({"é proof.txt": content})
         return await project.call("receipt.validate", file="é proof.txt", **params)
 
-    await project.call("receipt.export", output="out/chain.json")
-    text = (project.root / "out/chain.json").read_text()
+    await project.call("receipt.export", output="chain.json")
+    text = (project.root / "chain.json").read_text()
+    assert (await project.call("receipt.export", output="lspgate.toml")).exit_code == 3
     third, key = chain["receipts"][2]["receipt_id"], chain["public_key"]
     assert (await validate("\ufeff" + text.replace("\n", "\r\n"), id=third)).exit_code == 0
     assert (await validate(text, public_key=key.upper())).exit_code == 0

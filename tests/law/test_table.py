@@ -197,14 +197,7 @@ async def test_own_actions(project, strict):
         assert not (await project.call(name)).failed
     denied = await project.call("deploy")
     assert denied.reason == "gate" and denied.data["active_andon_codes"] == ["HOUSE-001"]
-    install = await project.call(
-        "server.install",
-        **{
-            next(iter(project.kernel.actions["server.install"].params.model_fields)): [
-                "no-such-server"
-            ]
-        },
-    )
+    install = await project.call("server.install", ids=["no-such-server"])
     assert install.reason == "gate"
 
     project.write({"a.py": GOOD})

@@ -8,18 +8,19 @@ import json
 import os
 import sqlite3
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from nacl.signing import SigningKey
 
 from lspgate.api import Failure, Store
+from lspgate_law.chain.evidence import evidence_of
+from lspgate_law.chain.faults import RESEAL, Damage, explain_fault
 from lspgate_law.chain.keys import load_key, provide_key
-from lspgate_law.chain.ledger import Ledger, entry_seal
+from lspgate_law.chain.ledger import Ledger
 from lspgate_law.chain.receipts import PREFIX, Head, compact, issue
 from lspgate_law.chain.verify import BadLink
 from lspgate_law.mesh.events import Effect, Entry, Event
@@ -27,15 +28,6 @@ from lspgate_law.mesh.state import State
 
 POINTER = "law.json"
 _CHECKPOINT_EVERY = 500
-_RESEAL = "a person can run `lspgate receipt reseal` to archive the chain and start a new one"
-
-
-class Damage(Failure):
-    """The chain is absent or invalid, or its key is lost. Waiting will not mend it."""
-
-    def __init__(self, message: str, sequence: int | None = None) -> None:
-        super().__init__("bad-state", message)
-        self.sequence = sequence
 
 
 class Log:
@@ -94,7 +86,7 @@ class Log:
         if self._damage is not None:
             raise Damage(self._damage.message, self._damage.sequence)
         if self._key is None:
-            raise Damage(f"The signing key {self.key_file} is lost. Restore it, or {_RESEAL}.")
+            raise Damage(f"The signing key {self.key_file} is lost. Restore it, or {RESEAL}.")
 
     @contextmanager
     def writing(self) -> Iterator[Ledger]:
@@ -182,23 +174,7 @@ class Log:
         try:
             yield
         except (BadLink, sqlite3.Error, OSError) as error:
-            raise self._explain(error) from error
-
-    def _explain(self, error: Exception) -> Failure:
-        name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            message = f"Another program has locked the law's database in {self.folder}."
-            return Failure("bad-state", f"{message} Close it and ask again.")
-        if isinstance(error, BadLink) or name.startswith(
-            ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")
-        ):
-            message = f"The receipt chain in {self.folder} is damaged ({error})."
-            return Damage(f"{message} Restore it, or {_RESEAL}.", getattr(error, "sequence", None))
-        return Failure(
-            "bad-state",
-            f"The law's record in {self.folder} cannot be kept ({error}). "
-            "Free space on that disk or mend its permissions, then ask again.",
-        )
+            raise explain_fault(self.folder, error) from error
 
     def _locate(self) -> Ledger:
         """The chain that `law.json` names, begun now if this is the workspace's first use."""
@@ -266,7 +242,7 @@ class Log:
                 self._catch_up(ledger)
             self._damage, self._stamp = None, fresh if ledger.head() == head else None
         except (BadLink, sqlite3.Error) as error:
-            failure = self._explain(error)
+            failure = explain_fault(self.folder, error)
             if not isinstance(failure, Damage):
                 raise
             ledger.close()
@@ -293,7 +269,7 @@ class Log:
         phase = phase or self.state.phase(event.run)
         effects = self._decide(self.state, event)
         text = event.encode(effects)
-        evidence = _evidence(event, phase, effects, text)
+        evidence = evidence_of(event, phase, effects, text)
         discipline = ledger.verifier.discipline
         receipt, self.head = issue(self._key, discipline, self.head, event.action, evidence)
         ledger.append(receipt, self.head, event.kind, event.time, text)
@@ -301,29 +277,6 @@ class Log:
             ledger.save_checkpoint(receipt.sequence, compact(vars(self.state)))
         receipt_id = PREFIX + receipt.hash.hex()
         return Entry(**vars(event), seq=receipt.sequence, receipt_id=receipt_id, effects=effects)
-
-
-def iso(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="microseconds")[:-6] + "Z"
-
-
-def _evidence(event: Event, phase: str, effects: Sequence[Effect], entry: str) -> str:
-    evidence: dict[str, Any] = {
-        "time": iso(event.time),
-        "account": event.account,
-        "conversation": event.conversation,
-        "event": event.kind,
-        "action": event.action,
-        "outcome": event.outcome,
-        "phase_before": phase,
-    }
-    # What the law states of an event comes first, and nothing later can overwrite it.
-    added = [effect.value for effect in reversed(effects) if effect.kind == "receipt"]
-    hashes = {"content": event.content, "andon_prefixes": event.andon_prefixes}
-    for more in (*added[:1], hashes, event.facts, *added[1:]):
-        evidence |= {key: value for key, value in more.items() if key not in evidence}
-    evidence.pop("entry_hash", None)
-    return f"{compact(evidence)[:-1]},{entry_seal(entry)}"
 
 
 def _replayed(state: State, rows: Iterator[tuple[int, bytes, str]]) -> State:

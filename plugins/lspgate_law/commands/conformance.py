@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from lspgate.api import Call, Result
-from lspgate_law.chain.log import iso
+from lspgate_law.chain.evidence import iso
 from lspgate_law.commands.params import Delta, Score, VectorOf
 from lspgate_law.gate.survey import Survey, survey, survey_path
 from lspgate_law.registry import law_of

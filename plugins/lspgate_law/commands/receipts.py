@@ -10,13 +10,15 @@ from typing import Any
 
 from blake3 import blake3
 
-from lspgate.api import Attempt, Call, Denial, Failure, Params, Result, counted, write_atomically
+from lspgate.api import Call, Failure, Params, Result, counted
+from lspgate_law.chain.evidence import iso
+from lspgate_law.chain.faults import Damage
 from lspgate_law.chain.ledger import Ledger
-from lspgate_law.chain.log import Damage, iso
 from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Receipt
 from lspgate_law.chain.verify import BadLink, check_document, read_documents
 from lspgate_law.commands.params import Export, ReceiptId, ReceiptList, Validate
-from lspgate_law.gate.contents import is_law_file
+from lspgate_law.exports.output import output_to
+from lspgate_law.exports.seal import seal_fault
 from lspgate_law.law import Law, exported
 from lspgate_law.mesh.events import Entry, Event
 from lspgate_law.mesh.state import State
@@ -69,18 +71,10 @@ async def export(call: Call, params: Export) -> Result:
         document, text = await asyncio.to_thread(_export, ledger)
     if params.output is None:
         return Result(text=text, data=document)
-    if call.account.role == "reader" or is_law_file(call.show(params.output)):
-        edit = Attempt("edit", "receipt.export", "write", [params.output])
-        if isinstance(ruling := await call.host.ask_gate(call, edit), Denial):
-            raise Failure("gate", ruling.message, **ruling.data)
-    try:
-        write_atomically(Path(params.output), f"{text}\n".encode(), 0o644)
-    except OSError as error:
-        message = f"{params.output} cannot be written: {error.strerror}. Name another file."
-        raise Failure("unwritable", message) from error
-    count = counted(len(document["receipts"]), "receipt")
-    text = f"Wrote {count} to {params.output}.\nPublic key: {ledger.public_key}"
-    return Result(text=text, data={"output": params.output, "public_key": ledger.public_key})
+    async with output_to(call, params.output) as output:
+        await output.write([text, "\n"])
+    summary = f"{counted(len(document['receipts']), 'receipt')}, signed by {ledger.public_key}."
+    return output.result("application/json", summary, public_key=ledger.public_key)
 
 
 def _export(ledger: Ledger) -> tuple[dict[str, Any], str]:
@@ -147,11 +141,8 @@ def _validate_file(path: str, params: Validate) -> tuple[int, str]:
     receipts: list[Receipt] = []
     for document in documents:
         receipts += check_document(document, params.public_key)
-        if document.keys() & {"bundle", "seal", "vector"}:
-            from lspgate_law.exports.seal import seal_fault
-
-            if fault := seal_fault(document):
-                raise BadLink(fault)
+        if document.keys() & {"bundle", "seal", "vector"} and (fault := seal_fault(document)):
+            raise BadLink(fault)
     if params.id and not _holds(receipts, params.id):
         raise BadLink(f"the file has no receipt {params.id}")
     return len(receipts), ", ".join(sorted({document["public_key"] for document in documents}))

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from lspgate.api import Call, Failure, Result, counted
-from lspgate_law.chain.log import iso
+from lspgate_law.chain.evidence import iso
 from lspgate_law.commands.params import Show, Snapshot, SnapshotId
 from lspgate_law.commands.state import describe, view
 from lspgate_law.law import Law

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lspgate.api import Call, Failure, Judge, Verdict, counted
@@ -75,7 +75,13 @@ async def inspect_paths(call: Call, paths: Sequence[str]) -> Inspection:
         if f["severity"] == "error"
     ]
     faults = grader.faults(part for part in parts if not part.stand_in)
-    return _conclude(grader, f"all of {counted(len(files), 'file')}", verdicts, faults, unsure)
+    found = _conclude(grader, f"all of {counted(len(files), 'file')}", verdicts, faults, unsure)
+    if any(part.language_server for part in parts):
+        return found
+    # That no file changed proves that nothing is new. That no server had a say proves nothing.
+    unasked = [Standing(axis, "unknown", "no server covers this") for axis in ("Protocol", "Type")]
+    doubted = [standing for standing in found.standings if standing.status == "unknown"]
+    return replace(found, standings=[*doubted, *unasked, *found.standings])
 
 
 def _conclude(

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from lspgate.api import Call, Denial, Failure
-from lspgate_law.chain.log import Damage
+from lspgate_law.chain.faults import Damage
 from lspgate_law.gate.context import agent_context, refusal_lines, repair_lines
 from lspgate_law.gate.faults import listing, shortened
 from lspgate_law.gate.intake import catch_up

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from lspgate.api import Call, Failure
-from lspgate_law.chain.log import Damage
+from lspgate_law.chain.faults import Damage
 from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.conformance import Standing, Vector, by_faults, by_refusals, merge, spelled
 from lspgate_law.gate.contents import content_hashes
@@ -149,7 +149,7 @@ def _weigh(
 
     listed = {spelled(axis) for axis in settings.axes} | {fault["axis"] for fault in faults}
     listed |= {axis for axis, standing in evidence.items() if standing.status == "refused"}
-    listed |= {s.axis for s in inspection.standings if s.status == "unknown"}
+    listed |= {s.axis for s in inspection.standings if s.reason in inspection.doubts}
     listed |= {s.axis for s in outside if s.status == "admitted" and s.axis in state.evidence}
     listed |= {s.axis for s in outside if s.reason.startswith("carried over")}
     if "Release" in listed:
