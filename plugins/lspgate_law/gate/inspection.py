@@ -76,10 +76,10 @@ async def inspect_paths(call: Call, paths: Sequence[str]) -> Inspection:
     ]
     faults = grader.faults(part for part in parts if not part.stand_in)
     found = _conclude(grader, f"all of {counted(len(files), 'file')}", verdicts, faults, unsure)
-    if any(part.language_server for part in parts):
+    if any(part.language_server and not part.failure for part in parts):
         return found
     # That no file changed proves that nothing is new. That no server had a say proves nothing.
-    unasked = [Standing(axis, "unknown", "no server covers this") for axis in ("Protocol", "Type")]
+    unasked = [Standing(axis, "unknown", "no server answered") for axis in ("Protocol", "Type")]
     doubted = [standing for standing in found.standings if standing.status == "unknown"]
     return replace(found, standings=[*doubted, *unasked, *found.standings])
 
