@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from lspgate.api import Call, Failure
@@ -17,6 +18,7 @@ class Uris:
         """`opened` is the editor's own name for the workspace or a folder in it."""
         self._rules = call.place.rules
         self._root = call.place.root
+        self.path = lru_cache(maxsize=1024)(self._path)
         # An editor that came through a link knows its files by that path.
         self._folders = [call.workspace]
         if opened and POSIX.contains(call.workspace, real := os.path.realpath(opened)):
@@ -24,7 +26,7 @@ class Uris:
             if os.path.realpath(spelled) == call.workspace:
                 self._folders.insert(0, spelled)
 
-    def path(self, uri: str) -> str:
+    def _path(self, uri: str) -> str:
         """The path in the place, not yet admitted. Outside the workspace nothing is translated."""
         local = POSIX.from_uri(uri)
         for folder in self._folders:
