@@ -69,7 +69,10 @@ def main() -> None:
             ours, bare = asyncio.run(medians(project, server, name))
         allowed = max(2, bare / 4)
         met = "met" if ours - bare <= allowed else "MISSED"
-        print(f"{server:<28} {bare:>9.2f} {ours:>8.2f} {ours - bare:>6.2f} {allowed:>8.2f}  {met}", flush=True)
+        print(
+            f"{server:<28} {bare:>9.2f} {ours:>8.2f} {ours - bare:>6.2f} {allowed:>8.2f}  {met}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

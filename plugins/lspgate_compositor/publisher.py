@@ -109,7 +109,8 @@ class Publisher:
         try:
             call = await self._access.enter()
             state.checked = await _surroundings(call)
-            path = await call.place.admit(self._documents.uris.path(document.uri))
+            named = document.path or self._documents.uris.path(document.uri)
+            path = await call.place.admit(named)
             async with self._access.gated(call, _checking(path)):
                 verdict, seen = await self._check(call, document, state, path)
         except Failure as failure:
@@ -128,7 +129,7 @@ class Publisher:
         is_new, state.children = not state.children, lineup.children
         if is_new and lineup.children and not await _saved(call, file):
             self._disturb(lineup.children, document)
-        seen = self._seen(call, path, lineup.children)
+        seen = self._seen(call, file, lineup.children)
         with Findings(call, file, lineup) as findings:
             if findings.pending:
                 await asyncio.wait(findings.pending, timeout=MERGE_SECONDS)
@@ -170,7 +171,7 @@ class Publisher:
         if state.recorded == state.checked or (saved := await _saved(call, own)) is None:
             return
         is_pure = all([await _saved(call, other) for other in others])
-        if is_pure and self._seen(call, own.path, state.children) == seen:
+        if is_pure and self._seen(call, own, state.children) == seen:
             verdict = replace(verdict, digest=saved.digest)
             await call.host.notify("lspgate_verdicts", call=call, verdicts=[verdict])
         else:
@@ -178,11 +179,11 @@ class Publisher:
             [verdict] = await servers.verdicts(call, [own.path])
         state.recorded = None if verdict.gaps else state.checked
 
-    def _seen(self, call: Call, path: str, children: Sequence[Child]) -> list[SourceFile]:
+    def _seen(self, call: Call, own: SourceFile, children: Sequence[Child]) -> list[SourceFile]:
         """A document's buffer, then the others that its servers see."""
-        buffers = self._documents.buffers
+        buffers, path = self._documents.buffers, own.path
         others = [p for p in buffers if p != path and any(one.sees(call, p) for one in children)]
-        return [buffers[path], *(buffers[other] for other in sorted(others))]
+        return [buffers.get(path, own), *(buffers[other] for other in sorted(others))]
 
 
 def _checking(path: str) -> Attempt:

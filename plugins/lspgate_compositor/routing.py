@@ -16,7 +16,7 @@ from lspgate_compositor.documents import Documents
 from lspgate_compositor.editor import Editor
 from lspgate_compositor.features import Feature
 from lspgate_compositor.peer import parse
-from lspgate_compositor.replies import RUN, Replies, is_empty
+from lspgate_compositor.replies import RUN, Replies
 from lspgate_compositor.shapes import AboutItem, Execute, Ticket
 from lspgate_compositor.uris import find_all, is_file, map_all
 
@@ -48,13 +48,11 @@ class Router:
             lineup = await self._servers.lineup(call, path)
             params = {**params, "textDocument": {"uri": call.place.rules.to_uri(path)}}
             askings = self._askings(call, feature, params, lineup, file)
-            if feature.route == "all":
-                reply = await fallback.joined(askings, impatient=True)
-            else:
-                reply = await fallback.first(askings, impatient=feature.route == "soonest")
-            if is_empty(reply) and lineup.blank.gaps:
+            if not askings and lineup.blank.gaps:
                 raise lineup.blank.gaps[0]
-            return reply
+            if feature.route == "all":
+                return await fallback.joined(askings, impatient=True)
+            return await fallback.first(askings, impatient=feature.route == "soonest")
 
     async def execute(self, call: Call, params: Raw) -> Any:
         """Run a server's command. The edits that it asks for meanwhile go to the editor."""
@@ -146,7 +144,11 @@ class Router:
             # Many servers load a project only with its first open file.
             file = await self._documents.read(call, await call.place.admit(lineup.blank.path))
             askings = self._askings(call, feature, params, lineup, file)
-            return await fallback.first(askings, impatient=False)
+            try:
+                return await fallback.first(askings, impatient=False)
+            except Failure as failure:
+                self._access.tell(f"The list of symbols is incomplete: {failure.message}")
+                raise
 
         async with self._access.gated(call, Attempt("action", feature.tool)):
             lineups = (await self._lineups(call))[: call.config.limits.max_servers]

@@ -164,6 +164,9 @@ async def test_what_cannot_be_checked_says_so(project):
             assert codes(await editor.diagnostics(name)) == shown
         refused = await editor.refusal("textDocument/hover", editor.about("big.py", "#"))
         assert refused.reason == "unreadable"
+        editor.change("a.my", "word")
+        refused = await editor.refusal("textDocument/hover", editor.about("a.my", "word"))
+        assert refused.reason == "no-server-installed"
 
 
 async def test_a_broken_configuration_is_shown_until_it_is_mended(project):
