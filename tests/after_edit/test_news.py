@@ -107,13 +107,6 @@ async def test_many_findings_name_every_file_and_a_cut_search_says_so(project, m
     assert len(result.diagnostics) == 10 and "cut short" in result.text
 
 
-async def test_old_text_is_taken_off_the_server_again(project):
-    project.write({"lib.py": TY.library, "caller.py": TY.caller})
-    await Editor(project).write({"lib.py": TY.changed_library})
-    project.write({"second.py": TY.caller})
-    assert (await project.call("LspDiagnostics", file_path="second.py")).status == "problems"
-
-
 async def test_a_hook_that_fires_twice_or_without_its_first_half(project):
     project.write({"a.py": TY.bad})
     project.commit()
@@ -122,3 +115,14 @@ async def test_a_hook_that_fires_twice_or_without_its_first_half(project):
     tool = {"id": "only-after", "paths": ["a.py"]}
     assert places(await editor.end(tool)) == [("a.py", 2)]
     assert (await editor.end(tool)).text == ""
+
+
+@for_dialects()
+async def test_old_text_reaches_the_importers_of_a_file_that_is_closed(project, dialect):
+    dialect.prepare(project, max_documents=1)
+    lib, caller, second = (name + dialect.suffix for name in ("lib", "caller", "second"))
+    project.write({lib: dialect.library, caller: dialect.caller})
+    assert places(await Editor(project).write({lib: dialect.changed_library})) == [(caller, 3)]
+    project.write({second: dialect.caller})
+    checked = await project.call("check", paths=[caller, second])
+    assert places(checked) == [(caller, 3), (second, 3)]

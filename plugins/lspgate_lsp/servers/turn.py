@@ -61,7 +61,11 @@ class Turn:
             if late is None or file.path in late or file.path not in mirror.journal.files
         }
         for file in subject.laid_over:
+            was_closed = file.path not in mirror.documents
             self.open(file)
+            if was_closed and server.launch.record.barrier in BY_REQUEST:
+                # pyright checks a file's importers again after a change, but not after an opening.
+                mirror.documents.send(file, even_unchanged=True)
         self._stale = [file for file in subject.files if file.path in mirror.astray]
 
     async def share(self) -> None:
