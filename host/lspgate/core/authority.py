@@ -71,6 +71,8 @@ def real_path(path: str, start: str | None = None) -> str:
 
 def _worktrees(workspace: str) -> list[str]:
     """The other checkouts of the workspace's repository. Both ends must name each other."""
+    if not (os.path.isfile(f"{workspace}/.git") or os.path.isdir(f"{workspace}/.git/worktrees")):
+        return []
     git = Path(workspace, ".git")
     common = _follow(git).parent.parent if git.is_file() else git
     trees = [str(common.parent)] if common.name == ".git" else []

@@ -38,6 +38,10 @@ class Trees:
     async def journal(self, root: str) -> Journal:
         tree = self._trees.setdefault(root, _Tree())
         tree.used = time.monotonic()
+        # A watcher's refresh never waits, so it needs no task. Every warm call comes this way.
+        watcher = None if tree.lock.locked() or isinstance(tree.tracker, Scanner) else tree.tracker
+        if watcher is not None and await watcher.refresh():
+            return watcher.journal
         # Shielded, because a refresh that stopped halfway would lose what it had seen.
         return await asyncio.shield(self._refresh(root, tree))
 
