@@ -45,7 +45,7 @@ def main() -> int:
         "faults": ", ".join(f"{count:,} {name}" for name, count in report.faults.most_common()),
         "MB at each rest": ", ".join(f"{size:.0f}" for size in report.megabytes),
         "descriptors": ", ".join(map(str, report.descriptors)),
-        "chain": report.chain,
+        "chains": "; ".join(report.chains),
         "problems": len(problems),
     }
     for name, value in rows.items():

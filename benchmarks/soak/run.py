@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
@@ -40,7 +41,7 @@ class Report:
     slowest: float = 0
     megabytes: list[float] = field(default_factory=list)
     descriptors: list[int] = field(default_factory=list)
-    chain: str = ""
+    chains: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -68,10 +69,9 @@ class Soak:
                 goal = self.report.calls.total() + calls // ROUNDS
                 await asyncio.gather(*(self._talk(speaker, goal) for speaker in speakers))
                 await self._come_to_rest(speakers)
-            validated = self._project.cli("receipt", "validate")
-            self.report.chain = (validated.stdout + validated.stderr).strip()
-            if validated.returncode:
-                self.report.problems.append(f"the chain: {self.report.chain}")
+                print(f"{self.report.calls.total():,} calls…", file=sys.stderr)
+            for place in PLACES:
+                self._validate_chain(place)
             await asyncio.gather(*map(self._ask, speakers))
             self._processes()
             log = Path(self._project.json("daemon", "status")["log"])
@@ -201,6 +201,13 @@ class Soak:
         await self._expect_none(set(self._processes(_SERVER_NAMES)), "outlived its slot", 30)
         self.report.megabytes.append(self._daemon.memory_info().rss / 2**20)
         self.report.descriptors.append(self._daemon.num_fds())
+
+    def _validate_chain(self, place: str) -> None:
+        validated = self._project.cli("receipt", "validate", "--on", place)
+        said = (validated.stdout + validated.stderr).strip()
+        self.report.chains.append(f"{place}: {said.partition(', signed by')[0]}")
+        if validated.returncode:
+            self.report.problems.append(f"the chain on {place}: {said}")
 
     def _processes(self, names: Sequence[str] = ()) -> list[psutil.Process]:
         """Those with these names among all that the daemon started, here or over SSH."""
