@@ -149,3 +149,15 @@ async def test_a_file_that_came_and_went_during_a_check_is_announced(project, mo
         assert lines(await check(project, "b.my")) == []
     project.write({"lib.my": None})
     assert lines(await check(project, "b.my")) == [1]
+
+
+async def test_a_file_that_went_and_came_is_announced_as_created(project):
+    server = scripted(project)
+    project.write({"a.my": "fine\n", "lib.my": "public\n"})
+    await check(project)
+    project.write({"lib.my": None})
+    await (await enter(project)).journal(str(project.root))
+    project.write({"lib.my": "public\n"})
+    await check(project)
+    [told] = server.received("workspace/didChangeWatchedFiles")
+    assert [change["type"] for change in told["params"]["changes"]] == [1]

@@ -80,7 +80,7 @@ def test_since_gives_the_net_change_from_any_cursor(events):
         changes = journal.since(cursor)
         assert {p for p in changes if changes[p] == Change.CREATED} == journal.files - then
         assert {p for p in changes if changes[p] == Change.DELETED} == then - journal.files
-        assert journal.since(cursor, fleeting=True).items() >= changes.items()
+        assert journal.since(cursor, fleeting=True).keys() >= changes.keys()
     cursor = journal.cursor
     journal.record("new")
     journal.record("new", exists=False)

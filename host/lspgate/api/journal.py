@@ -88,13 +88,17 @@ class Journal:
     def since(self, cursor: int, *, fleeting: bool = False) -> dict[str, Change] | None:
         """The net change of each file after `cursor`, or None when that is no longer known.
 
-        With `fleeting`, a file that came and went counts as deleted.
+        With `fleeting`, a file that came and went counts as deleted, and one that went and came
+        as created.
         """
         count = self.cursor - cursor
         if count > len(self._history):
             return None
         # Read backwards, so that each file ends up with the first thing that happened to it.
         first = dict(filter(None, islice(reversed(self._history), count)))
+        if fleeting:
+            span = filter(None, islice(reversed(self._history), count))
+            first |= {path: change for path, change in span if change is Change.CREATED}
         changes: dict[str, Change] = {}
         for path, change in first.items():
             if path in self.files:

@@ -67,17 +67,17 @@ class Mirror:
         if not changes:
             return
         server.inbox.answers.clear()
+        record = server.launch.record
         events = [
             {"uri": server.rules.to_uri(path), "type": kind} for path, kind in changes.items()
         ]
         server.notify("workspace/didChangeWatchedFiles", {"changes": events})
-        record = server.launch.record
         for path, kind in changes.items():
             if extension(path) not in record.extensions:
                 continue
             if kind is not Change.CHANGED:
                 self.scan_due = server.inbox.scans + 1
-            elif record.trusts_mtime and path not in self.documents:
+            if record.trusts_mtime and kind is not Change.DELETED and path not in self.documents:
                 # `cp -p` changes a file and not its time. After a close it is read in any case.
                 self.documents.send(SourceFile(path, b""))
                 self.documents.close(path)

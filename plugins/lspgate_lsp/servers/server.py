@@ -40,6 +40,7 @@ class Server:
         self.phase = Phase.UNINITIALIZED
         self.inbox = Inbox(launch, place.rules, editor)
         self.capabilities: Raw = {}
+        self.has_editor = editor is not None
         self.has_started = False
         """Whether the handshake ever ended well."""
         self.crashed_at: float | None = None

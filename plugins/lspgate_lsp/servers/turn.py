@@ -48,6 +48,7 @@ class Turn:
         self.used = {file.path for file in (*subject.files, *subject.laid_over)}
         self._mirror = mirror
         self._included: list[SourceFile] = []
+        self._is_laid_over = bool(subject.laid_over)
         self._patience = patience
         self._on_progress = on_progress
         self._release = release
@@ -85,6 +86,10 @@ class Turn:
     async def diagnose(self, files: Sequence[SourceFile]) -> list[list[Raw] | Failure]:
         """Each file's findings, proved complete by the server's barrier."""
         server, barrier = self.server, self.server.launch.record.barrier
+        # An editor expects the saved file's findings to stay while it is being edited.
+        if self._is_laid_over and server.launch.record.reads_disk and not server.has_editor:
+            unsaved = Failure("unconfirmed", f"{server.id} checks only files that are saved.")
+            return [unsaved] * len(files)
 
         async def one(file: SourceFile) -> list[Raw] | Failure:
             key = (file.path, file.digest)
