@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from lspgate.api import Call, Diagnostic, Failure, Source, SourceFile, Verdict
 from lspgate.api.editors import Child, Lineup, Raw, Report
-from lspgate.api.results import SEVERITIES
 
 _START = {"line": 0, "character": 0}
 _EXPECTED = ("unconfirmed", "not-authorized")
@@ -79,16 +78,6 @@ def notice(failure: Failure) -> Raw:
 
 async def _examine(call: Call, file: SourceFile, source: Source) -> Report | None:
     part = await source.examine(call, file)
-    return Report(part, [_to_lsp(file, found) for found in part.diagnostics]) if part else None
-
-
-def _to_lsp(file: SourceFile, found: Diagnostic) -> Raw:
-    start = file.to_lsp(found.line, found.character)
-    end = file.to_lsp(found.end_line or found.line, found.end_character or found.character)
-    return {
-        "range": {"start": start, "end": end},
-        "severity": SEVERITIES.index(found.severity) + 1,
-        "code": found.code,
-        "source": found.source,
-        "message": found.message,
-    }
+    return (
+        Report(part, [file.lsp_diagnostic(found) for found in part.diagnostics]) if part else None
+    )

@@ -5,9 +5,9 @@ import hashlib
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
-from lspgate.api.results import Failure
+from lspgate.api.results import SEVERITIES, Diagnostic, Failure
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -54,6 +54,17 @@ class SourceFile:
         """From 1-based code points to LSP's 0-based UTF-16 units."""
         before = self.line(line)[: character - 1]
         return {"line": line - 1, "character": len(before.encode("utf-16-le")) // 2}
+
+    def lsp_diagnostic(self, found: Diagnostic) -> dict[str, Any]:
+        start = self.to_lsp(found.line, found.character)
+        end = self.to_lsp(found.end_line or found.line, found.end_character or found.character)
+        return {
+            "range": {"start": start, "end": end},
+            "severity": SEVERITIES.index(found.severity) + 1,
+            "code": found.code,
+            "source": found.source,
+            "message": found.message,
+        }
 
     def from_lsp(self, position: dict[str, int]) -> tuple[int, int]:
         """From LSP's 0-based UTF-16 units to a 1-based line and code point."""

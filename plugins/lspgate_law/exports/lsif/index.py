@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lspgate.api import Diagnostic, SourceFile
-from lspgate.api.results import SEVERITIES
 from lspgate_law.exports.lsif.elements import Elements, Raw, Span
 from lspgate_law.exports.lsif.reading import Reading, Target, Word
 
@@ -91,7 +90,7 @@ class Index:
             "documentSymbol": outline,
             "foldingRange": await reading.about_file("foldingRange"),
             "documentLink": await reading.about_file("documentLink"),
-            "diagnostic": [lsp_diagnostic(reading.file, found) for found in diagnostics or ()],
+            "diagnostic": [reading.file.lsp_diagnostic(found) for found in diagnostics or ()],
         }
 
         elements = self.elements
@@ -130,18 +129,6 @@ class Index:
         if words:
             elements.edge("contains", id, list(range(document.first_range, elements.last_id + 1)))
         return document
-
-
-def lsp_diagnostic(file: SourceFile, found: Diagnostic) -> Raw:
-    start = file.to_lsp(found.line, found.character)
-    end = file.to_lsp(found.end_line or found.line, found.end_character or found.character)
-    return {
-        "range": {"start": start, "end": end},
-        "severity": SEVERITIES.index(found.severity) + 1,
-        "code": found.code,
-        "source": found.source,
-        "message": found.message,
-    }
 
 
 def _hover(reply: Raw | None) -> Raw | None:
