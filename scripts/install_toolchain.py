@@ -2,7 +2,8 @@
 
 Each table in `scripts/toolchain/*.toml` is a group with lists of `conda` (conda-forge), `npm`,
 `pip` and `debian` packages. A group with `extended = true` is installed only with `--extended`
-or by name. Only Debian packages go outside `.tools`, and only those need root or sudo.
+or by name. One with `windows = true` gets that system's conda and pip packages, to run in Wine.
+Only Debian packages go outside `.tools`, and only those need root or sudo.
 """
 
 import argparse
@@ -35,6 +36,11 @@ async def install_conda(specs: list[str], prefix: Path) -> None:
     await rattler.install(records, prefix, show_progress=False)
 
 
+async def install_conda_for_windows(specs: list[str], prefix: Path) -> None:
+    records = await rattler.solve(["conda-forge"], specs, platforms=["win-64", "noarch"])
+    await rattler.install(records, prefix, show_progress=False)
+
+
 def install_debian(packages: list[str]) -> None:
     if shutil.which("apt-get") is None:
         print(f"  No apt-get here. Install these another way: {', '.join(packages)}")
@@ -53,14 +59,16 @@ def install(name: str, group: dict[str, Any]) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     if "conda" in group:
-        asyncio.run(install_conda(group["conda"], folder / "conda"))
+        conda = install_conda_for_windows if group.get("windows") else install_conda
+        asyncio.run(conda(group["conda"], folder / "conda"))
     if "npm" in group:
         quiet = ("--no-audit", "--no-fund", "--loglevel=error")
         run("npm", "install", *quiet, "--prefix", folder, *group["npm"])
     if "pip" in group:
         uv = (sys.executable, "-m", "uv", "--quiet")
         run(*uv, "venv", "--python", sys.executable, folder / "pip")
-        run(*uv, "pip", "install", "--python", folder / "pip/bin/python", *group["pip"])
+        system = ["--python-platform", "windows"] if group.get("windows") else []
+        run(*uv, "pip", "install", "--python", folder / "pip/bin/python", *system, *group["pip"])
     if "debian" in group:
         install_debian(group["debian"])
     stamp.write_text(wanted)
