@@ -60,7 +60,7 @@ async def test_a_verdict_follows_an_imported_file(project, kind):
 
 @pytest.mark.parametrize(
     ("dialect", "kind"),
-    [(PYRIGHT, "sandbox"), (TS7, "sandbox"), (TS5, "computer")],
+    [(PYRIGHT, "sandbox"), (TS7, "sandbox"), (TS5, "sandbox"), (TS5, "computer")],
     ids=lambda value: getattr(value, "server", value),
 )
 async def test_servers_from_npm_follow_it_too(project, dialect, kind):

@@ -4,6 +4,8 @@ import json
 import os
 import sys
 
+import psutil
+
 from support.languages import PYRIGHT, TS5, TS7, TY, errors, for_dialects, status
 from support.toolchain import TOOLS
 
@@ -175,3 +177,14 @@ async def test_a_change_that_keeps_size_and_time(project, dialect):
         project.write({lib: dialect.library.replace("total", "other" if round % 2 else "total")})
         os.utime(project.root / lib, (1, 1))
         assert await status(project, caller) == ("problems" if round % 2 else "clean")
+
+
+async def test_a_server_is_replaced_when_only_its_tsserver_dies(project):
+    TS5.prepare(project)
+    project.write({"main.ts": TS5.bad})
+    assert await status(project, "main.ts") == "problems"
+    [tsserver] = psutil.Process(project.servers()[0]["pid"]).children()
+    tsserver.kill()
+    assert (await project.call("LspDocumentSymbol", file_path="main.ts")).symbols
+    project.write({"main.ts": TS5.good})
+    assert await status(project, "main.ts") == "clean"

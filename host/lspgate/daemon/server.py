@@ -37,6 +37,12 @@ def serve(listener: int, log_file: str, state: str | None) -> None:
     os._exit(0)  # All is closed; a worker thread that is stuck must not keep the lock.
 
 
+def _log_unless_failure(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Shielded work may end in a `Failure` after its caller has left, and that is no fault."""
+    if not isinstance(context.get("exception"), Failure):
+        loop.default_exception_handler(context)
+
+
 class Daemon:
     def __init__(self, listener: socket.socket, log_file: str, state: str | None) -> None:
         self._listener = listener
@@ -50,6 +56,7 @@ class Daemon:
         self._leaving = asyncio.Event()
 
     async def run(self) -> None:
+        asyncio.get_running_loop().set_exception_handler(_log_unless_failure)
         for sign in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(sign, self._leaving.set)
         server = await asyncio.start_unix_server(

@@ -70,7 +70,11 @@ class Watcher:
                     return self.close()
                 elif event.name:
                     for folder, zone in list(folders.items()):
-                        touched |= dict.fromkeys(self._handle(folder, zone, event.name, event.mask))
+                        paths = self._handle(folder, zone, event.name, event.mask)
+                        touched |= dict.fromkeys(paths)
+                        # It may be back by now, but a server may have missed it meanwhile.
+                        for path in paths if event.mask & _LEFT else ():
+                            self.journal.record(path, exists=False)
         except (OSError, Failure):
             return self.close()
         for path in touched:

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lspgate.api import Failure, Journal, Place
+from lspgate.api import Change, Failure, Journal, Place
 from lspgate.remote.helper import Helper, as_json
 from lspgate_managed.bubblewrap.view import PYTHON, WORKSPACE, Sight
 
@@ -87,11 +87,12 @@ class _Mirror:
         if changes is None:
             journal.forget(map(sight.inside, source.files))
         else:
-            for path in changes:
-                # Twice for one that is gone, so that it is told even if it came and went.
-                journal.record(inside := sight.inside(path))
-                if path not in source.files:
-                    journal.record(inside, exists=False)
+            for path, change in changes.items():
+                # In two steps, so that a file that went and came, or came and went, is told so.
+                inside, exists = sight.inside(path), change is not Change.DELETED
+                if change is not Change.CHANGED:
+                    journal.record(inside, exists=not exists)
+                journal.record(inside, exists=exists)
             if source.packages_cursor > self._cursor:
                 journal.record_packages()
         self._cursor = source.cursor

@@ -102,6 +102,8 @@ class ServerRecord(Table):
     """The log message that ends a scan of the project."""
     fail_log: re.Pattern[str] | None = None
     """A log message after which its verdicts mean nothing."""
+    crash_log: re.Pattern[str] | None = None
+    """A log message that counts as a crash, from a server that outlives its own worker."""
 
     @property
     def languages(self) -> list[str]:

@@ -11,6 +11,7 @@ from lspgate_lsp.catalog.records import extension
 from lspgate_lsp.servers.documents import Documents
 from lspgate_lsp.servers.server import Server
 
+_WATCHED_DEPTH = 5
 _SITE_PACKAGES = "import json, site; print(json.dumps([*site.getsitepackages(), site.USER_SITE]))"
 
 
@@ -27,6 +28,7 @@ class Mirror:
         self.owed: dict[str, int] = {}
         """For each file whose push is still to come, the count of pushes when it was sent."""
         self._outdated = False
+        self._needs_reload = False
         self._libraries: dict[Journal, int] = {}
         self._finding_libraries = asyncio.create_task(self._find_libraries(call))
         journal.holders.add(self)
@@ -77,10 +79,19 @@ class Mirror:
                 continue
             if kind is not Change.CHANGED:
                 self.scan_due = server.inbox.scans + 1
+            if kind is Change.CREATED and path.count(server.rules.separator) < _WATCHED_DEPTH:
+                self._needs_reload |= record.barrier == "tsserver"
             if record.trusts_mtime and kind is not Change.DELETED and path not in self.documents:
                 # `cp -p` changes a file and not its time. After a close it is read in any case.
                 self.documents.send(SourceFile(path, b""))
                 self.documents.close(path)
+
+    async def reload_if_needed(self) -> None:
+        """tsserver does not watch for a missing module near the root, as in /workspace/src."""
+        if self._needs_reload:
+            command = {"command": "typescript.tsserverRequest", "arguments": ["reloadProjects", {}]}
+            await self._server.ask("workspace/executeCommand", command)
+            self._needs_reload = False
 
     def release(self) -> None:
         self._finding_libraries.cancel()

@@ -147,10 +147,16 @@ class Server:
             return
         # pygls is slow to import, so it loads while the server does.
         module = await asyncio.to_thread(importlib.import_module, "lspgate_lsp.protocol.connection")
-        connection = module.Connection(self._process, self.inbox.answer, self.inbox.hear)
+        connection = module.Connection(self._process, self.inbox.answer, self._hear)
         self._connection = connection
         self._readers.append(self._begin(self._listen(connection, limits)))
         await self._shake_hands(os.getpid() if place.on_host else None)
+
+    def _hear(self, method: str, params: Raw) -> None:
+        self.inbox.hear(method, params)
+        pattern = self.launch.record.crash_log
+        if pattern and method == "window/logMessage" and pattern.search(self.inbox.log[-1]):
+            self.crash(self.fault(f"lost its worker: {self.inbox.log[-1]}"))
 
     async def _shake_hands(self, own_pid: int | None) -> None:
         self.phase = move(self.phase, Phase.INITIALIZING)
