@@ -39,7 +39,7 @@ NAVIGATION = {
     [
         pytest.param("rust", False),
         pytest.param("rust", True, marks=pytest.mark.extended),
-        pytest.param("go", True),
+        *((language, True) for language in ("go", "c")),
     ],
 )
 async def test_the_five_navigation_tools(project, language, cold):
@@ -58,6 +58,15 @@ async def test_the_five_navigation_tools(project, language, cold):
     assert definition in places(await ask("LspWorkspaceSymbol", query=name))
     assert definition in places(await ask("LspDocumentSymbol", file_path=definition[0]))
     assert f"{name}(" in (await ask("LspHover", **at)).text
+
+
+async def test_c_references_follow_a_change_in_a_closed_file(project):
+    C.prepare(project)
+    project.write(C_SOURCES)
+    at = {"file_path": "main.c", "symbol": "total"}
+    assert ("other.c", 2) in places(await project.call("LspFindReferences", **at))
+    project.write({"other.c": "int other(void) { return 2; }\n", "lib.c": None})
+    assert places(await project.call("LspFindReferences", **at)) == {("lib.h", 1), ("main.c", 3)}
 
 
 async def test_a_header_alone_changes_the_verdict_even_while_it_is_open(project):

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, TypeVar
 
 from lspgate.api import Call, Location, Result, counted
@@ -14,6 +15,7 @@ from lspgate_lsp.tools.positions import resolve
 from lspgate_lsp.tools.quoted import ask_everywhere
 from lspgate_lsp.tools.reach import widen
 from lspgate_lsp.tools.schemas import Definition, Position, References
+from lspgate_lsp.tools.unindexed import are_current, introduce
 
 T = TypeVar("T")
 
@@ -34,6 +36,13 @@ async def find(fleet: Fleet, call: Call, params: Definition | References) -> Res
     method, noun = _KINDS[params.kind]
 
     async def question(inquiry: Inquiry, at: Raw, word: str) -> list[Target]:
+        gap = await introduce(fleet, call, inquiry.turn, word)
+        found = await search(inquiry, at, word)
+        if params.kind in _PROJECT_WIDE:
+            inquiry.gap = inquiry.gap or gap
+        return list(compress(found, await are_current(call, inquiry.turn, found)))
+
+    async def search(inquiry: Inquiry, at: Raw, word: str) -> list[Target]:
         if params.kind in _PROJECT_WIDE:
             notes, inquiry.gap = await widen(fleet, call, inquiry.turn, word)
             inquiry.notes += notes

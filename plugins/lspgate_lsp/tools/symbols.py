@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 from lspgate.api import Call, Failure, Result, Symbol, counted
 from lspgate_lsp.catalog.choice import Selection
@@ -15,6 +16,7 @@ from lspgate_lsp.tools.outline import kind_name, outline_of
 from lspgate_lsp.tools.paging import excerpt, finish, page
 from lspgate_lsp.tools.reach import read_all, widen
 from lspgate_lsp.tools.schemas import OneFile, Query
+from lspgate_lsp.tools.unindexed import are_current, introduce
 
 _PER_LEVEL = 50
 _OUTLINE_LINES = 400
@@ -88,7 +90,10 @@ async def _search_one(
             turn.include(file)  # Many servers load a project only with its first open file.
         more, gap = await widen(fleet, call, turn, name)
         notes.extend(more)
+        gap = await introduce(fleet, call, turn, name, whole=False) or gap
         items = await turn.ask(_SEARCH, {"query": name}) or []
+        spots = [target for item in items for target in targets(item["location"], item["name"])]
+        items = list(compress(items, await are_current(call, turn, spots)))
         held = [i for i in items if {*owners} <= {*words(f"{i.get('containerName')} {i['name']}")}]
         return held or items, Failure("incomplete", gap) if gap else None
 
