@@ -142,8 +142,6 @@ class Checker:
         try:
             if launch.key in self._given_up:  # One wait per server, not one per file.
                 raise self._given_up[launch.key]
-            if laid and launch.record.barrier == "flycheck":
-                raise Failure("unconfirmed", f"{launch.record.id} checks only what is on disk.")
             answers = await self._fleet.pool.run(self._call, launch, work, subject)
         except Failure as failure:
             if failure.reason == "not-authorized":
