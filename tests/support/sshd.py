@@ -129,12 +129,12 @@ class Network:
             while True:
                 near = self._listener.accept()[0]
                 far = socket.create_connection(("127.0.0.1", self.target))
-                self._sockets += [near, far]
                 for source, sink in ((near, far), (far, near)):
                     sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     in_flight = queue.SimpleQueue()
                     _in_background(self._take, source, in_flight)
                     _in_background(self._deliver, in_flight, sink)
+                self._sockets += [near, far]  # Last, or a cut in between would end this loop.
 
     def _take(self, source, in_flight):
         with suppress(OSError):

@@ -188,3 +188,12 @@ async def test_a_server_is_replaced_when_only_its_tsserver_dies(project):
     assert (await project.call("LspDocumentSymbol", file_path="main.ts")).symbols
     project.write({"main.ts": TS5.good})
     assert await status(project, "main.ts") == "clean"
+
+
+async def test_a_module_that_comes_back_within_one_tick_of_its_folders_clock(project):
+    project.write({"lib.py": TY.library, "caller.py": TY.caller})
+    assert await status(project, "caller.py") == "clean"
+    for content, expected in ((None, "problems"), (TY.library, "clean")):
+        project.write({"lib.py": content})
+        os.utime(project.root, (1, 1))
+        assert await status(project, "caller.py") == expected

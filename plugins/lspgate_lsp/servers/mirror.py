@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
@@ -29,6 +29,7 @@ class Mirror:
         """For each file whose push is still to come, the count of pushes when it was sent."""
         self._outdated = False
         self._needs_reload = False
+        self._gone: set[str] = set()
         self._libraries: dict[Journal, int] = {}
         self._finding_libraries = asyncio.create_task(self._find_libraries(call))
         journal.holders.add(self)
@@ -49,9 +50,22 @@ class Mirror:
         changes = self.journal.since(self.cursor)
         if changes is None or self.journal.packages_cursor > self.cursor:
             return True
+        if self._has_come_back(changes):
+            return True
         patterns = self._server.launch.record.restart_on
         names = {self._server.rules.name(path) for path in changes}
         return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+    def _has_come_back(self, changes: Mapping[str, Change]) -> bool:
+        """A server that goes by times may miss a module's return for good, if it is quick."""
+        server, record = self._server, self._server.launch.record
+        if not changes or not record.trusts_mtime or server.has_editor:
+            return False
+        return any(
+            kind is Change.CREATED and (path in self._gone or changes.get(path) is Change.CHANGED)
+            for path, kind in (self.journal.since(self.cursor, fleeting=True) or {}).items()
+            if extension(path) in record.extensions
+        )
 
     def catch_up(self, coming: Collection[str]) -> None:
         """Announce what changed. The documents in `coming` are about to be sent anyway.
@@ -79,6 +93,8 @@ class Mirror:
                 continue
             if kind is not Change.CHANGED:
                 self.scan_due = server.inbox.scans + 1
+            if kind is Change.DELETED and record.trusts_mtime:
+                self._gone.add(path)
             if kind is Change.CREATED and path.count(server.rules.separator) < _WATCHED_DEPTH:
                 self._needs_reload |= record.barrier == "tsserver"
             if record.trusts_mtime and kind is not Change.DELETED and path not in self.documents:
