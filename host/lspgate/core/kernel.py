@@ -44,6 +44,7 @@ class Kernel:
 
     def __init__(self, folders: Folders, extra_plugins: Sequence[object] = ()) -> None:
         self.folders = folders
+        self._nowhere = folders.cache / "no-workspace"
         self.accounts = Accounts(folders)
         self.conversations = Conversations(
             lambda conversation: self.notify("lspgate_settle", conversation=conversation)
@@ -151,7 +152,7 @@ class Kernel:
         )
 
     def _join(self, caller: Caller, account: Account, scoped: bool) -> tuple[str, Conversation]:
-        workspace = authority.find_workspace(caller, account, self.folders.cache / "no-workspace")
+        workspace = authority.find_workspace(caller, account, self._nowhere)
         name = caller.conversation or f"default:{workspace}"
         if not scoped:
             return workspace, Conversation(account.name, name)
@@ -178,7 +179,8 @@ class Kernel:
         request = PlaceRequest(name, caller, account, workspace, roots, recheck)
         place = await self._places[kind].open(request)
         call = Call(self, caller, account, conversation, place, workspace, config)
-        return replace(call, config=await self.settings.for_workspace(call)) if scoped else call
+        own = await self.settings.for_workspace(call) if scoped else config
+        return call if own is config else replace(call, config=own)
 
     async def _run(
         self,

@@ -38,9 +38,10 @@ class Settings:
         return self._build(self._user_bytes(), "", b"", None)
 
     async def for_workspace(self, call: Call) -> Config:
+        """For a call that has only the user's settings so far."""
         path, data = await self._workspace_file(call)
         if not data:
-            return self.for_user()
+            return call.config
         return self._build(self._user_bytes(), path, data, self._pins.read().get(_pin(call, path)))
 
     async def trust(self, call: Call) -> tuple[str, dict[str, Any]]:

@@ -52,8 +52,9 @@ async def assess(law: Law, call: Call, *holders: str) -> Situation:
     """Never raises: what cannot be evaluated is a doubt."""
     try:
         law.pay()
-        if not (law.state.law_files or law.log.state.charges):
-            return await _assess(law, call, holders)
+        seq, state = law.seq, law.log.state
+        if not (state.law_files or state.charges or await law.contents.law_files(call)):
+            return Situation((), (), state.all_refusals(), set(state.refusals), seq=seq)
         # Worked out once for each state of the files, so that much debt slows no call down.
         journal = await call.journal()
         moment = journal, journal.cursor, call.config, law.log.head

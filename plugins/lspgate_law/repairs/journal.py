@@ -8,6 +8,7 @@ import asyncio
 import base64
 import fcntl
 import hashlib
+import os
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -28,6 +29,10 @@ _DRAFT = (".lspgate-", ".tmp")
 
 def journal_path(call: Call) -> Path:
     return folder_of(call) / NAME
+
+
+def is_half_applied(call: Call) -> bool:
+    return os.access(f"{folder_of(call)}/{NAME}", os.F_OK)
 
 
 def read_journal(path: Path) -> dict[str, Any]:

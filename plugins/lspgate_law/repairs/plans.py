@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -61,8 +62,13 @@ class Transaction:
 def folder_of(call: Call) -> Path:
     """Holds the plans and the crash journal of the call's workspace and place."""
     law = law_of(call)
-    where = os.fsencode(f"{law.place}\0{law.workspace}")
-    return call.host.folders.state / "repairs" / hashlib.sha256(where).hexdigest()[:32]
+    return _folder(call.host.folders.state, law.place, law.workspace)
+
+
+@lru_cache(maxsize=64)
+def _folder(state: Path, place: str, workspace: str) -> Path:
+    name = hashlib.sha256(os.fsencode(f"{place}\0{workspace}")).hexdigest()[:32]
+    return state / "repairs" / name
 
 
 def save_plan(call: Call, transactions: Sequence[Transaction]) -> str:

@@ -87,7 +87,7 @@ class RepairsPlugin:
     async def lspgate_gate(self, call: Call) -> Notice | None:
         """No call sees a repair half applied: it waits for one that runs, or undoes a dead one."""
         try:
-            if journal.journal_path(call).exists():
+            if journal.is_half_applied(call):
                 await asyncio.shield(self._recover(call))
         except Failure as failure:
             return Notice(f"A repair is half applied and could not be undone: {failure.message}")
@@ -96,14 +96,14 @@ class RepairsPlugin:
 
     @lawimpl
     def law_standing(self, call: Call) -> list[Standing]:
-        if journal.journal_path(call).exists():
+        if journal.is_half_applied(call):
             reason = "A repair is half applied. The next call undoes it, or says why it cannot."
             return [Standing("Repair", "refused", reason)]
         return [Standing("Repair", "admitted", "No repair is half applied.")]
 
     async def _recover(self, call: Call) -> None:
         async with journal.exclusively(call):
-            if call.account.role == "reader" and journal.journal_path(call).exists():
+            if call.account.role == "reader" and journal.is_half_applied(call):
                 raise Failure("not-authorized", "a call by an account that may write will undo it.")
             if told := await journal.recover(call):
                 self._untold[call.place.name, call.workspace] = told

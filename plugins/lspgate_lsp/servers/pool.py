@@ -113,10 +113,11 @@ class Pool:
         shared = call.place.on_host and owner is None
         key = (call.account.name, call.place.key, launch.key, owner, None if shared else call.scope)
         journal = await call.journal(launch.tree)
+        deadline = asyncio.get_running_loop().time() + patience_of(call, answered=False)
         try:
-            async with asyncio.timeout(patience_of(call, answered=False)):
-                while not self._may_use(call, key):
-                    self._freed.clear()
+            while not self._may_use(call, key):
+                self._freed.clear()
+                async with asyncio.timeout_at(deadline):
                     await self._freed.wait()
         except TimeoutError:
             raise Failure(
