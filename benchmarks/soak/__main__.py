@@ -32,10 +32,9 @@ def main() -> int:
     parser.add_argument(
         "--verbose", action="store_true", help="list the failures that faults caused"
     )
-    parser.add_argument("--no-deletions", action="store_true", help="only rewrite files")
     given, began = parser.parse_args(), time.monotonic()
     with tempfile.TemporaryDirectory() as top:
-        soak = Soak(Path(top).resolve(), given.seed, given.fault_every, not given.no_deletions)
+        soak = Soak(Path(top).resolve(), given.seed, given.fault_every)
         report = asyncio.run(soak.run(given.calls, given.conversations, given.servers))
     problems = report.problems + growth(report)
     rows = {

@@ -54,8 +54,7 @@ class Speaker:
 
 
 class Soak:
-    def __init__(self, top: Path, seed: int, fault_every: int, deletions: bool) -> None:
-        self._deletions = deletions
+    def __init__(self, top: Path, seed: int, fault_every: int) -> None:
         self.report = Report()
         self._project = Project(top)
         self._seed = seed
@@ -90,10 +89,7 @@ class Soak:
         # Each further server is heavy, so it gets one conversation in each place.
         names = [name for name in servers[1:] for _ in PLACES]
         names += [f"{servers[0]}-{n % 2}" for n in range(count - len(names))]
-        packages = {
-            n: Package(project.root / n, LANGUAGES[n.split("-")[0]], self._deletions)
-            for n in set(names)
-        }
+        packages = {n: Package(project.root / n, LANGUAGES[n.split("-")[0]]) for n in set(names)}
         project.commit()
         async with AsyncExitStack() as stack:
             self._sshd = await Sshd(project.root.with_name("computer"), project.env["PATH"]).start()

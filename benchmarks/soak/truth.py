@@ -81,8 +81,7 @@ class File:
 class Package:
     """A library, and callers that each have an error of their own or not."""
 
-    def __init__(self, folder: Path, language: Language, deletions: bool = True) -> None:
-        self._deletions = deletions
+    def __init__(self, folder: Path, language: Language) -> None:
         folder.mkdir()
         for name, content in language.manifests.items():
             (folder / name).write_text(content)
@@ -93,7 +92,7 @@ class Package:
 
     def change(self, random: Random, file: File | None = None) -> None:
         file = file or random.choice([self.library, self.library, *self.callers])
-        file.change(random, may_vanish=self._deletions and file is self.library)
+        file.change(random, may_vanish=file is self.library)
 
 
 class Window:

@@ -10,8 +10,7 @@ from support.toolchain import CHECKOUT
 
 def test_a_short_soak():
     short = ["--calls", "300", "--conversations", "6", "--servers", "ty", "--fault-every", "20"]
-    # Deletions can still give a wrong verdict: see "Known faults" in docs/reliability.md.
-    argv = [sys.executable, "-m", "benchmarks.soak", *short, "--no-deletions"]
+    argv = [sys.executable, "-m", "benchmarks.soak", *short]
     done = subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "servers killed" in done.stdout

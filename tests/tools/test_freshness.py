@@ -5,6 +5,7 @@ import os
 import sys
 
 import psutil
+import pytest
 
 from support.languages import PYRIGHT, TS5, TS7, TY, errors, for_dialects, status
 from support.toolchain import TOOLS
@@ -190,10 +191,28 @@ async def test_a_server_is_replaced_when_only_its_tsserver_dies(project):
     assert await status(project, "main.ts") == "clean"
 
 
-async def test_a_module_that_comes_back_within_one_tick_of_its_folders_clock(project):
-    project.write({"lib.py": TY.library, "caller.py": TY.caller})
-    assert await status(project, "caller.py") == "clean"
-    for content, expected in ((None, "problems"), (TY.library, "clean")):
-        project.write({"lib.py": content})
-        os.utime(project.root, (1, 1))
-        assert await status(project, "caller.py") == expected
+@pytest.mark.parametrize("module", ["lib", "pkg.lib", "pkg.new.deep.lib"])
+async def test_a_module_comes_and_goes_while_its_folders_keep_their_time(project, module):
+    project.write({"pkg/old.py": "", "caller.py": f"import pkg.old, {module}\n"})
+    pids = set()
+    for exists in (False, True, False, True):
+        for folder, _, _ in os.walk(project.root):
+            os.utime(folder, (1, 1))
+        assert await status(project, "caller.py") == ("clean" if exists else "problems")
+        pids.add(project.servers()[0]["pid"])
+        project.write({f"{module.replace('.', '/')}.py": None if exists else ""})
+    assert len(pids) == 1
+
+
+@for_dialects()
+@pytest.mark.parametrize("max_documents", [1, 64])
+async def test_a_change_to_an_import_that_was_itself_checked(project, dialect, max_documents):
+    dialect.prepare(project, max_documents=max_documents)
+    lib, caller = "lib" + dialect.suffix, "caller" + dialect.suffix
+    project.write(
+        {caller: dialect.caller, lib: dialect.library, f"z{dialect.suffix}": dialect.good}
+    )
+    for round in range(4):
+        assert await status(project, caller) == ("problems" if round % 2 else "clean")
+        assert await status(project, lib) == await status(project, f"z{dialect.suffix}") == "clean"
+        project.write({lib: dialect.library.replace("total", "total" if round % 2 else "other")})

@@ -97,7 +97,7 @@ class ServerRecord(Table):
     reads_disk: bool = False
     """Its findings come from the saved files, so it cannot judge other content."""
     trusts_mtime: bool = False
-    """It rereads a closed file only when its time differs."""
+    """It rereads a closed file or a folder only when its time differs."""
     ready_log: re.Pattern[str] | None = None
     """The log message that ends a scan of the project."""
     fail_log: re.Pattern[str] | None = None

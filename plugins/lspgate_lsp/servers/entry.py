@@ -65,7 +65,7 @@ class Entry:
                     raise Superseded
                 turn = Turn(server, mirror, subject, patience, extend, held.aclose)
                 try:
-                    await mirror.reload_if_needed()
+                    await mirror.settle()
                     result = await work(turn)
                 finally:
                     if turn.is_exclusive:

@@ -10,6 +10,7 @@ from lspgate.api import Call, Change, Failure, Journal, SourceFile
 from lspgate_lsp.catalog.records import extension
 from lspgate_lsp.servers.documents import Documents
 from lspgate_lsp.servers.server import Server
+from lspgate_paths import folders_up
 
 _WATCHED_DEPTH = 5
 _SITE_PACKAGES = "import json, site; print(json.dumps([*site.getsitepackages(), site.USER_SITE]))"
@@ -29,7 +30,8 @@ class Mirror:
         """For each file whose push is still to come, the count of pushes when it was sent."""
         self._outdated = False
         self._needs_reload = False
-        self._gone: set[str] = set()
+        self._unheard: dict[str, Change] = {}
+        """What tsserver must be told again. A close alone does not make it read the disk."""
         self._libraries: dict[Journal, int] = {}
         self._finding_libraries = asyncio.create_task(self._find_libraries(call))
         journal.holders.add(self)
@@ -50,22 +52,9 @@ class Mirror:
         changes = self.journal.since(self.cursor)
         if changes is None or self.journal.packages_cursor > self.cursor:
             return True
-        if self._has_come_back(changes):
-            return True
         patterns = self._server.launch.record.restart_on
         names = {self._server.rules.name(path) for path in changes}
         return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
-
-    def _has_come_back(self, changes: Mapping[str, Change]) -> bool:
-        """A server that goes by times may miss a module's return for good, if it is quick."""
-        server, record = self._server, self._server.launch.record
-        if not changes or not record.trusts_mtime or server.has_editor:
-            return False
-        return any(
-            kind is Change.CREATED and (path in self._gone or changes.get(path) is Change.CHANGED)
-            for path, kind in (self.journal.since(self.cursor, fleeting=True) or {}).items()
-            if extension(path) in record.extensions
-        )
 
     def catch_up(self, coming: Collection[str]) -> None:
         """Announce what changed. The documents in `coming` are about to be sent anyway.
@@ -75,39 +64,60 @@ class Mirror:
         server, changes = self._server, self.journal.since(self.cursor, fleeting=True) or {}
         self.cursor = self.journal.cursor
         self.astray.update(path for path in changes if path in self.documents)
-        for path in list(self.astray):
-            # tsserver ignores the creation of a file that is open.
-            if path not in coming or changes.get(path) is Change.CREATED:
-                self.documents.close(path)
-                self.astray.remove(path)
+        # tsserver ignores the creation of a file that is open.
+        leaving = {p for p in self.astray if p not in coming or changes.get(p) is Change.CREATED}
+        closed = [path for path in leaving if path in self.documents]
+        for path in closed:
+            self.documents.close(path)
+        self.astray -= leaving
+        record = server.launch.record
+        if record.barrier == "tsserver":
+            self._unheard |= dict.fromkeys(closed, Change.CHANGED)
+            self._unheard |= {p: kind for p, kind in changes.items() if p not in self.documents}
         if not changes:
             return
         server.inbox.answers.clear()
-        record = server.launch.record
-        events = [
-            {"uri": server.rules.to_uri(path), "type": kind} for path, kind in changes.items()
-        ]
-        server.notify("workspace/didChangeWatchedFiles", {"changes": events})
-        for path, kind in changes.items():
-            if extension(path) not in record.extensions:
-                continue
+        self._announce(changes)
+        sources = {p: kind for p, kind in changes.items() if extension(p) in record.extensions}
+        for path, kind in sources.items():
             if kind is not Change.CHANGED:
                 self.scan_due = server.inbox.scans + 1
-            if kind is Change.DELETED and record.trusts_mtime:
-                self._gone.add(path)
             if kind is Change.CREATED and path.count(server.rules.separator) < _WATCHED_DEPTH:
                 self._needs_reload |= record.barrier == "tsserver"
-            if record.trusts_mtime and kind is not Change.DELETED and path not in self.documents:
-                # `cp -p` changes a file and not its time. After a close it is read in any case.
-                self.documents.send(SourceFile(path, b""))
-                self.documents.close(path)
+        if record.trusts_mtime:
+            self._force_rereading(sources)
 
-    async def reload_if_needed(self) -> None:
-        """tsserver does not watch for a missing module near the root, as in /workspace/src."""
+    def _announce(self, changes: Mapping[str, Change]) -> None:
+        rules = self._server.rules
+        events = [{"uri": rules.to_uri(path), "type": kind} for path, kind in changes.items()]
+        self._server.notify("workspace/didChangeWatchedFiles", {"changes": events})
+
+    def _force_rereading(self, changes: Mapping[str, Change]) -> None:
+        """A file or folder can change and keep its time. After a close it is read in any case."""
+        closed = [path for path in changes if path not in self.documents]
+        files = [path for path in closed if changes[path] is not Change.DELETED]
+        rules, top = self._server.rules, self.journal.root
+        folders = dict.fromkeys(f for path in closed for f in folders_up(rules, path, top))
+        for path in (*files, *folders):
+            self.documents.send(SourceFile(path, b""))
+            self.documents.close(path)
+
+    async def settle(self) -> None:
+        """Make up for what tsserver does not take from `catch_up`."""
+        if self._unheard:
+            # It hears only of files that it has asked to watch, which it does some time after
+            # a close or a first reading. Once it has answered, it has asked.
+            await self._ask_tsserver("status")
+            self._announce(self._unheard)
+            self._unheard = {}
         if self._needs_reload:
-            command = {"command": "typescript.tsserverRequest", "arguments": ["reloadProjects", {}]}
-            await self._server.ask("workspace/executeCommand", command)
+            # It does not watch for a missing module near the root, as in /workspace/src.
+            await self._ask_tsserver("reloadProjects")
             self._needs_reload = False
+
+    async def _ask_tsserver(self, request: str) -> None:
+        command = {"command": "typescript.tsserverRequest", "arguments": [request, {}]}
+        await self._server.ask("workspace/executeCommand", command)
 
     def release(self) -> None:
         self._finding_libraries.cancel()
