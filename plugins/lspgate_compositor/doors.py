@@ -12,7 +12,7 @@ from lspgate_compositor.session import Session
 
 async def serve_stdio(host: Host, caller: Caller, terminal: Terminal) -> int:
     host.authenticate(caller.token)
-    return await Session(host, caller, terminal.stdin, terminal.out).run()
+    return await Session(host, caller, terminal.stdin, terminal.write).run()
 
 
 async def serve_tcp(host: Host, caller: Caller, address: str, terminal: Terminal) -> int:
@@ -23,9 +23,9 @@ async def serve_tcp(host: Host, caller: Caller, address: str, terminal: Terminal
     stranger = replace(caller, token="")  # No account has this token.
 
     async def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        async def write(data: bytes) -> None:
-            writer.write(data)
-            await writer.drain()
+        def write(data: bytes) -> None:
+            if not writer.is_closing():
+                writer.write(data)
 
         task = asyncio.current_task()
         assert task is not None

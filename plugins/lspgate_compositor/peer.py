@@ -2,8 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, cast
 
 import cattrs
@@ -36,11 +35,11 @@ def parse(model: type[M], params: Any) -> M:
 
 
 class Peer(JsonRPCProtocol):
-    def __init__(self, write: Callable[[bytes], Awaitable[None]]) -> None:
+    def __init__(self, write: Callable[[bytes], None]) -> None:
         super().__init__(cast(Any, self), cattrs.Converter(omit_if_default=True))
         self.set_writer(cast(Any, self))
-        self._write = write
-        self._writing: set[asyncio.Task[None]] = set()
+        self.write = write
+        """pygls calls this with each frame."""
         self._background: set[asyncio.Task[Any]] = set()
         self.answering: dict[Id, asyncio.Task[Any]] = {}
         """The client's requests that have no reply yet."""
@@ -73,21 +72,6 @@ class Peer(JsonRPCProtocol):
     def cancel_all(self) -> None:
         for task in {*self.answering.values(), *self._background} - {asyncio.current_task()}:
             task.cancel()
-
-    async def flush(self) -> None:
-        if self._writing:
-            await asyncio.wait(self._writing, timeout=2)
-
-    def write(self, data: bytes) -> None:
-        """pygls calls this with each frame. Tasks begin in the order in which they were made."""
-
-        async def send() -> None:
-            with suppress(ConnectionError):
-                await self._write(data)
-
-        task = asyncio.create_task(send())
-        self._writing.add(task)
-        task.add_done_callback(self._writing.discard)
 
     def _reply(self, id: Id, task: "asyncio.Task[Any]") -> None:
         del self.answering[id]

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -33,7 +33,7 @@ class Session:
         host: Host,
         caller: Caller,
         reader: asyncio.StreamReader,
-        write: Callable[[bytes], Awaitable[None]],
+        write: Callable[[bytes], None],
     ) -> None:
         """A caller whose token is empty must give one in `initialize`."""
         self._host = host
@@ -154,7 +154,6 @@ class Session:
                 await self._move("shut-down")
             await self._move("exited")
             await self._host.settle(self._conversation.account, self._conversation.id)
-        await self._peer.flush()
 
     async def _move(self, phase: str) -> None:
         """The law keeps a receipt of each phase. Its answer changes nothing here."""

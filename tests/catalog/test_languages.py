@@ -41,7 +41,9 @@ async def test_each_verdict_belongs_to_the_bytes_on_disk(project, sample):
 
     project.write({sample.file: sample.good})
     assert not await faulty_lines(project, sample.file)
-    for _ in range(3 if sample.breaking else 0):
+    for turn in range(3 if sample.breaking else 0):
+        if turn == 1:  # Servers treat a file differently once it has been open.
+            await project.call("check", paths=list(sample.breaking))
         project.write(sample.breaking)
         assert await faulty_lines(project, sample.file)
         project.write({name: sample.others[name] for name in sample.breaking})

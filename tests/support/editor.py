@@ -156,12 +156,9 @@ async def editing(project, capabilities=None, *, initialize=True, root=None, **c
 
     there, back = asyncio.StreamReader(), asyncio.StreamReader()
 
-    async def write(data):
-        back.feed_data(data)
-
     editor = Editor(root or project.root, back, there.feed_data)
     editor.session = asyncio.create_task(
-        Session(project.kernel, project.caller(**caller), there, write).run()
+        Session(project.kernel, project.caller(**caller), there, back.feed_data).run()
     )
     editor.session.add_done_callback(lambda _: back.feed_eof())
     try:

@@ -89,6 +89,9 @@ class Terminal(Protocol):
     stdin: asyncio.StreamReader
     """Ends when the command's input ends or the command goes away."""
 
+    def write(self, data: bytes) -> None:
+        """Like `out`, without waiting for the command to take it."""
+
     async def out(self, data: bytes) -> None: ...
 
     async def err(self, data: bytes) -> None: ...

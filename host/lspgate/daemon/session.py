@@ -39,8 +39,11 @@ class Session:
             self._send(wire.EXIT, str(await self._command(hello)).encode())
             await self._writer.drain()
 
-    async def out(self, data: bytes) -> None:
+    def write(self, data: bytes) -> None:
         self._send(wire.OUT, data)
+
+    async def out(self, data: bytes) -> None:
+        self.write(data)
         await self._writer.drain()
 
     async def err(self, data: bytes) -> None:

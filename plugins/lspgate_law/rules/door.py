@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -50,22 +49,10 @@ class _WorkspaceServer(RulePackServer):
         return [graded(hit, call.config.table(LAW)) for hit in settled if hit]
 
 
-class _Writer:
-    def __init__(self, terminal: Terminal) -> None:
-        self._terminal = terminal
-
-    async def write(self, data: bytes) -> None:
-        with suppress(ConnectionError):
-            await self._terminal.out(data)
-
-    async def close(self) -> None:
-        """The terminal belongs to the daemon."""
-
-
 async def serve(call: Call, terminal: Terminal) -> int:
     """Speak LSP until `exit`, which pygls must not see: it would end the daemon's process."""
     server = _WorkspaceServer(call)
-    server.protocol.set_writer(_Writer(terminal))
+    server.protocol.set_writer(cast(Any, terminal))
     shut_down = False
     try:
         while True:

@@ -9,7 +9,7 @@ from typing import Any, cast
 import cattrs
 from lsprotocol.types import CANCEL_REQUEST, ResponseError
 from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
-from pygls.protocol import JsonRPCProtocol
+from pygls.protocol import JsonRPCProtocol, JsonRPCRequestMessage
 
 from lspgate.api import Failure, Process
 from lspgate.api.frames import FrameError, read_frame
@@ -34,6 +34,7 @@ class Connection(JsonRPCProtocol):
         self._on_request = on_request
         self._on_notification = on_notification
         self._ids = itertools.count(1)
+        self._pending: dict[int, asyncio.Future[Any]] = {}
         self._ended: Failure | None = None
         self._answering: set[asyncio.Task[None]] = set()
         self.heard_at = time.monotonic()
@@ -43,13 +44,18 @@ class Connection(JsonRPCProtocol):
         if self._ended:
             raise Failure(self._ended.reason, self._ended.message)
         id = next(self._ids)
+        # Not `send_request`: its future is for threads, and costs each reply two more wake-ups.
+        reply = self._pending[id] = asyncio.get_running_loop().create_future()
         try:
-            return await asyncio.wrap_future(self.send_request(method, params, msg_id=id))
+            self._send_data(JsonRPCRequestMessage(id, method, self.VERSION, params))
+            return await reply
         except JsonRpcException as error:
             raise Rejection(method, error.code, error.message) from None
         except asyncio.CancelledError:
             self.notify(CANCEL_REQUEST, {"id": id})
             raise
+        finally:
+            del self._pending[id]
 
     async def listen(self, frame_limit: int) -> None:
         """Dispatch messages until the stream ends. Raises `FrameError` when it is not LSP."""
@@ -63,7 +69,7 @@ class Connection(JsonRPCProtocol):
     def end(self, failure: Failure) -> None:
         """Fail what is pending and all that comes later."""
         self._ended = failure
-        for future in list(self._request_futures.values()):
+        for future in self._pending.values():
             if not future.done():
                 future.set_exception(Failure(failure.reason, failure.message))
 
@@ -90,14 +96,17 @@ class Connection(JsonRPCProtocol):
         self._send_data({"jsonrpc": self.VERSION, "id": id, "result": await result})
 
     def _take_reply(self, message: dict[str, Any]) -> None:
-        if message["id"] not in self._request_futures:
+        reply = self._pending.get(message["id"])
+        if reply is None or reply.done():
             return  # Its request was cancelled.
         error = message.get("error")
         if error is None and "result" not in message:
             error = {"message": "a reply with neither a result nor an error"}
-        if error is not None:
+        if error is None:
+            reply.set_result(message["result"])
+        else:
             error = ResponseError(error.get("code", 0), str(error.get("message")))
-        self._handle_response(message["id"], message.get("result"), error)
+            reply.set_exception(JsonRpcException.from_error(error))
 
     def _serialize_message(self, data: Any) -> Any:
         if not hasattr(data, "__attrs_attrs__"):
