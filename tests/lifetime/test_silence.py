@@ -1,6 +1,7 @@
 """A server's error, delay or silence is never taken for a clean file."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -74,6 +75,22 @@ async def test_slower_than_the_wait_once(project, mode):
     server.set(hold=[])
     assert lines(await check(project)) == [3]
     assert len(server.launches) == 1
+
+
+async def test_a_push_for_older_text_that_comes_last(project):
+    server = scripted(project, mode="push")
+    project.write({"a.my": "fine\n"})
+    assert lines(await check(project)) == []
+    uri, span = (project.root / "a.my").as_uri(), {"line": 0, "character": 0}
+    found = [{"range": {"start": span, "end": span}, "message": "new"}]
+    frames = ""
+    for version, diagnostics in ((2, found), (1, [])):
+        params = {"uri": uri, "version": version, "diagnostics": diagnostics}
+        body = json.dumps({"jsonrpc": "2.0", "method": PUSH, "params": params})
+        frames += f"Content-Length: {len(body)}\r\n\r\n{body}"
+    server.set(raw={"textDocument/didOpen": frames, "textDocument/didChange": frames})
+    project.write({"a.my": "edited\n"})
+    assert lines(await check(project, timeout=10)) == [1]
 
 
 async def test_an_empty_push_without_a_barrier_is_unconfirmed(project):

@@ -43,6 +43,10 @@ class Connection(JsonRPCProtocol):
         """Raises `Rejection` for an error reply, and `Failure` once the server is gone."""
         if self._ended:
             raise Failure(self._ended.reason, self._ended.message)
+        return await self.ask_anyway(method, params)
+
+    async def ask_anyway(self, method: str, params: Any = None) -> Any:
+        """Also after `end`, for the goodbye."""
         id = next(self._ids)
         # Not `send_request`: its future is for threads, and costs each reply two more wake-ups.
         reply = self._pending[id] = asyncio.get_running_loop().create_future()

@@ -50,7 +50,7 @@ class Inbox:
         """Replies and verdicts that hold until a file changes or the server withdraws them."""
 
     def pushed(self, path: str, *, versioned: bool = False) -> Push | None:
-        """The file's latest push, or the latest that carried a version."""
+        """The file's latest push, or the one with the highest version."""
         return self._pushes.get((self._rules.fold(path), versioned))
 
     async def until(self, condition: Callable[[], object]) -> None:
@@ -134,7 +134,9 @@ class Inbox:
         self.push_count += 1
         push = Push(self.push_count, params.get("version"), list(params["diagnostics"] or ()))
         self._pushes[self._rules.fold(path), False] = push
-        if push.version is not None:
+        newest = self.pushed(path, versioned=True) or push
+        # The check of an older text may end after that of a newer one.
+        if push.version is not None and push.version >= (newest.version or 0):
             self._pushes[self._rules.fold(path), True] = push
             self.versions_pushes = True
 

@@ -246,7 +246,7 @@ class Server:
         assert self._connection is not None and self._process is not None
         with suppress(Exception):
             async with asyncio.timeout(_GOODBYE_SECONDS):
-                await self._connection.send_request_async("shutdown", msg_id=0)
+                await self._connection.ask_anyway("shutdown")
                 self.notify("exit", None)
                 self._process.end_input()
                 await self._process.wait()
