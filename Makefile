@@ -6,7 +6,8 @@ BIN := .venv/bin
 demo: .venv/.installed
 	$(BIN)/lspgate --workspace example check example || test $$? = 1
 
-test: lint gate tools
+test: dev
+	$(MAKE) --jobs=2 tools lint gate
 	$(BIN)/pytest -n 3 --durations=15
 
 # Also every language, Wine and the agents' own programs: several gigabytes.

@@ -9,12 +9,16 @@ Only Debian packages go outside `.tools`, and only those need root or sudo.
 import argparse
 import asyncio
 import fcntl
+import functools
 import json
 import os
 import shutil
 import subprocess
 import sys
 import tomllib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +32,16 @@ def run(*argv: str | Path) -> None:
     path = os.pathsep.join([str(TOOLS / "base/conda/bin"), os.environ["PATH"]])
     env = {**os.environ, "PATH": path, "DEBIAN_FRONTEND": "noninteractive"}
     subprocess.run(argv, check=True, env=env, stdout=subprocess.DEVNULL)
+
+
+run_once = functools.cache(run)
+
+
+@contextmanager
+def locked(name: str) -> Iterator[None]:
+    with (TOOLS / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 async def install_conda(specs: list[str], prefix: Path) -> None:
@@ -46,8 +60,9 @@ def install_debian(packages: list[str]) -> None:
         print(f"  No apt-get here. Install these another way: {', '.join(packages)}")
         return
     apt = [*([] if os.geteuid() == 0 else ["sudo"]), "apt-get", "-qq"]
-    run(*apt, "update")
-    run(*apt, "install", "--yes", "--no-install-recommends", *packages)
+    with locked("debian"):
+        run_once(*apt, "update")
+        run(*apt, "install", "--yes", "--no-install-recommends", *packages)
 
 
 def install(name: str, group: dict[str, Any]) -> None:
@@ -75,7 +90,7 @@ def install(name: str, group: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    groups: dict[str, dict[str, Any]] = {"base": {}}  # First, because it brings npm.
+    groups: dict[str, dict[str, Any]] = {}
     for file in sorted(SCRIPTS.glob("toolchain/*.toml")):
         groups |= tomllib.loads(file.read_text())
     parser = argparse.ArgumentParser(description=__doc__)
@@ -84,10 +99,16 @@ def main() -> None:
     arguments = parser.parse_args()
     usual = [name for name in groups if arguments.extended or not groups[name].get("extended")]
     TOOLS.mkdir(exist_ok=True)
-    for name in arguments.group or usual:
-        with (TOOLS / f"{name}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+
+    def provide(name: str) -> None:
+        if name != "base" and "npm" in groups[name]:
+            provide("base")  # It brings npm.
+        with locked(name):
             install(name, groups[name])
+
+    # All at once, because much of the time goes into waiting for downloads.
+    with ThreadPoolExecutor(len(groups)) as pool:
+        list(pool.map(provide, arguments.group or usual))
 
 
 if __name__ == "__main__":

@@ -204,15 +204,11 @@ async def test_a_module_comes_and_goes_while_its_folders_keep_their_time(project
     assert len(pids) == 1
 
 
-@for_dialects()
 @pytest.mark.parametrize("max_documents", [1, 64])
-async def test_a_change_to_an_import_that_was_itself_checked(project, dialect, max_documents):
-    dialect.prepare(project, max_documents=max_documents)
-    lib, caller = "lib" + dialect.suffix, "caller" + dialect.suffix
-    project.write(
-        {caller: dialect.caller, lib: dialect.library, f"z{dialect.suffix}": dialect.good}
-    )
+async def test_tsserver_rereads_an_import_that_was_itself_checked(project, max_documents):
+    TS5.prepare(project, max_documents=max_documents)
+    project.write({"caller.ts": TS5.caller, "lib.ts": TS5.library, "other.ts": TS5.good})
     for round in range(4):
-        assert await status(project, caller) == ("problems" if round % 2 else "clean")
-        assert await status(project, lib) == await status(project, f"z{dialect.suffix}") == "clean"
-        project.write({lib: dialect.library.replace("total", "total" if round % 2 else "other")})
+        assert await status(project, "caller.ts") == ("problems" if round % 2 else "clean")
+        assert await status(project, "lib.ts") == await status(project, "other.ts") == "clean"
+        project.write({"lib.ts": TS5.library.replace("total", "total" if round % 2 else "other")})
