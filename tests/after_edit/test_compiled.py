@@ -6,7 +6,11 @@ from support.editing import Editor
 from support.verified import GO, RUST, C
 
 
-@pytest.mark.parametrize("sample", [GO, C, RUST], ids=lambda sample: sample.language)
+@pytest.mark.parametrize(
+    "sample",
+    [GO, C, pytest.param(RUST, marks=pytest.mark.extended)],
+    ids=lambda sample: sample.language,
+)
 async def test_a_changed_library_names_its_user(project, sample):
     sample.prepare(project)
     editor = Editor(project)
