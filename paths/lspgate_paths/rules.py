@@ -110,7 +110,7 @@ class _Windows(PathRules):
 
     def is_absolute(self, path: str) -> bool:
         drive, rest = ntpath.splitdrive(path)
-        return len(drive) > 2 or (bool(drive) and rest[:1] in ("\\", "/"))
+        return len(drive) > 2 or (bool(_DRIVE.fullmatch(drive)) and rest[:1] in ("\\", "/"))
 
     def split(self, path: str) -> tuple[str, str]:
         return ntpath.split(path)

@@ -70,6 +70,7 @@ def test_the_root_is_the_nearest_marker_inside_the_boundary(system, above, below
         (WINDOWS, "file://///server/share/a", "\\\\server\\share\\a"),
         (WINDOWS, "file:///no/drive", None),
         (WINDOWS, "file://", None),
+        (WINDOWS, "file:/:", None),
         (POSIX, "file:///a%00b", None),
         (POSIX, "file:///a\ud800", None),
     ],
