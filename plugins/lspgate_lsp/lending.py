@@ -91,8 +91,7 @@ async def _ask_all(
     if inquiry.file.data != file.data:
         raise Failure("incomplete", f"{inquiry.call.show(file.path)} changed meanwhile. Ask again.")
     turn.open(inquiry.file)
-    if not await turn.await_index():
-        raise Failure("incomplete", f"{turn.server.id} is still indexing. Ask again in a moment.")
+    await turn.require_index()
     replies: list[Any] = []
     for start in range(0, len(batch), _REQUESTS_AT_ONCE):
         replies += await all_of([one(each) for each in batch[start : start + _REQUESTS_AT_ONCE]])

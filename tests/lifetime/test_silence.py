@@ -77,17 +77,33 @@ async def test_slower_than_the_wait_once(project, mode):
     assert len(server.launches) == 1
 
 
+def notice(method, **params):
+    return frame(json.dumps({"jsonrpc": "2.0", "method": method, "params": params}))
+
+
+@pytest.mark.parametrize(
+    ("tool", "method"),
+    [("LspHover", "textDocument/hover"), ("LspGoToDefinition", "textDocument/definition")],
+)
+async def test_nothing_from_a_server_that_is_still_loading(project, tool, method):
+    server = scripted(project, capabilities={"definitionProvider": True})
+    project.write({"a.my": "word\n"})
+    assert lines(await check(project)) == []
+    at = {"file_path": "a.my", "line": 1, "character": 1}
+    for quiescent, reason in ((False, "incomplete"), (True, None)):
+        status = notice("experimental/serverStatus", quiescent=quiescent)
+        server.set(replies={method: None}, before={method: status})
+        assert (await project.call(tool, project.caller(timeout=3), **at)).reason == reason
+
+
 async def test_a_push_for_older_text_that_comes_last(project):
     server = scripted(project, mode="push")
     project.write({"a.my": "fine\n"})
     assert lines(await check(project)) == []
     uri, span = (project.root / "a.my").as_uri(), {"line": 0, "character": 0}
     found = [{"range": {"start": span, "end": span}, "message": "new"}]
-    frames = ""
-    for version, diagnostics in ((2, found), (1, [])):
-        params = {"uri": uri, "version": version, "diagnostics": diagnostics}
-        body = json.dumps({"jsonrpc": "2.0", "method": PUSH, "params": params})
-        frames += f"Content-Length: {len(body)}\r\n\r\n{body}"
+    frames = notice(PUSH, uri=uri, version=2, diagnostics=found)
+    frames += notice(PUSH, uri=uri, version=1, diagnostics=[])
     server.set(raw={"textDocument/didOpen": frames, "textDocument/didChange": frames})
     project.write({"a.my": "edited\n"})
     assert lines(await check(project, timeout=10)) == [1]

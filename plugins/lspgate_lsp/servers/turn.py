@@ -131,7 +131,12 @@ class Turn:
         for needed in (*self._included, *([file] if file else ())):
             self.open(needed)
         self.asked = True
+        was_indexing = self.is_indexing
         reply = await self.server.ask(method, params)
+        if not reply and (was_indexing or self.is_indexing) and method.startswith(_REPEATABLE):
+            # A server that is still loading the project says "nothing" for "not yet".
+            await self.require_index()
+            reply = await self.server.ask(method, params)
         self._on_progress()
         if method.startswith(_REPEATABLE):
             self._remember(key, reply)
@@ -149,6 +154,11 @@ class Turn:
                 await inbox.until(lambda: not self.is_indexing)
         self._on_progress()
         return not self.is_indexing
+
+    async def require_index(self) -> None:
+        if not await self.await_index():
+            cause = f"{self.server.id} is still indexing. Ask again in a moment."
+            raise Failure("incomplete", cause)
 
     @property
     def is_indexing(self) -> bool:
