@@ -10,6 +10,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import fields, replace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import psutil
@@ -19,7 +20,7 @@ from lspgate_law.registry import law_of
 from support.project import Project
 from support.toolchain import copy_rich
 
-ROUNDS = 3
+ROUNDS = 9
 FLUSHES, FILES = 500, 15
 ON_EVENTS: dict[str, tuple[str, dict[str, str]]] = {
     "ocel export": ("ocel.export", {"output": "../home/log.json"}),
@@ -91,14 +92,14 @@ async def compare(
     work: dict[str, tuple[str, dict[str, str]]],
     size: str,
 ) -> None:
-    """The two sizes take turns, and each keeps its best time."""
+    """The two sizes take turns. A best time would favour the one that fits a quiet moment."""
     projects = [Project(Path(tempfile.mkdtemp(dir=top))) for _ in range(2)]
     try:
         for project, scale in zip(projects, (1, 10), strict=True):
             await fill(project, scale)
         for name, (action, params) in work.items():
             rounds = [[await seconds(p, action, params) for p in projects] for _ in range(ROUNDS)]
-            small, large = map(min, zip(*rounds, strict=True))
+            small, large = map(median, zip(*rounds, strict=True))
             print(
                 f"{name:<22}{size:<14}{small:>8.3f}{large:>10.3f}{large / small:>8.1f}", flush=True
             )
