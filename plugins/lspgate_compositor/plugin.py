@@ -40,6 +40,7 @@ class CompositorPlugin:
                 "Serve LSP to an editor on standard input and output.",
                 Stdio,
                 self._serve,
+                relay="direct",
             ),
             Door(
                 Command("lsp listen", ["address"], examples=["lsp listen 127.0.0.1:7658"]),

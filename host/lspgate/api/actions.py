@@ -105,8 +105,11 @@ class Door(Generic[P]):
     summary: str
     params: type[P]
     handler: Callable[[Caller, P, Terminal], Awaitable[int]]
-    relay: Literal["bytes", "mcp", "none"] = "bytes"
-    """How the command passes its input on: as it comes, as MCP messages, or not at all."""
+    relay: Literal["bytes", "direct", "mcp", "none"] = "bytes"
+    """How the command passes its input on: as it comes, as MCP messages, or not at all.
+
+    `direct` is `bytes` without the detour: the daemon gets the pipes themselves where it can.
+    """
 
 
 @dataclass(frozen=True)

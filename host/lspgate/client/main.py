@@ -42,8 +42,11 @@ def _run(argv: list[str], flags: dict[str, str], words: list[str]) -> int:
 
         return run_hook(address, argv, flags, "".join(words[1:2]))
     hello = greeting(argv=argv, tty=[os.isatty(1), os.isatty(2)])
-    link = Link(address, hello)
-    inputs: list[int] = []
+    return _carry(address, hello, Link(address, hello), [])
+
+
+def _carry(address: Address, hello: dict[str, object], link: Link, inputs: list[int]) -> int:
+    """Show what the daemon sends, and pass `inputs` on, until it names an exit code."""
     erase = b""
     while True:
         if inputs and 0 in select.select([*inputs, link.socket.fileno()], [], [])[0]:
@@ -69,6 +72,11 @@ def _run(argv: list[str], flags: dict[str, str], words: list[str]) -> int:
             from lspgate.client.mcp_relay import McpRelay
 
             return McpRelay(address, hello, link).run()
+        elif payload == b"direct":
+            from lspgate.client.handover import lent
+
+            with lent(link) as is_lent:
+                return _carry(address, hello, link, [] if is_lent else [0])
         else:
             inputs = [0]
 

@@ -13,6 +13,7 @@ from lspgate.core import guard
 from lspgate.core.commands import Usage
 from lspgate.core.kernel import Kernel
 from lspgate.daemon.colour import paint, printable
+from lspgate.daemon.handover import handed_over
 from lspgate_paths import POSIX
 
 
@@ -92,6 +93,9 @@ class Session:
 
     async def _open(self, door: Door[Any], caller: Caller, given: Mapping[str, Any]) -> int:
         params = guard.parse(door.command.words, door.params, given)
+        if door.relay == "direct":
+            async with handed_over(self, self._writer) as terminal:
+                return await door.handler(caller, params, terminal)
         if door.relay != "none":
             self._send(wire.RELAY, door.relay.encode())
         return await door.handler(caller, params, self)

@@ -1,0 +1,35 @@
+"""Lending the daemon this command's standard input and output."""
+
+import _socket
+import os
+import stat
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from lspgate.client.link import Link
+
+_STREAMS = (0, 1)
+
+
+@contextmanager
+def lent(link: Link) -> Iterator[bool]:
+    """False if they have to be relayed after all."""
+    modes = {stream: os.get_blocking(stream) for stream in _STREAMS} if _can_lend(link) else {}
+    rights = [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("2i", *_STREAMS))]
+    with suppress(ConnectionError):  # That the daemon is gone shows in `receive`.
+        link.socket.sendmsg([b"\0"], rights if modes else [])
+    try:
+        yield bool(modes)
+    finally:
+        # The daemon makes them non-blocking, which the next program on them would inherit.
+        for stream, blocking in modes.items():
+            os.set_blocking(stream, blocking)
+
+
+def _can_lend(link: Link) -> bool:
+    """The daemon can wait on two pipes or sockets. A closed stream's number went to the link."""
+    if link.socket.fileno() in _STREAMS:
+        return False
+    kinds = {stat.S_IFMT(os.fstat(stream).st_mode) for stream in _STREAMS}
+    return kinds <= {stat.S_IFIFO, stat.S_IFSOCK} and not os.path.sameopenfile(*_STREAMS)
