@@ -7,7 +7,11 @@ from lspgate_paths.rules import PathRules
 
 def deepest_root(rules: PathRules, path: str, roots: Iterable[str]) -> str | None:
     """The innermost of `roots` that holds `path`."""
-    return max((root for root in roots if rules.contains(root, path)), key=len, default=None)
+    deepest = None
+    for root in roots:
+        if rules.contains(root, path) and (deepest is None or len(root) > len(deepest)):
+            deepest = root
+    return deepest
 
 
 def folders_up(rules: PathRules, file: str, boundary: str | None = None) -> list[str]:

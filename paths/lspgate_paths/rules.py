@@ -4,6 +4,7 @@ import ntpath
 import posixpath
 import re
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 _FILE_URI = re.compile(r"file:(?://(?P<host>[^/]*))?(?P<path>/.*)", re.IGNORECASE | re.DOTALL)
@@ -12,6 +13,7 @@ _DRIVE = re.compile(r"[A-Za-z]:")
 _IN_NO_NAME = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 
 
+@lru_cache(maxsize=256)
 def _quote(text: str) -> str:
     return quote(text, errors="surrogateescape")
 
@@ -72,21 +74,33 @@ class PathRules(ABC):
         return "/".join(path.split(self.separator)[depth:]) or "."
 
 
+# Each call spells the same few paths many times.
+@lru_cache(maxsize=256)
+def _join(base: str, *parts: str) -> str:
+    path = posixpath.normpath(posixpath.join(base, *parts))
+    return path[1:] if path.startswith("//") else path
+
+
+_split = lru_cache(maxsize=256)(posixpath.split)
+
+
 class _Posix(PathRules):
     separator = "/"
 
     def join(self, base: str, *parts: str) -> str:
-        path = posixpath.normpath(posixpath.join(base, *parts))
-        return path[1:] if path.startswith("//") else path
+        return _join(base, *parts)
 
     def is_absolute(self, path: str) -> bool:
         return path.startswith("/")
 
     def split(self, path: str) -> tuple[str, str]:
-        return posixpath.split(path)
+        return _split(path)
 
     def fold(self, path: str) -> str:
         return path
+
+    def contains(self, folder: str, path: str) -> bool:
+        return (path + "/").startswith(folder.rstrip("/") + "/")
 
     def to_uri(self, path: str) -> str:
         return "file://" + _quote(path)

@@ -1,11 +1,12 @@
 """The host's one path, for requests that are no actions: account, scope, path guard, gate."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from lspgate.api import Attempt, Call, Caller, Denial, Failure, Host, Result
 from lspgate_compositor.peer import Peer
+
+_DONE = Result()
 
 
 class Access:
@@ -22,35 +23,48 @@ class Access:
             self._told.add(notice)
             self._peer.notify("window/showMessage", {"type": 2, "message": notice})
 
-    async def enter(self, progress: Callable[[str], None] | None = None) -> Call:
-        """Asked anew for every request, so that a revoked token ends the connection's use."""
-        caller = replace(self.caller, progress=progress) if progress else self.caller
-        return await self.host.enter(caller)
+    def asking(self, progress: Callable[[str], None] | None) -> Caller:
+        return replace(self.caller, progress=progress) if progress else self.caller
 
-    @asynccontextmanager
-    async def gated(self, call: Call, attempt: Attempt) -> AsyncIterator[None]:
-        """Run the block if the gate lets the attempt pass. Its paths must be admitted."""
-        if attempt.effect == "write" and call.account.role == "reader":
-            cause = f"{attempt.name} may change files, and {call.account.name} is a reader."
-            raise Failure("not-authorized", cause)
-        ruling = await self.host.ask_gate(call, attempt)
-        if isinstance(ruling, Denial):
-            raise await self.deny(call, attempt, ruling)
-        if ruling:
-            self.tell(ruling.message)
-        try:
-            yield
-        except Failure as failure:
-            await self._record(call, attempt, failure.to_result())
-            raise
-        await self._record(call, attempt, Result())
-        self.host.authenticate(call.caller.token)
+    async def enter(self) -> Call:
+        """Asked anew for every request, so that a revoked token ends the connection's use."""
+        return await self.host.enter(self.caller)
+
+    def gated(self, call: Call, attempt: Attempt) -> "_Gated":
+        """Runs its block if the gate lets the attempt pass. The paths must be admitted."""
+        return _Gated(self, call, attempt)
 
     async def deny(self, call: Call, attempt: Attempt, denial: Denial) -> Failure:
         """Put a denial on record, and return it as a failure."""
         failure = Failure("gate", denial.message, **denial.data)
-        await self._record(call, attempt, failure.to_result())
+        await _record(call, attempt, failure.to_result())
         return failure
 
-    async def _record(self, call: Call, attempt: Attempt, result: Result) -> None:
-        await self.host.notify("lspgate_record", call=call, attempt=attempt, result=result)
+
+@dataclass
+class _Gated:
+    access: Access
+    call: Call
+    attempt: Attempt
+
+    async def __aenter__(self) -> None:
+        call, attempt = self.call, self.attempt
+        if attempt.effect == "write" and call.account.role == "reader":
+            cause = f"{attempt.name} may change files, and {call.account.name} is a reader."
+            raise Failure("not-authorized", cause)
+        ruling = await call.host.ask_gate(call, attempt)
+        if isinstance(ruling, Denial):
+            raise await self.access.deny(call, attempt, ruling)
+        if ruling:
+            self.access.tell(ruling.message)
+
+    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, Failure):
+            await _record(self.call, self.attempt, error.to_result())
+        elif error is None:
+            await _record(self.call, self.attempt, _DONE)
+            self.call.host.authenticate(self.call.caller.token)
+
+
+async def _record(call: Call, attempt: Attempt, result: Result) -> None:
+    await call.host.notify("lspgate_record", call=call, attempt=attempt, result=result)

@@ -76,6 +76,12 @@ class Documents:
         # The same file may also be open through a link.
         self._unlaid.update(other for other in self if other.path == document.path)
 
+    async def admit(self, call: Call, uri: str) -> str:
+        """An open document keeps the path that its buffer has, while that lies in a root."""
+        named = self.uris.path(uri)
+        known = self._open[named].path if named in self._open else None
+        return known if known and call.place.boundary(known) else await call.place.admit(named)
+
     async def lay(self, call: Call) -> None:
         """Bring `buffers` up to date. It never holds what the guard or the size limit refuses."""
         for document in list(self._unlaid):

@@ -1,10 +1,8 @@
 """The `max/*` methods and the virtual documents. Both are the host's actions under other names."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-from lspgate.api import Action, Failure, Host, Result
+from lspgate.api import Action, Caller, Failure, Host, Result
 from lspgate.api.editors import Raw
 from lspgate_compositor.access import Access
 from lspgate_compositor.peer import refusal
@@ -31,20 +29,19 @@ class Projection:
         self._uris = uris
         self.methods = methods_of(access.host)
 
-    async def serve(self, method: str, params: Any, progress: Callable[[str], None]) -> Raw:
+    async def serve(self, method: str, params: Any, caller: Caller) -> Raw:
         if not isinstance(params, dict):
             raise Failure("bad-request", f"{method} takes its parameters as an object.")
         given = {
             key: self._uris.path(value) if takes_uri(key) and is_file(value) else value
             for key, value in params.items()
         }
-        return (await self._call(self.methods[method].name, given, progress)).to_json()
+        return (await self._call(self.methods[method].name, given, caller)).to_json()
 
-    async def content(self, uri: str, progress: Callable[[str], None]) -> str:
-        return (await self._call("snapshot.show", {"uri": uri}, progress)).text
+    async def content(self, uri: str, caller: Caller) -> str:
+        return (await self._call("snapshot.show", {"uri": uri}, caller)).text
 
-    async def _call(self, name: str, params: Raw, progress: Callable[[str], None]) -> Result:
-        caller = replace(self._access.caller, progress=progress)
+    async def _call(self, name: str, params: Raw, caller: Caller) -> Result:
         result = await self._access.host.call(caller, name, params)
         # A result with an exit code of its own is a ruling, such as a gate's "unknown".
         if result.failed and result.exit is None:

@@ -42,7 +42,7 @@ class Router:
         uri = params["textDocument"]["uri"]
         if not is_file(uri):
             return None
-        path = await call.place.admit(self._documents.uris.path(uri))
+        path = await self._documents.admit(call, uri)
         async with self._access.gated(call, Attempt("action", feature.tool, paths=[path])):
             file = await self._documents.read(call, path)
             lineup = await self._servers.lineup(call, path)
@@ -106,8 +106,8 @@ class Router:
     def _askings(
         self, call: Call, feature: Feature, params: Raw, lineup: Lineup, file: SourceFile
     ) -> list[fallback.Asking]:
-        children = [child for child in lineup.children if child.navigates]
-        return [partial(self._ask, call, feature, params, child, file) for child in children]
+        ask = partial(self._ask, call, feature, params)
+        return [partial(ask, child, file) for child in lineup.children if child.navigates]
 
     async def _ask(
         self, call: Call, feature: Feature, params: Raw, child: Child, file: SourceFile
@@ -187,6 +187,8 @@ def outdated() -> JsonRpcException:
 def _is_triggered(offer: Raw, params: Raw) -> bool:
     """The editor knows all servers' trigger characters, and this one may be another's."""
     typed = params.get("ch") or dig(params, "context", "triggerCharacter")
+    if not typed:
+        return True
     keys = ("triggerCharacters", "retriggerCharacters", "moreTriggerCharacter")
     own = [offer.get("firstTriggerCharacter"), *(c for key in keys for c in offer.get(key) or ())]
-    return not typed or typed in own
+    return typed in own

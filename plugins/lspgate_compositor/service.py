@@ -1,14 +1,13 @@
 """What an initialized connection does with each message."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 from lsprotocol.types import METHOD_TO_TYPES, ErrorCodes
 from pygls.exceptions import JsonRpcException
 
-from lspgate.api import Call, Failure
+from lspgate.api import Call, Caller, Failure
 from lspgate.api.editors import Child, PrivateServers, Raw
 from lspgate_compositor import capabilities
 from lspgate_compositor.access import Access
@@ -17,6 +16,7 @@ from lspgate_compositor.documents import Document, Documents, edited
 from lspgate_compositor.editor import Editor
 from lspgate_compositor.features import FEATURES
 from lspgate_compositor.peer import Peer, parse
+from lspgate_compositor.progress import Progress
 from lspgate_compositor.projection import SCHEMES, Projection, is_virtual
 from lspgate_compositor.publisher import Publisher
 from lspgate_compositor.replies import RUN
@@ -31,7 +31,7 @@ SYNC = tuple(f"textDocument/did{event}" for event in ("Open", "Change", "Save", 
 START_SECONDS = 5.0
 """How long `initialize` waits to learn what the servers can do."""
 _PROJECTS_AT_START = 3
-_CLIENTS_TOKENS = ("workDoneToken", "partialResultToken")
+_CLIENTS_TOKENS = frozenset({"workDoneToken", "partialResultToken"})
 
 
 class Service:
@@ -82,32 +82,39 @@ class Service:
 
     def version_of(self, params: Any) -> int | None:
         """The present version of the document that a request is about."""
-        with suppress(Failure):
-            uri = dig(params, "textDocument", "uri")
-            if is_file(uri) and (document := self._documents.get(uri)):
-                return document.version
-        return None
+        uri = dig(params, "textDocument", "uri")
+        try:
+            document = self._documents.get(uri) if is_file(uri) else None
+        except Failure:
+            return None
+        return document.version if document else None
 
     async def answer(self, method: str, params: Any, version: int | None) -> Any:
         """A request, which came when its document had this version."""
-        with self._progress(dig(params, "workDoneToken"), method) as progress:
-            if isinstance(params, dict):
-                params = {key: params[key] for key in params if key not in _CLIENTS_TOKENS}
-            reply = await self._answer(method, params, progress)
+        progress = None
+        if isinstance(params, dict) and not _CLIENTS_TOKENS.isdisjoint(params):
+            token = params.get("workDoneToken")
+            progress = None if token is None else Progress(self._peer, token, method)
+            params = {key: params[key] for key in params if key not in _CLIENTS_TOKENS}
+        try:
+            reply = await self._answer(method, params, self._access.asking(progress))
+        finally:
+            if progress:
+                progress.end()
         is_exact = method == PULL or (method in FEATURES and not FEATURES[method].while_typing)
         if is_exact and self.version_of(params) != version:
             raise outdated()
         return reply
 
-    async def _answer(self, method: str, params: Any, progress: Callable[[str], None]) -> Any:
+    async def _answer(self, method: str, params: Any, caller: Caller) -> Any:
         if method in self._projection.methods:
-            return await self._projection.serve(method, params or {}, progress)
+            return await self._projection.serve(method, params or {}, caller)
         if method == CONTENT:
-            return {"text": await self._projection.content(parse(Named, params).uri, progress)}
+            return {"text": await self._projection.content(parse(Named, params).uri, caller)}
         if method == "textDocument/hover" and is_virtual(uri := dig(params, "textDocument", "uri")):
-            text = await self._projection.content(uri, progress)
+            text = await self._projection.content(uri, caller)
             return {"contents": {"kind": "markdown", "value": text}}
-        call = await self._access.enter(progress)
+        call = await self._access.host.enter(caller)
         if feature := FEATURES.get(method):
             parse(feature.shape, params)
             return await self._router.serve(call, feature, params)
@@ -139,24 +146,3 @@ class Service:
             self._publisher.closed(document)
             return
         self._publisher.edited(document)
-
-    @contextmanager
-    def _progress(self, token: Any, title: str) -> Iterator[Callable[[str], None]]:
-        """Shows a call's progress, if the client gave a token for that."""
-        begun = False
-
-        def send(**value: str) -> None:
-            self._peer.notify("$/progress", {"token": token, "value": value})
-
-        def report(message: str) -> None:
-            nonlocal begun
-            if token is not None:
-                stage = {"kind": "report"} if begun else {"kind": "begin", "title": title}
-                send(**stage, message=message)
-                begun = True
-
-        try:
-            yield report
-        finally:
-            if begun:
-                send(kind="end")

@@ -26,6 +26,11 @@ _PROJECT_WIDE = (
     "textDocument/references",
     "textDocument/implementation",
 )
+_WORTH_A_WAIT = {
+    f"textDocument/{name}"
+    for name in ("hover", "definition", "declaration", "typeDefinition", "prepareCallHierarchy")
+}
+"""Nobody asks these again by typing on, so an empty answer would be believed."""
 
 
 class Editing:
@@ -33,12 +38,17 @@ class Editing:
         self._fleet = fleet
         self._editor = editor
         self._children: dict[str, PrivateServer] = {}
+        self._last: tuple[str, Selection, Lineup] | None = None
 
     async def lineup(self, call: Call, path: str) -> Lineup:
         try:
-            return self._line_up(call, path, await self._fleet.selector.select(call, path))
+            selection = await self._fleet.selector.select(call, path)
         except Failure as failure:
             return self._line_up(call, path, Selection(), failure)
+        # An editor asks about one file many times in a row.
+        if self._last is None or self._last[:2] != (path, selection):
+            self._last = path, selection, self._line_up(call, path, selection)
+        return self._last[2]
 
     async def main_lineups(self, call: Call) -> list[Lineup]:
         return [self._line_up(call, *found) for found in await self._fleet.main_selections(call)]
@@ -72,7 +82,10 @@ class PrivateServer:
         return any(record.id == self.id for record in claimants)
 
     async def start(self, call: Call) -> None:
-        await self._run(call, None, Turn.share)
+        async def work(turn: Turn) -> None:
+            turn.share()
+
+        await self._run(call, None, work)
 
     async def ask(self, call: Call, method: str, params: Any, file: SourceFile | None) -> Any:
         async def work(turn: Turn) -> Any:
@@ -81,8 +94,9 @@ class PrivateServer:
             if file:
                 turn.open(self._latest(file))
             turn.asked = True
-            await turn.share()
-            return await turn.server.ask(method, params)
+            turn.share()
+            asking = turn.ask_past_loading if method in _WORTH_A_WAIT else turn.server.ask
+            return await asking(method, params)
 
         try:
             return await self._run(call, file, work)
@@ -100,7 +114,7 @@ class PrivateServer:
     async def check(self, call: Call, file: SourceFile) -> Report:
         async def work(turn: Turn) -> list[Raw] | Failure:
             if file.path in self._editor.buffers:
-                await turn.share()
+                turn.share()
             return (await turn.diagnose([self._latest(file)]))[0]
 
         part = Part(self.id, andon_code_prefixes=self._launch.record.andon_code_prefixes)
@@ -145,7 +159,7 @@ class PrivateServer:
         self._laid_over[:] = [
             buffer
             for path, buffer in buffers.items()
-            if self.sees(call, path) or (file and path == file.path)
+            if (file and path == file.path) or self.sees(call, path)
         ]
         saved = [file] if file and file.path not in buffers else []
         cursor = (await call.journal(self._launch.tree)).cursor

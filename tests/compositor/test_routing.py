@@ -8,8 +8,8 @@ from lspgate_compositor.tokens import LEGEND, renumber
 from support.editor import Refused, codes, editing
 from support.languages import TY
 from support.places import PLACES, placed
-from support.project import PATIENCE
-from support.scripted import Scripted, scripted
+from support.project import PATIENCE, until
+from support.scripted import Scripted, notice, scripted
 
 HOVER, COMPLETE = "textDocument/hover", "textDocument/completion"
 ACTIONS, EXECUTE = "textDocument/codeAction", "workspace/executeCommand"
@@ -205,6 +205,34 @@ async def test_the_guard_the_gate_and_the_account_hold_for_an_editor(project):
         assert (await project.call("account.revoke", name="guest")).status == "ok"
         assert await refusal("a.my") == "not-authorized"
         assert not server.alive
+
+
+async def test_an_open_document_is_refused_once_its_root_is_withdrawn(project):
+    server = Scripted(project)
+    project.configure(f'allowed_roots = ["{project.root.parent}/other"]\n{server.record()}')
+    project.write({"../other/a.my": "fine\n"})
+    name = str(project.root.parent / "other/a.my")
+    async with editing(project) as editor:
+        editor.open(name)
+        assert await editor.at(HOVER, name, "fine")
+        project.configure(server.record())
+        assert (await editor.refusal(HOVER, editor.about(name, "fine"))).reason == "not-authorized"
+
+
+async def test_nothing_from_a_loading_server_is_believed_only_while_typing(project):
+    loading = notice("experimental/serverStatus", quiescent=False)
+    server = scripted(project, capabilities={"completionProvider": {}})
+    project.write({"a.my": "fine\n"})
+    async with editing(project) as editor:
+        assert await editor.at(HOVER, "a.my", "fine")
+        server.set(replies={HOVER: None, COMPLETE: None}, before={HOVER: loading})
+        asking = editor.at(HOVER, "a.my", "fine")
+        await until(lambda: len(server.received(HOVER)) == 2)
+        assert await editor.at(COMPLETE, "a.my", "fine") is None and not asking.done()
+        loaded = notice("experimental/serverStatus", quiescent=True)
+        server.set(replies={HOVER: {"contents": "now"}, COMPLETE: None}, before={COMPLETE: loaded})
+        await editor.at(COMPLETE, "a.my", "fine")
+        assert (await asking)["contents"].startswith("now")
 
 
 def test_semantic_tokens_keep_their_places_when_one_is_dropped():

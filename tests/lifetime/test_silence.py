@@ -1,11 +1,10 @@
 """A server's error, delay or silence is never taken for a clean file."""
 
 import asyncio
-import json
 
 import pytest
 
-from support.scripted import PULL, PUSH, Scripted, check, frame, lines, scripted
+from support.scripted import PULL, PUSH, Scripted, check, frame, lines, notice, scripted
 
 
 @pytest.mark.parametrize("mode", ["pull", "push", "late", "unversioned"])
@@ -75,10 +74,6 @@ async def test_slower_than_the_wait_once(project, mode):
     server.set(hold=[])
     assert lines(await check(project)) == [3]
     assert len(server.launches) == 1
-
-
-def notice(method, **params):
-    return frame(json.dumps({"jsonrpc": "2.0", "method": method, "params": params}))
 
 
 @pytest.mark.parametrize(

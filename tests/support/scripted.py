@@ -87,6 +87,10 @@ def frame(body):
     return f"Content-Length: {len(body.encode())}\r\n\r\n{body}"
 
 
+def notice(method, **params):
+    return frame(json.dumps({"jsonrpc": "2.0", "method": method, "params": params}))
+
+
 def is_alive(pid):
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE

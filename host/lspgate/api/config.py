@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
@@ -68,6 +69,6 @@ class Config:
             self._merged[section.key] = section.shape().model_copy(update=given)
         return cast(M, self._merged[section.key])
 
-    @property
+    @cached_property
     def limits(self) -> Limits:
         return self.table(LIMITS)

@@ -92,6 +92,8 @@ class Journal:
         as created.
         """
         count = self.cursor - cursor
+        if not count:
+            return {}
         if count > len(self._history):
             return None
         # Read backwards, so that each file ends up with the first thing that happened to it.

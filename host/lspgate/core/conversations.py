@@ -16,7 +16,9 @@ class Conversations:
         self._release = release
 
     def join(self, account: str, name: str) -> Conversation:
-        conversation = self._live.setdefault((account, name), Conversation(account, name))
+        if (account, name) not in self._live:
+            self._live[account, name] = Conversation(account, name)
+        conversation = self._live[account, name]
         conversation.used = time.monotonic()
         return conversation
 

@@ -57,9 +57,12 @@ async def call_each(manager: pluggy.PluginManager, hook: str, **arguments: Any) 
     answers = []
     for implementation in reversed(getattr(manager.hook, hook).get_hookimpls()):
         try:
-            answer = implementation.function(*(arguments[key] for key in implementation.argnames))
-            answers.append(await answer if inspect.isawaitable(answer) else answer)
+            answer = implementation.function(*map(arguments.__getitem__, implementation.argnames))
+            if answer is not None and inspect.isawaitable(answer):
+                answer = await answer
         except Exception as error:
             error.add_note(f"in the plugin {implementation.plugin_name}")
-            answers.append(error)
-    return [answer for answer in answers if answer is not None]
+            answer = error
+        if answer is not None:
+            answers.append(answer)
+    return answers

@@ -28,7 +28,7 @@ _MAX_BYTES = 2**20
 
 class Settings:
     def __init__(self, folders: Folders, sections: Iterable[Section[Any]]) -> None:
-        self._user_file = folders.config / "config.toml"
+        self._user_file = str(folders.config / "config.toml")
         self._sections = {section.key: section for section in sections}
         self._pins = Store(folders.state / "trust.json")
         self._remote: WeakKeyDictionary[Journal, tuple[int, bytes]] = WeakKeyDictionary()
@@ -63,11 +63,12 @@ class Settings:
 
     def _user_bytes(self) -> bytes:
         try:
-            return self._user_file.read_bytes()
+            with open(self._user_file, "rb", buffering=0) as file:
+                return file.read()
         except FileNotFoundError:
             return b""
         except OSError as error:
-            raise _broken(str(self._user_file), str(error.strerror)) from error
+            raise _broken(self._user_file, str(error.strerror)) from error
 
     async def _workspace_file(self, call: Call) -> tuple[str, bytes]:
         path = call.locate(WORKSPACE_FILE)
@@ -89,7 +90,7 @@ class Settings:
         return await call.place.read(await call.place.admit(path), _MAX_BYTES)
 
     def _build_uncached(self, user: bytes, path: str, data: bytes, pin: str | None) -> Config:
-        user_path = str(self._user_file)
+        user_path = self._user_file
         files = [self._validate(user_path, _parse(user_path, user))]
         notes = []
         if data:

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -33,10 +34,10 @@ class _Tree:
 
 class Trees:
     def __init__(self) -> None:
-        self._trees: dict[str, _Tree] = {}
+        self._trees: dict[str, _Tree] = defaultdict(_Tree)
 
     async def journal(self, root: str) -> Journal:
-        tree = self._trees.setdefault(root, _Tree())
+        tree = self._trees[root]
         tree.used = time.monotonic()
         # A watcher's refresh never waits, so it needs no task. Every warm call comes this way.
         watcher = None if tree.lock.locked() or isinstance(tree.tracker, Scanner) else tree.tracker

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import astuple
 from pathlib import Path
 
@@ -70,9 +70,11 @@ class Ledger:
         """Differs once anyone else has written to the files, through SQLite or around it."""
         stamp: list[int] = []
         for name in self._files:
-            with suppress(FileNotFoundError):
+            try:
                 status = os.stat(name)
-                stamp += status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            except FileNotFoundError:
+                continue
+            stamp += status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
         if self._connection is not None:
             # File times are too coarse to tell two quick commits apart.
             stamp += self._connection.execute("PRAGMA data_version").fetchone()

@@ -12,7 +12,7 @@ from lspgate_lsp.catalog.surroundings import Surroundings
 _TIERS: tuple[Tier, ...] = ("primary", "secondary", "diagnostics-only")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Selection:
     """The servers of a file, by tier. `missing` should have been among them, by id."""
 

@@ -167,7 +167,8 @@ class Catalog:
 
     def claim(self, name: str) -> str | None:
         """The file name or extension under which records claim a file."""
-        return next((key for key in (name, extension(name)) if key in self._claims), None)
+        key = name if name in self._claims else extension(name)
+        return key if key in self._claims else None
 
     def claimants(self, name: str) -> list[ServerRecord]:
         """The user's own records first."""

@@ -24,11 +24,15 @@ class _Memory:
         self.selections: dict[tuple[str, str], Selection] = {}
 
     def holds(self, journal: Journal) -> bool:
+        if time.monotonic() - self.began >= _TRUSTED_SECONDS:
+            return False
+        if journal.cursor == self.cursor:
+            return True
         changes = journal.since(self.cursor)
         if changes is None or journal.packages_cursor > self.cursor:
             return False
         self.cursor = journal.cursor
-        return time.monotonic() - self.began < _TRUSTED_SECONDS and not any(
+        return not any(
             path in self.findings.exists
             or any(fnmatchcase(path, f"*{pattern}") for pattern in self.findings.marked)
             for path in changes

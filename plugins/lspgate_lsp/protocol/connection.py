@@ -9,7 +9,7 @@ from typing import Any, cast
 import cattrs
 from lsprotocol.types import CANCEL_REQUEST, ResponseError
 from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
-from pygls.protocol import JsonRPCProtocol, JsonRPCRequestMessage
+from pygls.protocol import JsonRPCProtocol
 
 from lspgate.api import Failure, Process
 from lspgate.api.frames import FrameError, read_frame
@@ -51,7 +51,8 @@ class Connection(JsonRPCProtocol):
         # Not `send_request`: its future is for threads, and costs each reply two more wake-ups.
         reply = self._pending[id] = asyncio.get_running_loop().create_future()
         try:
-            self._send_data(JsonRPCRequestMessage(id, method, self.VERSION, params))
+            request = {"jsonrpc": self.VERSION, "id": id, "method": method}
+            self._send_data(request if params is None else {**request, "params": params})
             return await reply
         except JsonRpcException as error:
             raise Rejection(method, error.code, error.message) from None

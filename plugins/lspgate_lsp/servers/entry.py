@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
-from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -51,29 +50,40 @@ class Entry:
                 deadline.reschedule(asyncio.get_running_loop().time() + patience)
 
         try:
-            async with deadline, AsyncExitStack() as held:
-                await held.enter_async_context(self.lock)
-                if server.failure and not server.crashed_at:
-                    raise Superseded
-                await server.ready()
-                if server.launch.record.ready_log:
-                    await server.inbox.until(lambda: server.inbox.scans)
-                # One that is younger than the question has seen all that the answer must reflect.
-                # Replacing it too would never end while packages are being installed.
-                if await mirror.is_outdated(call) and self.born < asked_at:
-                    server.close()
-                    raise Superseded
-                turn = Turn(server, mirror, subject, patience, extend, held.aclose)
+            async with deadline:
+                await self._take_over(call, asked_at)
+                turn = Turn(server, mirror, subject, patience, extend, self.lock.release)
                 try:
+                    turn.begin()
                     await mirror.settle()
                     result = await work(turn)
                 finally:
                     if turn.is_exclusive:
+                        turn.share()
                         mirror.documents.trim(call.config.limits.max_documents, turn.used)
                 self.answered |= turn.asked
                 return result
         except TimeoutError:
             raise self._overdue(patience, call.config.limits.first_answer_seconds) from None
+
+    async def _take_over(self, call: Call, asked_at: float) -> None:
+        """Returns with the lock held, once the server is fit for a turn."""
+        server = self.server
+        await self.lock.acquire()
+        try:
+            if server.failure and not server.crashed_at:
+                raise Superseded
+            await server.ready()
+            if server.launch.record.ready_log:
+                await server.inbox.until(lambda: server.inbox.scans)
+            # One that is younger than the question has seen all that the answer must reflect.
+            # Replacing it too would never end while packages are being installed.
+            if await self.mirror.is_outdated(call) and self.born < asked_at:
+                server.close()
+                raise Superseded
+        except BaseException:
+            self.lock.release()
+            raise
 
     def _overdue(self, patience: float, long_wait: float) -> Failure:
         """Say that the wait is over, and end a process that there is no point in waiting for."""

@@ -49,6 +49,8 @@ class Mirror:
                 return True
         if await call.journal(self.journal.root) is not self.journal:
             return True
+        if self.journal.cursor == self.cursor:
+            return False
         changes = self.journal.since(self.cursor)
         if changes is None or self.journal.packages_cursor > self.cursor:
             return True
@@ -61,6 +63,8 @@ class Mirror:
 
         Call it right after `is_outdated`, with no wait between.
         """
+        if self.journal.cursor == self.cursor and self.astray.issubset(coming):
+            return
         server, changes = self._server, self.journal.since(self.cursor, fleeting=True) or {}
         self.cursor = self.journal.cursor
         self.astray.update(path for path in changes if path in self.documents)

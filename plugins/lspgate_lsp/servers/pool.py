@@ -110,14 +110,25 @@ class Pool:
         return bool(self._live)
 
     async def _lease(self, call: Call, launch: Launch, owner: Editor | None) -> Entry:
-        shared = call.place.on_host and owner is None
-        key = (call.account.name, call.place.key, launch.key, owner, None if shared else call.scope)
+        shared, scope = call.place.on_host and owner is None, call.scope
+        key = (call.account.name, call.place.key, launch.key, owner, None if shared else scope)
         journal = await call.journal(launch.tree)
-        deadline = asyncio.get_running_loop().time() + patience_of(call, answered=False)
+        if not self._may_use(call, key):
+            await self._await_seat(call, launch, key)
+        if (entry := self._live.get(key)) is None:
+            server = Server(launch, call.place, call.config.limits, owner)
+            mirror, idle = Mirror(server, journal, call), call.config.limits.idle_seconds
+            names = (call.account.name, call.place.name)
+            entry = self._live[key] = Entry(key, *names, shared, server, mirror, idle)
+        entry.slots.add(scope)
+        entry.callers += 1
+        return entry
+
+    async def _await_seat(self, call: Call, launch: Launch, key: Key) -> None:
         try:
-            while not self._may_use(call, key):
-                self._freed.clear()
-                async with asyncio.timeout_at(deadline):
+            async with asyncio.timeout(patience_of(call, answered=False)):
+                while not self._may_use(call, key):
+                    self._freed.clear()
                     await self._freed.wait()
         except TimeoutError:
             raise Failure(
@@ -125,15 +136,6 @@ class Pool:
                 f"All other servers stayed busy, so {launch.record.id} could not start. "
                 "Ask again, or raise `max_servers` under [limits].",
             ) from None
-        if key not in self._live:
-            server = Server(launch, call.place, call.config.limits, owner)
-            mirror, idle = Mirror(server, journal, call), call.config.limits.idle_seconds
-            names = (call.account.name, call.place.name)
-            self._live[key] = Entry(key, *names, shared, server, mirror, idle)
-        entry = self._live[key]
-        entry.slots.add(call.scope)
-        entry.callers += 1
-        return entry
 
     def _may_use(self, call: Call, key: Key) -> bool:
         """Whether the server runs or may start now. Raises when waiting would not help."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +40,7 @@ class Turn:
         subject: Subject,
         patience: float,
         on_progress: Callable[[], None],
-        release: Callable[[], Awaitable[None]],
+        release: Callable[[], None],
     ) -> None:
         self.server = server
         self.asked = False
@@ -48,11 +48,17 @@ class Turn:
         self.used = {file.path for file in (*subject.files, *subject.laid_over)}
         self._mirror = mirror
         self._included: list[SourceFile] = []
-        self._is_laid_over = bool(subject.laid_over)
+        self._subject = subject
+        self._doubtful: set[str] = set()
+        self._stale: list[SourceFile] = []
         self._patience = patience
         self._on_progress = on_progress
         self._release = release
         self.is_exclusive = True
+
+    def begin(self) -> None:
+        """Bring the server in step with the disk, and lay the subject over it."""
+        server, mirror, subject = self.server, self._mirror, self._subject
         mirror.catch_up(self.used)
         is_dated = subject.files and subject.read_at is not None
         late = mirror.journal.since(subject.read_at or 0) if is_dated else None
@@ -69,10 +75,10 @@ class Turn:
                 mirror.documents.send(file, even_unchanged=True)
         self._stale = [file for file in subject.files if file.path in mirror.astray]
 
-    async def share(self) -> None:
-        """Let the next turn begin while this one goes on. Only for a server with an owner."""
+    def share(self) -> None:
+        """Let the next turn begin while this one goes on. Early only on a private server."""
         self.is_exclusive = False
-        await self._release()
+        self._release()
 
     def open(self, file: SourceFile) -> None:
         """Give the server a file of the subject, or one that was read during this turn."""
@@ -87,7 +93,7 @@ class Turn:
         """Each file's findings, proved complete by the server's barrier."""
         server, barrier = self.server, self.server.launch.record.barrier
         # An editor expects the saved file's findings to stay while it is being edited.
-        if self._is_laid_over and server.launch.record.reads_disk and not server.has_editor:
+        if self._subject.laid_over and server.launch.record.reads_disk and not server.has_editor:
             unsaved = Failure("unconfirmed", f"{server.id} checks only files that are saved.")
             return [unsaved] * len(files)
 
@@ -131,15 +137,19 @@ class Turn:
         for needed in (*self._included, *([file] if file else ())):
             self.open(needed)
         self.asked = True
-        was_indexing = self.is_indexing
-        reply = await self.server.ask(method, params)
-        if not reply and (was_indexing or self.is_indexing) and method.startswith(_REPEATABLE):
-            # A server that is still loading the project says "nothing" for "not yet".
-            await self.require_index()
-            reply = await self.server.ask(method, params)
+        reply = await self.ask_past_loading(method, params)
         self._on_progress()
         if method.startswith(_REPEATABLE):
             self._remember(key, reply)
+        return reply
+
+    async def ask_past_loading(self, method: str, params: Raw) -> Any:
+        """A server that is still loading the project says "nothing" for "not yet"."""
+        was_indexing = self.is_indexing
+        reply = await self.server.ask(method, params)
+        if not reply and (was_indexing or self.is_indexing) and method.startswith(_REPEATABLE):
+            await self.require_index()
+            reply = await self.server.ask(method, params)
         return reply
 
     async def await_index(self) -> bool:
@@ -157,8 +167,11 @@ class Turn:
 
     async def require_index(self) -> None:
         if not await self.await_index():
-            cause = f"{self.server.id} is still indexing. Ask again in a moment."
-            raise Failure("incomplete", cause)
+            raise Failure("incomplete", self.still_indexing)
+
+    @property
+    def still_indexing(self) -> str:
+        return f"{self.server.id} is still indexing. Ask again in a moment."
 
     @property
     def is_indexing(self) -> bool:

@@ -22,7 +22,7 @@ async def widen(fleet: Fleet, call: Call, turn: Turn, word: str) -> tuple[list[s
     if turn.server.launch.record.project_files:
         notes, gap = await _open_projects(fleet, call, turn, word)
     if not await turn.await_index():
-        gap = f"{turn.server.id} is still indexing. Ask again in a moment."
+        gap = turn.still_indexing
     return notes, gap
 
 
