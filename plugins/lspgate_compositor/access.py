@@ -23,6 +23,15 @@ class Access:
             self._told.add(notice)
             self._peer.notify("window/showMessage", {"type": 2, "message": notice})
 
+    def pass_remarks_on(self, call: Call, attempt: Attempt) -> None:
+        """Ask for them while the server is at work."""
+
+        async def ask() -> None:
+            for notice in await self.host.notify("lspgate_remark", call=call, attempt=attempt):
+                self.tell(notice.message)
+
+        self._peer.spawn(ask())
+
     def asking(self, progress: Callable[[str], None] | None) -> Caller:
         return replace(self.caller, progress=progress) if progress else self.caller
 
@@ -57,6 +66,8 @@ class _Gated:
             raise await self.access.deny(call, attempt, ruling)
         if ruling:
             self.access.tell(ruling.message)
+        if attempt.kind == "action":
+            self.access.pass_remarks_on(call, attempt)
 
     async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
         if isinstance(error, Failure):

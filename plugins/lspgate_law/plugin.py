@@ -51,6 +51,12 @@ class LawPlugin:
         return await rule_on(call, attempt)
 
     @hookimpl
+    async def lspgate_remark(self, call: Call, attempt: Attempt) -> Notice | None:
+        from lspgate_law.gate.table import remark_on
+
+        return await remark_on(call, attempt)
+
+    @hookimpl
     def lspgate_record(self, call: Call, attempt: Attempt, result: Result) -> None:
         if result.reason == "gate" or (attempt.kind, attempt.effect) == ("action", "write"):
             from lspgate_law.gate.observer import hear_result

@@ -319,6 +319,16 @@ async def test_a_flush_has_one_receipt_and_an_unsaved_buffer_none(shop):
         assert await flushed(2) == ["blocked", "admitted"]
 
 
+async def test_under_the_andon_features_work_and_the_person_is_told_once(shop):
+    async with editing(shop) as editor:
+        await editor.ask("max/runGate")
+        for _ in range(3):
+            assert await editor.at("textDocument/hover", "lib.py", "total")
+        await editor.until(lambda: editor.told("window/showMessage"))
+        [shown] = editor.told("window/showMessage")
+        assert shown["message"].startswith("The andon is pulled")
+
+
 async def test_under_a_strict_andon_features_work_only_in_the_blocking_file(shop):
     shop.write({"lspgate.toml": "[law]\nstrict = true\n"})
     async with editing(shop) as editor:

@@ -79,6 +79,14 @@ def lspgate_gate(call: Call, attempt: Attempt) -> Denial | Notice | None:
 
 
 @hookspec
+def lspgate_remark(call: Call, attempt: Attempt) -> Notice | None:
+    """What should be said of an action that the gates let pass. May be async.
+
+    It cannot deny, so a door may ask while the action is already under way.
+    """
+
+
+@hookspec
 def lspgate_record(call: Call, attempt: Attempt, result: Result) -> None:
     """An attempt was answered or denied, and its caller does not know yet. May be async.
 

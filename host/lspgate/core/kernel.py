@@ -199,12 +199,13 @@ class Kernel:
         if isinstance(ruling, Denial):
             result = Failure("gate", ruling.message, **ruling.data).to_result()
         else:
+            remarks = await self.notify("lspgate_remark", call=call, attempt=attempt)
             try:
                 result = await action.handler(call, params)
             except Exception as error:
                 result = _failed(error, action.name)
-            if ruling is not None:
-                result = replace(result, text=f"{result.text}\n{ruling.message}".strip())
+            for notice in filter(None, (ruling, *remarks)):
+                result = replace(result, text=f"{result.text}\n{notice.message}".strip())
         await self.notify("lspgate_record", call=call, attempt=attempt, result=result)
         return result
 

@@ -26,7 +26,23 @@ async def rule_on(call: Call, attempt: Attempt) -> Ruling:
         return _unknown(in_doubt(error), may_deny)
 
 
+async def remark_on(call: Call, attempt: Attempt) -> Notice | None:
+    """What the law has to say where it could not deny. Never raises."""
+    try:
+        ruling = await _own_action(call, attempt) if _is_undeniable(call, attempt) else None
+    except Exception as error:
+        ruling = _unknown(in_doubt(error), False)
+    return ruling if isinstance(ruling, Notice) else None
+
+
+def _is_undeniable(call: Call, attempt: Attempt) -> bool:
+    navigates = attempt.kind == "action" and attempt.name in limits.NAVIGATION
+    return navigates and not call.config.table(LAW).strict
+
+
 async def _rule_on(call: Call, attempt: Attempt) -> Ruling:
+    if _is_undeniable(call, attempt):
+        return None
     if attempt.model:
         law_of(call).laws.models[call.conversation] = attempt.model
     if denial := limits.denial(call, attempt, _has_read_only_model(call)):
