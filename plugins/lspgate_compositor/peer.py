@@ -13,6 +13,7 @@ from pygls.protocol import JsonRPCProtocol
 
 from lspgate.api import Failure, Result, explain
 from lspgate.api.editors import Raw
+from lspgate.api.frames import to_frame
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +47,13 @@ class Peer(JsonRPCProtocol):
 
     def answer(self, id: Id, work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
         """Reply with what `work` returns or raises."""
-        task = self.answering[id] = asyncio.create_task(work)
-        task.add_done_callback(lambda _: self._reply(id, task))
+
+        async def reply() -> None:
+            self.write(to_frame({"id": id, "result": await work}))
+            del self.answering[id]
+
+        task = self.answering[id] = asyncio.create_task(reply())
+        task.add_done_callback(lambda _: self._reply_if_failed(id, task, work))
         return task
 
     def reject(self, id: Id | None, code: int, message: str, data: Any = None) -> None:
@@ -73,13 +79,16 @@ class Peer(JsonRPCProtocol):
         for task in {*self.answering.values(), *self._background} - {asyncio.current_task()}:
             task.cancel()
 
-    def _reply(self, id: Id, task: "asyncio.Task[Any]") -> None:
+    def _reply_if_failed(
+        self, id: Id, task: "asyncio.Task[Any]", work: Coroutine[Any, Any, Any]
+    ) -> None:
+        if self.answering.get(id) is not task:
+            return
         del self.answering[id]
         if task.cancelled():
+            work.close()  # It may not have begun.
             self.reject(id, LSPErrorCodes.RequestCancelled, "The request was cancelled.")
-        elif (error := task.exception()) is None:
-            self._send_data({"jsonrpc": self.VERSION, "id": id, "result": task.result()})
-        else:
+        elif error := task.exception():
             if not isinstance(error, JsonRpcException):
                 error = refusal(_as_failure(error).to_result())
             self.reject(id, error.code, error.message, error.data)

@@ -132,7 +132,7 @@ class Session:
         call = await self._host.enter(caller)
         self._conversation = call.conversation
         if call.account.roots != ():  # Fixed from here on, whatever `git init` does later.
-            caller = replace(caller, workspace=call.workspace)
+            caller = replace(caller, workspace=call.workspace, resolved=call.workspace)
         self._caller = caller
         self._frame_limit = call.config.limits.max_frame_bytes
         await self._move("initializing")

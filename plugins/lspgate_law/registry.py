@@ -52,9 +52,7 @@ class Laws:
 
     def law(self, call: Call) -> "Law":
         """The law of the call's workspace and place. Nothing is read or made until it is used."""
-        # The plain sandbox shows each workspace at one path, so there the host's path names it.
-        place = call.place.name
-        key = place, call.workspace if place in ("host", "sandbox") else call.place.root
+        key = jurisdiction(call)
         if key not in self._open:
             from lspgate_law.law import Law
 
@@ -120,6 +118,13 @@ class Laws:
                 law.pay()
             law.rest()
         self._of_host.pop(host, None)
+
+
+def jurisdiction(call: Call) -> tuple[str, str]:
+    """The place and the workspace, which together have one law."""
+    # The plain sandbox shows each workspace at one path, so there the host's path names it.
+    place = call.place.name
+    return place, call.workspace if place in ("host", "sandbox") else call.place.root
 
 
 def law_of(call: Call) -> "Law":

@@ -28,6 +28,8 @@ class Caller:
     env: Mapping[str, str] = field(default_factory=dict)
     """The caller's PATH, virtualenv and the other variables that a server may inherit."""
     progress: Callable[[str], None] = _ignore
+    resolved: str | None = None
+    """The workspace of an earlier call, whose links are resolved already."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ import re
 from typing import Any
 
 _HEADER = re.compile(rb"(content-length|content-type)[ \t]*:[ \t]*(.*)", re.IGNORECASE)
+# `str` is for a date in the user's TOML settings.
+_encode = json.JSONEncoder(default=str).encode
 
 
 class FrameError(Exception):
@@ -14,6 +16,11 @@ class FrameError(Exception):
 
 class BodyError(FrameError):
     """Only one message is bad. It was read whole, so the next one can be found."""
+
+
+def to_frame(message: dict[str, Any]) -> bytes:
+    body = _encode({"jsonrpc": "2.0", **message}).encode()
+    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
 
 
 async def read_frame(stream: asyncio.StreamReader, limit: int) -> dict[str, Any] | None:

@@ -15,7 +15,9 @@ def find_workspace(caller: Caller, account: Account, nowhere: Path) -> str:
     An account that has no root at all works in the empty folder `nowhere`.
     """
     if caller.workspace is not None:
-        workspace = real_path(caller.workspace, caller.directory)
+        # An account with roots might have put a link in its place since.
+        is_real = caller.workspace == caller.resolved and account.roots is None
+        workspace = caller.workspace if is_real else real_path(caller.workspace, caller.directory)
         if account.roots is not None and not deepest_root(POSIX, workspace, account.roots):
             raise Failure(
                 "not-authorized",

@@ -12,7 +12,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 from pygls.protocol import JsonRPCProtocol
 
 from lspgate.api import Failure, Process
-from lspgate.api.frames import FrameError, read_frame
+from lspgate.api.frames import FrameError, read_frame, to_frame
 from lspgate_lsp.protocol.errors import Rejection
 
 
@@ -51,8 +51,8 @@ class Connection(JsonRPCProtocol):
         # Not `send_request`: its future is for threads, and costs each reply two more wake-ups.
         reply = self._pending[id] = asyncio.get_running_loop().create_future()
         try:
-            request = {"jsonrpc": self.VERSION, "id": id, "method": method}
-            self._send_data(request if params is None else {**request, "params": params})
+            given = {} if params is None else {"params": params}
+            self._process.write(to_frame({"id": id, "method": method, **given}))
             return await reply
         except JsonRpcException as error:
             raise Rejection(method, error.code, error.message) from None

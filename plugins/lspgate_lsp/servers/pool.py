@@ -111,7 +111,8 @@ class Pool:
 
     async def _lease(self, call: Call, launch: Launch, owner: Editor | None) -> Entry:
         shared, scope = call.place.on_host and owner is None, call.scope
-        key = (call.account.name, call.place.key, launch.key, owner, None if shared else scope)
+        slot = None if shared else (scope.conversation, scope.directory)
+        key = (call.account.name, call.place.key, launch.key, owner, slot)
         journal = await call.journal(launch.tree)
         if not self._may_use(call, key):
             await self._await_seat(call, launch, key)
