@@ -1,5 +1,6 @@
 """The host's one path, for requests that are no actions: account, scope, path guard, gate."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ from lspgate.api import Attempt, Call, Caller, Denial, Failure, Host, Result
 from lspgate_compositor.peer import Peer
 
 _DONE = Result()
+_REMARK_DELAY = 0.2
 
 
 class Access:
@@ -15,6 +17,7 @@ class Access:
         self.caller = caller
         self._peer = peer
         self._told: set[str] = set()
+        self._unremarked: dict[str, tuple[Call, Attempt]] = {}
 
     def tell(self, notice: str) -> None:
         """Show the person a notice's first line once, however many requests bring it up."""
@@ -24,13 +27,18 @@ class Access:
             self._peer.notify("window/showMessage", {"type": 2, "message": notice})
 
     def pass_remarks_on(self, call: Call, attempt: Attempt) -> None:
-        """Ask for them while the server is at work."""
+        """A little later, out of the answer's way, and once for a keystroke's many requests."""
+        if not self._unremarked:
+            self._peer.spawn(self._remark())
+        self._unremarked[attempt.name] = call, attempt
 
-        async def ask() -> None:
+    async def _remark(self) -> None:
+        await asyncio.sleep(_REMARK_DELAY)
+        due, self._unremarked = self._unremarked, {}
+        for call, attempt in due.values():
+            self.host.authenticate(call.caller.token)
             for notice in await self.host.notify("lspgate_remark", call=call, attempt=attempt):
                 self.tell(notice.message)
-
-        self._peer.spawn(ask())
 
     def asking(self, progress: Callable[[str], None] | None) -> Caller:
         return replace(self.caller, progress=progress) if progress else self.caller

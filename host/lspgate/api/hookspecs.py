@@ -82,7 +82,7 @@ def lspgate_gate(call: Call, attempt: Attempt) -> Denial | Notice | None:
 def lspgate_remark(call: Call, attempt: Attempt) -> Notice | None:
     """What should be said of an action that the gates let pass. May be async.
 
-    It cannot deny, so a door may ask while the action is already under way.
+    It cannot deny, so a door may answer first and ask later.
     """
 
 
