@@ -76,7 +76,7 @@ async def test_typescripts_quick_fix_and_rename(project):
     project.use("base")
     project.write(
         {
-            "tsconfig.json": '{"compilerOptions": {"strict": true}}',
+            "tsconfig.json": '{"compilerOptions": {"strict": true, "lib": ["es2015"]}}',
             "sum.ts": saved("export function total() { return 1; }\n"),
             "far.ts": saved("import { total } from './sum'; total();\n"),
             "use.ts": "export const n = total();\n",

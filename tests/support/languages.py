@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import pytest
 
-TSCONFIG = '{"compilerOptions": {"strict": true, "noEmit": true, "module": "preserve"}}'
+# Without `lib`, most of each server's start goes into the DOM's types.
+TSCONFIG = (
+    '{"compilerOptions": {"strict": true, "noEmit": true, "module": "preserve", "lib": ["es2015"]}}'
+)
 
 
 @dataclass(frozen=True)
