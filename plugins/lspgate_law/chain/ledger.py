@@ -188,7 +188,7 @@ class Ledger:
 
     def _connect(self) -> sqlite3.Connection:
         uri = f"{self.path.absolute().as_uri()}?mode=rw"
-        connection = sqlite3.connect(uri, LOCK_SECONDS, isolation_level=None, uri=True)
+        connection = sqlite3.connect(uri, timeout=LOCK_SECONDS, isolation_level=None, uri=True)
         connection.text_factory = lambda data: data.decode(errors="replace")
         try:
             connection.execute("PRAGMA synchronous = FULL")
