@@ -219,6 +219,19 @@ async def test_an_open_document_is_refused_once_its_root_is_withdrawn(project):
         assert (await editor.refusal(HOVER, editor.about(name, "fine"))).reason == "not-authorized"
 
 
+async def test_a_workspace_that_becomes_a_link_out_of_the_accounts_roots_is_refused(project):
+    scripted(project)
+    project.write({"inner/a.my": "fine\n", "../other/a.my": "fine\n"})
+    token = project.kernel.accounts.add("guest", "user", [str(project.root)], [])
+    async with editing(project, token=token, workspace=str(project.root / "inner")) as editor:
+        hover = editor.about("inner/a.my", "fine")
+        assert await editor.ask(HOVER, hover)
+        (project.root / "inner").rename(project.root / "moved")
+        (project.root / "inner").symlink_to(project.root.parent / "other")
+        refused = await editor.refusal(HOVER, hover)
+        assert refused.reason == "not-authorized" and "The workspace" in str(refused)
+
+
 async def test_nothing_from_a_loading_server_is_believed_only_while_typing(project):
     loading = notice("experimental/serverStatus", quiescent=False)
     server = scripted(project, capabilities={"completionProvider": {}})

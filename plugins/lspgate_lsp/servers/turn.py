@@ -77,8 +77,9 @@ class Turn:
 
     def share(self) -> None:
         """Let the next turn begin while this one goes on. Early only on a private server."""
-        self.is_exclusive = False
-        self._release()
+        if self.is_exclusive:
+            self.is_exclusive = False
+            self._release()
 
     def open(self, file: SourceFile) -> None:
         """Give the server a file of the subject, or one that was read during this turn."""
