@@ -77,7 +77,10 @@ class Documents:
         self._unlaid.update(other for other in self if other.path == document.path)
 
     async def admit(self, call: Call, uri: str) -> str:
-        """An open document keeps the path that its buffer has, while that lies in a root."""
+        """An open document keeps the path that its buffer has, while that lies in a root.
+
+        For `read` alone. Whoever goes to the disk for an open document asks the guard itself.
+        """
         named = self.uris.path(uri)
         known = self._open[named].path if named in self._open else None
         return known if known and call.place.boundary(known) else await call.place.admit(named)

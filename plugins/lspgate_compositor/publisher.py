@@ -68,7 +68,7 @@ class Publisher:
 
     async def pull(self, call: Call, uri: str) -> Raw:
         """`textDocument/diagnostic`: the whole verdict, for a client that wants to wait for it."""
-        path = await self._documents.admit(call, uri)
+        path = await call.place.admit(self._documents.uris.path(uri))
         async with self._access.gated(call, _checking(path)):
             file = await self._documents.read(call, path)
             with Findings(call, file, await self._servers.lineup(call, path)) as findings:
@@ -109,7 +109,8 @@ class Publisher:
         try:
             call = await self._access.enter()
             state.checked = await _surroundings(call)
-            path = await self._documents.admit(call, document.uri)
+            named = document.path or self._documents.uris.path(document.uri)
+            path = await call.place.admit(named)
             async with self._access.gated(call, _checking(path)):
                 verdict, seen = await self._check(call, document, state, path)
         except Failure as failure:

@@ -232,6 +232,19 @@ async def test_a_workspace_that_becomes_a_link_out_of_the_accounts_roots_is_refu
         assert refused.reason == "not-authorized" and "The workspace" in str(refused)
 
 
+async def test_an_open_file_that_becomes_a_link_out_of_the_roots_is_not_checked(project):
+    scripted(project)
+    project.write({"a.my": "fine\n", "../secret.my": "fine\n"})
+    async with editing(project) as editor:
+        editor.open("a.my")
+        assert await editor.diagnostics("a.my") == []
+        project.write({"a.my": None})
+        (project.root / "a.my").symlink_to(project.root.parent / "secret.my")
+        refused = await editor.refusal("textDocument/diagnostic", editor.about("a.my"))
+        assert refused.reason == "not-authorized"
+        await editor.diagnostics("a.my", lambda found: codes(found) == ["not-authorized"])
+
+
 async def test_nothing_from_a_loading_server_is_believed_only_while_typing(project):
     loading = notice("experimental/serverStatus", quiescent=False)
     server = scripted(project, capabilities={"completionProvider": {}})
