@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
 
@@ -70,11 +70,9 @@ class Ledger:
         """Differs once anyone else has written to the files, through SQLite or around it."""
         stamp: list[int] = []
         for name in self._files:
-            try:
+            with suppress(FileNotFoundError):
                 status = os.stat(name)
-            except FileNotFoundError:
-                continue
-            stamp += status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+                stamp += status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
         if self._connection is not None:
             # File times are too coarse to tell two quick commits apart.
             stamp += self._connection.execute("PRAGMA data_version").fetchone()

@@ -28,7 +28,6 @@ from lspgate_law.mesh.state import State
 
 POINTER = "law.json"
 _CHECKPOINT_EVERY = 500
-_FAULTS = (BadLink, sqlite3.Error, OSError)
 
 
 class Log:
@@ -79,13 +78,11 @@ class Log:
 
     def sync(self) -> None:
         """Bring `state` up to date. With nothing new, this costs a few calls of `stat`."""
-        try:
+        with self.explained():
             ledger = self._locate()
             stamp = ledger.stamp()
             if stamp != self._stamp or (self.head is None and self._damage is None):
                 self._load(ledger, stamp)
-        except _FAULTS as error:
-            raise explain_fault(self.folder, error) from error
         if self._damage is not None:
             raise Damage(self._damage.message, self._damage.sequence)
         if self._key is None:
@@ -176,7 +173,7 @@ class Log:
         """Turn what the disk and SQLite raise into a message with the way out."""
         try:
             yield
-        except _FAULTS as error:
+        except (BadLink, sqlite3.Error, OSError) as error:
             raise explain_fault(self.folder, error) from error
 
     def _locate(self) -> Ledger:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from lspgate.api import Call, Denial, Failure
@@ -32,13 +33,13 @@ class Situation:
     damaged: bool = False
     seq: int = -1
 
-    @property
+    @cached_property
     def andon_errors(self) -> list[Fault]:
         return [fault for fault in self.errors if fault["andon"]]
 
     @property
     def andon(self) -> bool:
-        return bool(self.refusals or (self.errors and self.andon_errors))
+        return bool(self.andon_errors or self.refusals)
 
     def denial(self, why: str, faults: Sequence[Fault], *lines: str) -> Denial:
         context = agent_context(faults, self.refusals, self.seq)
