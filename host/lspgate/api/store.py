@@ -1,19 +1,51 @@
-"""Small versioned JSON files in lspgate's own folders."""
+"""Atomic writes, and small versioned JSON files in lspgate's own folders."""
 
 import fcntl
 import json
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 from lspgate.api.results import Failure
 
 
-def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Readers see the old bytes or the new, also after a crash."""
+class Stamp(NamedTuple):
+    """Tells one write of a file from another, also of the same bytes. A rename keeps it."""
+
+    inode: int
+    size: int
+    modified: int
+    """In nanoseconds, by the place's clock."""
+
+
+class Draft(bytes):
+    """Bytes that already lie in a file beside their target, which `Place.write` only renames."""
+
+    path: str
+
+    @classmethod
+    def at(cls, path: str, data: bytes) -> Self:
+        draft = cls(data)
+        draft.path = path
+        return draft
+
+
+@runtime_checkable
+class Drafting(Protocol):
+    """A POSIX place on which a write can be known by its stamp before it takes effect."""
+
+    async def draft(self, path: str, data: bytes) -> Draft:
+        """All of `Place.write` but the rename. The caller writes the draft or deletes its file."""
+
+    async def stamps(self, paths: Sequence[str]) -> list[Stamp | None]:
+        """None where there is nothing."""
+
+
+def write_draft(path: Path, data: bytes, mode: int) -> str:
+    """The name of a new file beside `path`, whose bytes have reached the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".lspgate-", suffix=".tmp")
     try:
@@ -22,18 +54,33 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
             stream.flush()
             os.fchmod(descriptor, mode)
             os.fsync(descriptor)
-        os.replace(draft, path)
     except BaseException:
         os.unlink(draft)
         raise
+    return draft
+
+
+def publish(draft: str, path: Path) -> None:
+    try:
+        os.replace(draft, path)
+    except OSError:
+        Path(draft).unlink(missing_ok=True)
+        raise
+
+
+def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Readers see the old bytes or the new, also after a crash."""
+    publish(write_draft(path, data, mode), path)
 
 
 class Store:
     """Named records, kept as `{"version": N, "records": {NAME: …}}`."""
 
-    def __init__(self, path: Path, version: int = 1) -> None:
+    def __init__(self, path: Path, version: int = 1, older: Sequence[int] = ()) -> None:
+        """`older` are the earlier versions whose records the caller can read too."""
         self._path = path
         self._version = version
+        self._older = older
 
     def read(self) -> dict[str, Any]:
         try:
@@ -45,7 +92,7 @@ class Store:
             raise Failure(
                 "bad-state", f"{self._path} is damaged ({error}). Restore it or move it away."
             ) from error
-        if version != self._version:
+        if version not in (self._version, *self._older):
             raise Failure(
                 "bad-state", f"{self._path} has format version {version}. Upgrade lspgate."
             )

@@ -15,9 +15,9 @@ from lspgate.api import (
     Place,
     PlaceRequest,
     Process,
-    write_atomically,
 )
 from lspgate.api.places import INHERITED, too_large, unreadable, unwritable
+from lspgate.api.store import Draft, Stamp, publish, write_draft
 from lspgate.place.processes import Launcher
 from lspgate.place.trees import Trees
 from lspgate_paths import POSIX, deepest_root
@@ -77,15 +77,23 @@ class HostPlace(Place):
 
     async def write(self, path: str, data: bytes | None) -> None:
         try:
-            mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0o644
-            if not mode & 0o222:
-                raise PermissionError(errno.EACCES, "it is read-only")
             if data is None:
+                _writable_mode(path)
                 Path(path).unlink(missing_ok=True)
             else:
-                write_atomically(Path(path), data, mode)
+                draft = data if isinstance(data, Draft) else await self.draft(path, data)
+                publish(draft.path, Path(path))
         except OSError as error:
             raise unwritable(path, error.strerror) from error
+
+    async def draft(self, path: str, data: bytes) -> Draft:
+        try:
+            return Draft.at(write_draft(Path(path), data, _writable_mode(path)), data)
+        except OSError as error:
+            raise unwritable(path, error.strerror) from error
+
+    async def stamps(self, paths: Sequence[str]) -> list[Stamp | None]:
+        return [_stamp(path) for path in paths]
 
     async def journal(self, root: str) -> Journal:
         return await self._trees.journal(root)
@@ -118,6 +126,21 @@ class HostPlace(Place):
     def _path(self) -> list[str]:
         folders = self._env.get("PATH", os.defpath).split(os.pathsep)
         return [os.path.join(self.directory, folder) for folder in folders if folder]
+
+
+def _writable_mode(path: str) -> int:
+    mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0o644
+    if not mode & 0o222:
+        raise PermissionError(errno.EACCES, "it is read-only")
+    return mode
+
+
+def _stamp(path: str) -> Stamp | None:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def _kind(path: str) -> Kind | None:

@@ -2,20 +2,28 @@
 
 import asyncio
 import hashlib
+import re
+import secrets
 from abc import abstractmethod
 from collections.abc import Sequence
 
 from lspgate.api import Failure, Kind, Place
 from lspgate.api.places import too_large, unreadable, unwritable
+from lspgate.api.store import Draft, Stamp
 from lspgate.remote.helper import Argument, as_text
 
 MAX_READ_BYTES = 512 * 2**10
 PAGE_BYTES = 128 * 2**10
 _KINDS: dict[str, Kind] = {"f": "file", "d": "folder", "o": "other"}
+# Inode, size and seconds. The fraction of a second is in whatever form of the time follows.
+_STAMP = re.compile(r"(\d+) (\d+) (-?\d+)[^.]*(?:\.(\d{1,9}))?")
 
 
 class HelpedPlace(Place):
-    """Every helper answers `real`, `kinds`, `page`, `store`, `remove` and `programs` alike."""
+    """Every helper answers `real`, `kinds`, `page`, `store`, `remove` and `programs` alike.
+
+    Those on a POSIX system also answer `draft`, `publish` and `stamps`.
+    """
 
     search_path: Sequence[str]
     """The place's PATH."""
@@ -69,8 +77,23 @@ class HelpedPlace(Place):
         raise unreadable(path, as_text(head).rstrip(".\r"))
 
     async def write(self, path: str, data: bytes | None) -> None:
-        reply = await (self.ask("remove", path) if data is None else self.ask("store", path, data))
-        if reply:
+        if isinstance(data, Draft):
+            await self._change("publish", path, data.path)
+        elif data is None:
+            await self._change("remove", path)
+        else:
+            await self._change("store", path, data)
+
+    async def draft(self, path: str, data: bytes) -> Draft:
+        name = self.rules.join(self.rules.parent(path), f".lspgate-{secrets.token_hex(6)}.tmp")
+        await self._change("draft", path, name, data)
+        return Draft.at(name, data)
+
+    async def stamps(self, paths: Sequence[str]) -> list[Stamp | None]:
+        return [_stamp(line) for line in as_text(await self.ask("stamps", *paths)).splitlines()]
+
+    async def _change(self, operation: str, path: str, *words: Argument) -> None:
+        if reply := await self.ask(operation, path, *words):
             raise unwritable(path, as_text(reply).strip().rstrip("."))
 
     async def which(
@@ -80,3 +103,10 @@ class HelpedPlace(Place):
         found = as_text(await self.ask("programs", folders, *names)).split("\0")
         pairs = zip(names, found, strict=False)
         return {name: self.rules.join(path) for name, path in pairs if path}
+
+
+def _stamp(line: str) -> Stamp | None:
+    if not (found := _STAMP.match(line)):
+        return None
+    inode, size, seconds, fraction = found.groups("")
+    return Stamp(int(inode), int(size), int(seconds) * 10**9 + int(fraction.ljust(9, "0")))

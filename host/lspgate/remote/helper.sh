@@ -7,16 +7,16 @@ export LC_ALL
 nl='
 '
 if stat -c %s / >/dev/null 2>&1; then
-  format=-c size_of=%s mode_of=%a name_of=%n signature_of=%f:%i:%s:%Y:%Z
+  format=-c size_of=%s mode_of=%a name_of=%n signature_of=%f:%i:%s:%Y:%Z stamp_of='%i %s %Y %y'
 else
-  format=-f size_of=%z mode_of=%Lp name_of=%N signature_of=%Xp:%i:%z:%m:%c
+  format=-f size_of=%z mode_of=%Lp name_of=%N signature_of=%Xp:%i:%z:%m:%c stamp_of='%i %z %m %Fm'
 fi
 sum=sha256sum
 command -v sha256sum >/dev/null || sum='shasum -a 256'
 
 # What is missing, the run of the system, home, data folder, login shell and PATH.
 hello() {
-  for tool in awk cat chmod date dd find grep head mkdir mktemp mv readlink rm sed sleep stat tr \
+  for tool in awk cat chmod date dd find grep head mkdir mv readlink rm sed sleep stat tr \
     "${sum%% *}"; do
     command -v "$tool" >/dev/null || printf '%s ' "$tool"
   done
@@ -75,14 +75,31 @@ writable() {
   return 1
 }
 
-store() {
-  file=$1 draft=
-  shift
+# FILE DRAFT DATA...
+draft() {
+  file=$1 draft=$2
+  shift 2
   writable "$file" || return
   {
-    mkdir -p "${file%/*}/" && draft=$(mktemp "${file%/*}/.lspgate-XXXXXX") &&
-      printf %b "$@" >"$draft" && chmod "$mode" "$draft" && mv -f "$draft" "$file"
-  } 2>&1 || { echo; rm -f "$draft"; }
+    mkdir -p "${file%/*}/" && (umask 077 && set -C && printf %b "$@" >"$draft") &&
+      chmod "$mode" "$draft"
+  } 2>&1 || { echo; rm -f "$draft"; return 1; }
+}
+
+# FILE DRAFT
+publish() {
+  mv -f "$2" "$1" 2>&1 || { echo; rm -f "$2"; }
+}
+
+store() {
+  file=$1
+  shift
+  draft "$file" "${file%/*}/.lspgate-$token.tmp" "$@" && publish "$file" "$draft"
+}
+
+stamps() {
+  found=$(stat $format "$stamp_of" "$@") && echo "$found" && return
+  for file; do stat $format "$stamp_of" "$file" || echo; done
 }
 
 remove() {

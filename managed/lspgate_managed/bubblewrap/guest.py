@@ -33,21 +33,38 @@ def page(path: str, limit: str, length: str, number: str) -> bytes:
     return head.encode() + data[int(number) * int(length) :][: int(length)]
 
 
-def store(path: str, data: str) -> bytes:
-    mode, folder = _writable_mode(path), os.path.dirname(path)
-    os.makedirs(folder, exist_ok=True)
-    draft = f"{folder}/.lspgate-{os.urandom(6).hex()}.tmp"
-    with open(draft, "xb") as stream:
+def draft(path: str, name: str, data: str) -> bytes:
+    mode = _writable_mode(path)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
         try:
             stream.write(base64.b64decode(data))
             stream.flush()
             os.fchmod(stream.fileno(), mode)
             os.fsync(stream.fileno())
-            os.replace(draft, path)
         except OSError:
-            os.unlink(draft)
+            os.unlink(name)
             raise
     return b""
+
+
+def publish(path: str, name: str) -> bytes:
+    try:
+        os.replace(name, path)
+    except OSError:
+        os.unlink(name)
+        raise
+    return b""
+
+
+def store(path: str, data: str) -> bytes:
+    name = f"{os.path.dirname(path)}/.lspgate-{os.urandom(6).hex()}.tmp"
+    draft(path, name, data)
+    return publish(path, name)
+
+
+def stamps(*paths: str) -> bytes:
+    return b"".join(_stamp(path) + b"\n" for path in paths)
 
 
 def remove(path: str) -> bytes:
@@ -64,6 +81,14 @@ def programs(folders: str, *names: str) -> bytes:
         files = list(filter(os.path.isfile, files))
         found.append(max(files, key=lambda file: os.access(file, os.X_OK), default=""))
     return os.fsencode("\0".join(found))
+
+
+def _stamp(path: str) -> bytes:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return b""
+    return b"%d %d %d.%09d" % (status.st_ino, status.st_size, *divmod(status.st_mtime_ns, 10**9))
 
 
 def _writable_mode(path: str) -> int:

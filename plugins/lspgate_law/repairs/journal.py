@@ -1,13 +1,12 @@
 """Writing all of a transaction's files or none, also across a crash.
 
 The old bytes go into a journal before the first write. The receipt is the commit: a journal that
-is found without one is rolled back.
+is found without one is rolled back, as far as `rollback.py` finds that safe.
 """
 
 import asyncio
 import base64
 import fcntl
-import hashlib
 import os
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -15,16 +14,22 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from lspgate.api import Call, Failure, Store
+from lspgate.api import Call, Failure, Store, counted
 from lspgate_law.registry import law_of
 from lspgate_law.repairs.plans import folder_of
-from lspgate_law.repairs.staging import Rewrite, refusal
+from lspgate_law.repairs.reliance import index_entries, new_words
+from lspgate_law.repairs.rollback import Outcome, roll_back
+from lspgate_law.repairs.staging import Rewrite
+from lspgate_law.repairs.writes import Writes
 
 NAME = "journal.json"
 
-_FORMAT = 1
+_FORMAT = 2
+_OLDER = (1,)
+"""Format 1 has no record of its writes, so none of them is ever undone."""
 _DRAFT = (".lspgate-", ".tmp")
 """How the name of a place's half-written file begins and ends."""
+_NAMED_FILES = 20
 
 
 def journal_path(call: Call) -> Path:
@@ -36,7 +41,7 @@ def is_half_applied(call: Call) -> bool:
 
 
 def read_journal(path: Path) -> dict[str, Any]:
-    return Store(path, _FORMAT).read()
+    return Store(path, _FORMAT, _OLDER).read()
 
 
 @asynccontextmanager
@@ -61,9 +66,10 @@ async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, An
     """Write the files and return the receipt's id. The caller holds the lock."""
     law, path, run = law_of(call), journal_path(call), secrets.token_hex(8)
     law.ready()
+    index = await index_entries(call, [each.before.path for each in rewrites])
     with Store(path, _FORMAT).edit() as journal:
         journal.update(place=call.place.name, workspace=call.workspace, run=run, since=law.seq)
-        journal["plan_id"] = facts["plan_id"]
+        journal.update(plan_id=facts["plan_id"], index=index, words=new_words(rewrites))
         journal["files"] = {
             each.before.path: {
                 "before": base64.b64encode(each.before.data).decode(),
@@ -71,13 +77,10 @@ async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, An
             }
             for each in rewrites
         }
+    writes = Writes(call, run)
     try:
         for each in rewrites:
-            # Many files take a while on a distant place, and an editor may save in that time.
-            if await _content(call, each.before.path) != each.before.data:
-                cause = f"{call.show(each.before.path)} changed while the repair was applied"
-                raise refusal("stale", cause, "Plan again.")
-            await call.place.write(each.after.path, each.after.data)
+            await writes.write(each)
         entry = law.record(
             call,
             "repair",
@@ -88,15 +91,12 @@ async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, An
         )
     except Failure as failure:
         try:
-            await _roll_back(call, journal)
+            told = await _give_up(call, journal, writes.done)
         except Failure as second:
-            message = (
-                f"{failure.message} The repair is half applied, until the next call undoes it."
-            )
+            message = f"{failure.message} The repair may be half applied, until the next call."
             raise Failure(second.reason, message) from second
-        path.unlink()
-        raise
-    path.unlink()
+        raise Failure(failure.reason, f"{failure.message} {told}", **failure.data) from failure
+    _close(call, run)
     return entry.receipt_id
 
 
@@ -110,45 +110,54 @@ async def recover(call: Call) -> str | None:
         plan_id, run = journal["plan_id"], journal["run"]
         entries = law_of(call).entries(since=journal["since"], kinds=("repair",))
         if any(entry.facts.get("run") == run for entry in entries):
-            path.unlink()
+            _close(call, run)
             return None
         await _remove_drafts(call, journal["files"])
-        left = await _roll_back(call, journal)
+        outcome = await roll_back(call, journal)
     except (KeyError, TypeError, ValueError) as error:
         raise Failure("bad-state", f"{path} is damaged. Restore it or move it away.") from error
-    facts = {"plan_id": plan_id, "run": run, "left": left}
+    return f"The repair {plan_id} was cut off, and {_conclude(call, journal, outcome)}"
+
+
+async def _give_up(call: Call, journal: Mapping[str, Any], written: Sequence[str]) -> str:
+    """Undo a repair that cannot go on, and say how that leaves the files."""
+    outcome = await roll_back(call, journal)
+    if set(written).isdisjoint(outcome.left):
+        _close(call, journal["run"])
+        if not (restored := len({*written, *outcome.restored})):
+            return "Nothing was written."
+        return f"The repair had written {counted(restored, 'file')}, and has been rolled back."
+    told = _conclude(call, journal, outcome)
+    return f"The repair had written {counted(len(written), 'file')}, and {told}"
+
+
+def _conclude(call: Call, journal: Mapping[str, Any], outcome: Outcome) -> str:
+    """Store the rollback's receipt. Returns the rest of a sentence about the repair."""
+    run, left = journal["run"], [call.show(path) for path in outcome.left]
     law_of(call).record(
-        call, "rollback", action="repair.recover", outcome="rolled-back", facts=facts
+        call,
+        "action" if outcome.obstacle else "rollback",
+        action="repair.recover",
+        outcome="left" if outcome.obstacle else "rolled-back",
+        facts={"plan_id": journal["plan_id"], "run": run, "left": left},
     )
-    told = f"The repair {plan_id} was cut off, and has been rolled back."
+    kept = folder_of(call) / f"undone-{run}.json"
+    if left:
+        journal_path(call).rename(kept)
+    _close(call, run)
     if not left:
-        path.unlink()
-        return told
-    kept = path.rename(path.with_name(f"undone-{run}.json"))
+        return "has been rolled back."
+    how = f"is not rolled back: {outcome.obstacle}" if outcome.obstacle else "has been rolled back"
+    more = f" and {len(left) - _NAMED_FILES:,} more" if len(left) > _NAMED_FILES else ""
     return (
-        f"{told} These files were changed since and are left as they are, so check them: "
-        f"{', '.join(left)}. Their old bytes are in {kept}."
+        f"{how}. These files differ from before the repair and are left as they are, "
+        f"so check them: {', '.join(left[:_NAMED_FILES])}{more}. Their old bytes are in {kept}."
     )
 
 
-async def _roll_back(call: Call, journal: Mapping[str, Any]) -> list[str]:
-    """Restore each file that holds the repair's bytes. Returns those that hold someone else's."""
-    left = []
-    for path, saved in journal["files"].items():
-        before, now = base64.b64decode(saved["before"]), await _content(call, path)
-        if now is not None and hashlib.sha256(now).hexdigest() == saved["after"]:
-            await call.place.write(await call.place.admit(path), before)
-        elif now != before:
-            left.append(call.show(path))
-    # The call may already hold the tree's journal, and must see these writes.
-    await call.renewed().journal()
-    return left
-
-
-async def _content(call: Call, path: str) -> bytes | None:
-    if (await call.place.kinds([path]))[0] != "file":
-        return None
-    return await call.place.read(await call.place.admit(path), call.config.limits.max_file_bytes)
+def _close(call: Call, run: str) -> None:
+    journal_path(call).unlink(missing_ok=True)
+    Writes(call, run).forget()
 
 
 async def _remove_drafts(call: Call, paths: Sequence[str]) -> None:

@@ -1,0 +1,63 @@
+"""A plan for three files, and a host that kills itself while it applies it."""
+
+import asyncio
+import signal
+import sys
+
+from lspgate_law.registry import law_of
+from support.repairs import edit, staged
+
+OLD = {f"{name}.txt": "old\r\n" for name in "abc"}
+EDITS = {name: [edit(0, 0, 3, "new")] for name in OLD}
+
+DYING_HOST = """
+import asyncio, os, signal, sys
+from lspgate.api import Caller
+from lspgate.core.folders import find_folders
+from lspgate.core.kernel import Kernel
+from lspgate_law.law import Law
+
+state, root, on, plan_id, moment = sys.argv[1:]
+
+async def main():
+    kernel, caller = Kernel(find_folders(state)), Caller(None, root, root, on, env=dict(os.environ))
+    place = type((await kernel.enter(caller)).place)
+    write, record = place.write, Law.record
+
+    async def write_and_die(self, path, data):
+        await write(self, path, data)
+        if path.endswith(moment):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def record_and_die(*arguments, **options):
+        record(*arguments, **options)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    place.write, Law.record = write_and_die, record_and_die
+    print((await kernel.call(caller, "repair.apply", {"plan_id": plan_id})).text)
+
+asyncio.run(main())
+"""
+
+
+def contents(project):
+    return "".join((project.root / name).read_bytes().decode() for name in OLD).split("\r\n")[:-1]
+
+
+async def crash(project, moment):
+    """Apply a plan in a host that dies after it wrote that file, or else after the receipt."""
+    project.write(OLD)
+    plan_id = await staged(project, EDITS)
+    await project.close()
+    arguments = (project.state, project.root, project.on, plan_id, moment)
+    host = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", DYING_HOST, *arguments, env=project.env
+    )
+    assert await host.wait() == -signal.SIGKILL
+    return plan_id
+
+
+async def outcomes(project):
+    await project.call("rules.list")
+    entries = law_of(await project.kernel.enter(project.caller())).entries()
+    return [each.outcome for each in entries if each.action.startswith("repair.")]
