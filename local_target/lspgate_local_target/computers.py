@@ -18,6 +18,8 @@ from lspgate_local_target.profile import adopt_profile
 if TYPE_CHECKING:
     from lspgate_local_target.ssh import Ssh
 
+_UNPAIR_SECONDS = 3
+
 
 class Computers(Targets[Pairing]):
     kind = "computer"
@@ -58,9 +60,12 @@ class Computers(Targets[Pairing]):
         return pairing, fingerprint
 
     async def unpair(self, name: str) -> None:
-        """Works without the computer. If that is connected, it forgets the pairing too."""
+        """Works without the computer. If that answers in time, it forgets the pairing too."""
         if link := self.linked(name):
-            link.keeper.tell("remove", _token(link, self.record(name)))
+            # Closing the link drops what it has not answered yet.
+            with suppress(Failure, TimeoutError):
+                async with asyncio.timeout(_UNPAIR_SECONDS):
+                    await link.keeper.ask("remove", _token(link, self.record(name)))
         await self.remove(name)
 
     async def connect(self, name: str, record: Pairing, request: PlaceRequest) -> Link:

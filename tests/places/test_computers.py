@@ -1,5 +1,6 @@
 """Pairing, and who is trusted at the other end."""
 
+import asyncio
 import json
 import shutil
 import subprocess
@@ -54,6 +55,24 @@ async def test_pair_list_and_unpair(project, start):
     assert not list(server.home.glob("**/pairings/*"))
     with pytest.raises(Failure, match="There is no place computer:box"):
         await enter(project)
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+async def test_unpair_waits_for_a_slow_computer_but_not_for_a_frozen_one(project, start, frozen):
+    server = await start()
+    network = Network(server.port)
+    await server.pair(project, port=network.port)
+    # A lease that outlasts the test, so that only unpair's own patience can end its wait.
+    project.configure("[places]\nlease_seconds = 3600")
+    await enter(project)
+    network.delay = 0.4
+    if frozen:
+        network.freeze()
+    async with asyncio.timeout(60):
+        assert (await project.call("computer.unpair", name="box")).status == "ok"
+    assert len(list(server.home.glob("**/pairings/*"))) == frozen
+    assert (await project.call("computer.list")).data == {"computers": []}
+    network.stop()
 
 
 async def test_a_pairing_that_cannot_work_is_explained_and_not_kept(project, start):
