@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import settings
 
@@ -12,3 +14,14 @@ async def project(tmp_path):
     made = Project(tmp_path.resolve())
     yield made
     await made.close()
+
+
+@pytest.fixture
+def interruptible():
+    """Programs started in this test get SIGINT, which a shell's background jobs ignore.
+
+    A child inherits that a signal is ignored, but a handler gives way to the default.
+    """
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

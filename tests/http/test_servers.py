@@ -20,7 +20,7 @@ async def listed(curl, token, id):
     return next(row for row in reply.json["servers"] if row["id"] == id)
 
 
-async def test_with_curl_alone_from_install_to_diagnostics(project, curl_for):
+async def test_with_curl_alone_from_install_to_diagnostics(project, curl_for, interruptible):
     # npm needs the settings that say where packages come from.
     project.env = {**os.environ, **project.env, "HOME": os.environ["HOME"]}
     project.write({"pyrightconfig.json": "{}", "a.py": 'x: int = "one"\n'})

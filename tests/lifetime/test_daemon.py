@@ -36,7 +36,7 @@ async def test_no_descendant_outlives_the_daemon(project, how):
     await until(lambda: not any(is_alive(process.pid) for process in tree), 5)
 
 
-async def test_interrupting_a_command_cancels_its_request(project):
+async def test_interrupting_a_command_cancels_its_request(project, interruptible):
     server = scripted(project, hold=[PULL])
     project.write({"a.my": "BAD\n"})
     argv, env = [LSPGATE, "check", "a.my"], project.daemon_env()
