@@ -1,8 +1,10 @@
 """Atomic writes, and small versioned JSON files in lspgate's own folders."""
 
+import errno
 import fcntl
 import json
 import os
+import stat
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -38,26 +40,68 @@ class Drafting(Protocol):
     """A POSIX place on which a write can be known by its stamp before it takes effect."""
 
     async def draft(self, path: str, data: bytes) -> Draft:
-        """All of `Place.write` but the rename. The caller writes the draft or deletes its file."""
+        """All of `Place.write` but the rename. The caller writes the draft or deletes its file.
+
+        Raises `Failure("unwritable")` where the rename would lose the file's owner, group,
+        extended attributes or other hard links.
+        """
 
     async def stamps(self, paths: Sequence[str]) -> list[Stamp | None]:
         """None where there is nothing."""
 
 
-def write_draft(path: Path, data: bytes, mode: int) -> str:
-    """The name of a new file beside `path`, whose bytes have reached the disk."""
+def write_draft(path: Path, data: bytes, mode: int, *, alike: bool = False) -> str:
+    """The name of a new file beside `path`, whose bytes have reached the disk.
+
+    With `alike` it gets the owner, group and extended attributes of the file that it will replace.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".lspgate-", suffix=".tmp")
     try:
         with os.fdopen(descriptor, "wb") as stream:
             stream.write(data)
             stream.flush()
+            if alike:
+                _make_alike(path, descriptor)
             os.fchmod(descriptor, mode)
             os.fsync(descriptor)
     except BaseException:
         os.unlink(draft)
         raise
     return draft
+
+
+def _make_alike(path: Path, draft: int) -> None:
+    """Give a draft what its rename would take from the file, or raise where it cannot have it."""
+    try:
+        old, new = os.stat(path), os.fstat(draft)
+    except FileNotFoundError:
+        return
+    if stat.S_ISREG(old.st_mode) and old.st_nlink > 1:
+        raise OSError(0, "it has another hard link, which would keep the old text")
+    what = "owner and group"
+    try:
+        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            os.fchown(draft, old.st_uid, old.st_gid)
+        what = "extended attributes"
+        wanted, present = _attributes(path), _attributes(draft)
+        for name in present.keys() - wanted.keys():
+            os.removexattr(draft, name)
+        for name, value in wanted.items() - present.items():
+            os.setxattr(draft, name, value)
+    except OSError as error:
+        raise OSError(0, f"its {what} cannot be kept ({error.strerror})") from error
+
+
+def _attributes(file: Path | int) -> dict[str, bytes]:
+    """Without those that the kernel derives from the content."""
+    try:
+        names = set(os.listxattr(file)) - {"security.ima", "security.evm"}
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return {}
+    return {name: os.getxattr(file, name) for name in names}
 
 
 def publish(draft: str, path: Path) -> None:

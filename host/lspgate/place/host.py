@@ -88,7 +88,7 @@ class HostPlace(Place):
 
     async def draft(self, path: str, data: bytes) -> Draft:
         try:
-            return Draft.at(write_draft(Path(path), data, _writable_mode(path)), data)
+            return Draft.at(write_draft(Path(path), data, _writable_mode(path), alike=True), data)
         except OSError as error:
             raise unwritable(path, error.strerror) from error
 

@@ -7,16 +7,18 @@ export LC_ALL
 nl='
 '
 if stat -c %s / >/dev/null 2>&1; then
-  format=-c size_of=%s mode_of=%a name_of=%n signature_of=%f:%i:%s:%Y:%Z stamp_of='%i %s %Y %y'
+  format=-c size_of=%s mode_of=%a links_of=%h name_of=%n signature_of=%f:%i:%s:%Y:%Z
+  stamp_of='%i %s %Y %y'
 else
-  format=-f size_of=%z mode_of=%Lp name_of=%N signature_of=%Xp:%i:%z:%m:%c stamp_of='%i %z %m %Fm'
+  format=-f size_of=%z mode_of=%Lp links_of=%l name_of=%N signature_of=%Xp:%i:%z:%m:%c
+  stamp_of='%i %z %m %Fm'
 fi
 sum=sha256sum
 command -v sha256sum >/dev/null || sum='shasum -a 256'
 
 # What is missing, the run of the system, home, data folder, login shell and PATH.
 hello() {
-  for tool in awk cat chmod date dd find grep head mkdir mv readlink rm sed sleep stat tr \
+  for tool in awk cat chmod cp date dd find grep head mkdir mv readlink rm sed sleep stat tr \
     "${sum%% *}"; do
     command -v "$tool" >/dev/null || printf '%s ' "$tool"
   done
@@ -75,14 +77,35 @@ writable() {
   return 1
 }
 
+# FILE DRAFT: give the draft what its rename would take from the file, or say why it cannot have it.
+make_alike() {
+  [ -e "$1" ] || return 0
+  if [ "$(stat -L $format $links_of "$1")" -gt 1 ]; then
+    echo it has another hard link, which would keep the old text
+    return 1
+  fi
+  # GNU's cp must be asked for extended attributes, and has understood once it minds the files.
+  if [ -z "$keeping" ]; then
+    keeping='--attributes-only --preserve=mode,ownership,xattr'
+    cp $keeping /dev/null /dev/null 2>&1 | grep -q 'same file' || keeping=-p
+  fi
+  if ! said=$(cp $keeping "$1" "$2" 2>&1); then
+    echo "its owner or extended attributes cannot be kept (${said##*: })"
+  elif [ "$(stat -L $format %u:%g "$1")" != "$(stat $format %u:%g "$2")" ]; then
+    echo its owner and group cannot be kept
+  else return 0
+  fi
+  return 1
+}
+
 # FILE DRAFT DATA...
 draft() {
   file=$1 draft=$2
   shift 2
   writable "$file" || return
   {
-    mkdir -p "${file%/*}/" && (umask 077 && set -C && printf %b "$@" >"$draft") &&
-      chmod "$mode" "$draft"
+    mkdir -p "${file%/*}/" && (umask 077 && set -C && : >"$draft") &&
+      make_alike "$file" "$draft" && printf %b "$@" >"$draft" && chmod "$mode" "$draft"
   } 2>&1 || { echo; rm -f "$draft"; return 1; }
 }
 
@@ -268,7 +291,7 @@ leave() {
 } 2>/dev/null
 
 trap leave HUP TERM PIPE
-held= kept=
+held= kept= keeping=
 while IFS= read -r line; do
   eval "set -- $line"
   token=$1

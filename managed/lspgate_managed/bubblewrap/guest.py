@@ -1,6 +1,7 @@
 """The helper inside a bubblewrap sandbox. It is run as text, with the standard library alone."""
 
 import base64
+import errno
 import hashlib
 import json
 import os
@@ -40,6 +41,7 @@ def draft(path: str, name: str, data: str) -> bytes:
         try:
             stream.write(base64.b64decode(data))
             stream.flush()
+            _make_alike(path, stream.fileno())
             os.fchmod(stream.fileno(), mode)
             os.fsync(stream.fileno())
         except OSError:
@@ -81,6 +83,39 @@ def programs(folders: str, *names: str) -> bytes:
         files = list(filter(os.path.isfile, files))
         found.append(max(files, key=lambda file: os.access(file, os.X_OK), default=""))
     return os.fsencode("\0".join(found))
+
+
+def _make_alike(path: str, draft: int) -> None:
+    """Give a draft what its rename would take from the file, or raise where it cannot have it."""
+    try:
+        old, new = os.stat(path), os.fstat(draft)
+    except FileNotFoundError:
+        return
+    if stat.S_ISREG(old.st_mode) and old.st_nlink > 1:
+        raise OSError(0, "it has another hard link, which would keep the old text")
+    what = "owner and group"
+    try:
+        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            os.fchown(draft, old.st_uid, old.st_gid)
+        what = "extended attributes"
+        wanted, present = _attributes(path), _attributes(draft)
+        for name in present.keys() - wanted.keys():
+            os.removexattr(draft, name)
+        for name, value in wanted.items() - present.items():
+            os.setxattr(draft, name, value)
+    except OSError as error:
+        raise OSError(0, f"its {what} cannot be kept ({error.strerror})") from error
+
+
+def _attributes(file: str | int) -> dict[str, bytes]:
+    """Without those that the kernel derives from the content."""
+    try:
+        names = set(os.listxattr(file)) - {"security.ima", "security.evm"}
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return {}
+    return {name: os.getxattr(file, name) for name in names}
 
 
 def _stamp(path: str) -> bytes:

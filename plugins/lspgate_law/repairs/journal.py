@@ -79,6 +79,7 @@ async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, An
         }
     writes = Writes(call, run)
     try:
+        await writes.rehearse(list(journal["files"]))
         for each in rewrites:
             await writes.write(each)
         entry = law.record(

@@ -1,5 +1,6 @@
 """A repair's writes, each with a record by which it can be told from anybody else's."""
 
+import asyncio
 import json
 import os
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from lspgate_law.repairs.staging import Rewrite
 from lspgate_paths import POSIX
 
 _FILES_PER_REQUEST = 500
+_REHEARSALS_AT_ONCE = 16
 
 
 def drafting(call: Call) -> Drafting | None:
@@ -47,6 +49,25 @@ class Writes:
         self._file = folder_of(call) / f"writes-{run}.jsonl"
         self.done: list[str] = []
         """The files that this object has written."""
+
+    async def rehearse(self, paths: Sequence[str]) -> None:
+        """Refuse before the first write if any file cannot be replaced without a loss."""
+        if not (place := drafting(self._call)):
+            return
+
+        async def attempt(path: str) -> Failure | None:
+            try:
+                await self._discard(await place.draft(path, b""))
+            except Failure as failure:
+                return failure
+            return None
+
+        for start in range(0, len(paths), _REHEARSALS_AT_ONCE):
+            failures = await asyncio.gather(*map(attempt, paths[start:][:_REHEARSALS_AT_ONCE]))
+            for failure in filter(None, failures):
+                if failure.reason != "unwritable":
+                    raise failure
+                raise Failure("gate", failure.message, refusal="unwritable") from failure
 
     async def write(self, rewrite: Rewrite) -> None:
         call, path, data = self._call, rewrite.after.path, rewrite.after.data

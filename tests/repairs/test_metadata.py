@@ -1,0 +1,61 @@
+"""What a file has besides its bytes is kept, or the repair is refused before any write."""
+
+import os
+
+import pytest
+
+from support.crashes import EDITS, OLD, contents, crash
+from support.places import EVERY_PLACE, PLACES, placed
+from support.repairs import snapshot, staged
+
+
+async def refused(project):
+    plan_id, before = await staged(project, EDITS), snapshot(project)
+    result = await project.call("repair.apply", plan_id=plan_id)
+    assert (result.exit_code, result.data.get("refusal")) == (3, "unwritable"), result.text
+    assert snapshot(project) == before
+    assert "Nothing was written" in result.text
+    return result.text
+
+
+def give_away(path):
+    """Root gives it another owner. Anybody else can only give it another group of their own."""
+    if os.geteuid() == 0:
+        os.chown(path, 1234, 1235)
+    else:
+        os.chown(path, -1, max(set(os.getgroups()) - {path.stat().st_gid}))
+    return path.stat().st_uid, path.stat().st_gid
+
+
+@pytest.mark.parametrize("kind", PLACES)
+async def test_extended_attributes_outlast_a_rollback_and_a_repair(project, kind):
+    project.write(OLD)
+    os.setxattr(project.root / "a.txt", "user.tag", b"\0red")
+    async with placed(project, kind):
+        plan_id = await crash(project, "a.txt")
+        assert (await project.call("repair.apply", plan_id=plan_id)).status == "ok"
+    assert contents(project) == ["new"] * 3
+    assert os.getxattr(project.root / "a.txt", "user.tag") == b"\0red"
+
+
+@pytest.mark.parametrize("kind", EVERY_PLACE)
+async def test_a_second_hard_link_is_refused(project, kind):
+    project.write(OLD)
+    os.link(project.root / "c.txt", project.home / "twin.txt")
+    async with placed(project, kind):
+        assert "c.txt cannot be written: it has another hard link" in await refused(project)
+
+
+@pytest.mark.parametrize("kind", EVERY_PLACE)
+async def test_another_owner_is_kept_or_refused(project, kind):
+    """The other places run in a user namespace, which has no name for that owner."""
+    project.write(OLD)
+    path = project.root / "c.txt"
+    owner = give_away(path)
+    async with placed(project, kind):
+        if kind == "host":
+            await project.call("repair.apply", plan_id=await staged(project, EDITS))
+            assert contents(project) == ["new"] * 3
+        else:
+            assert "c.txt cannot be written: its owner" in await refused(project)
+    assert (path.stat().st_uid, path.stat().st_gid) == owner
