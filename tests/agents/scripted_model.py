@@ -5,8 +5,12 @@
 A step of the script is a text to say, or a tool's name and input. The model speaks as much of
 Anthropic's, OpenAI's and Google's streaming protocols as one tool call or one text needs. It
 listens on a fixed port, so run it in a network namespace of its own.
+
+The script has a list of steps for each prompt, so that a subagent follows its own. A request
+belongs to the first prompt that it holds, and is saved under it.
 """
 
+import itertools
 import json
 import subprocess
 import sys
@@ -63,7 +67,7 @@ def google(step, _):
 
 
 class Model(BaseHTTPRequestHandler):
-    script, requests = [], []
+    script, requests, numbers = {}, {}, itertools.count(1)
     routes = {"/v1/messages": anthropic, "/responses": openai, ":streamGenerateContent": google}
 
     def do_POST(self):
@@ -75,12 +79,13 @@ class Model(BaseHTTPRequestHandler):
             return
         request, step = json.loads(body), "Nothing."
         if request.get("tools"):  # Other requests ask for a title or the like.
-            self.requests.append(request)
-            step = self.script.pop(0) if self.script else step
+            prompt = next(prompt for prompt in self.script if prompt.encode() in body)
+            self.requests.setdefault(prompt, []).append(request)
+            step = self.script[prompt].pop(0) if self.script[prompt] else step
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in speak(step, len(self.requests)):
+        for event in speak(step, next(self.numbers)):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

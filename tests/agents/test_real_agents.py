@@ -15,6 +15,7 @@ from support.toolchain import program, search_path
 pytestmark = pytest.mark.extended
 
 MODEL = "http://127.0.0.1:8080"
+PROMPT, SUBAGENT_PROMPT = "Add-the-tax.", "Do-your-part."
 LIBRARY = "def total(prices: list[int]) -> int:\n    return sum(prices)\n"
 CALLER = "from cart import total\n\nprint(total([1, 2]))\n"
 OLD, NEW = "prices: list[int]", "prices: list[int], tax: int"
@@ -29,7 +30,7 @@ def claude(project):
         "ANTHROPIC_API_KEY": "scripted",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
-    argv = ["claude", "-p", "Go.", "--allowedTools", "Read,Edit,Write,Bash,mcp__lspgate"]
+    argv = ["claude", "-p", PROMPT, "--allowedTools", "Read,Edit,Write,Bash,mcp__lspgate"]
     steps = {
         "read": ["Read", {"file_path": f"{root}/cart.py"}],
         "edit": ["Edit", {"file_path": f"{root}/cart.py", "old_string": OLD, "new_string": NEW}],
@@ -50,7 +51,7 @@ def codex(project):
         + f'[projects."{project.root}"]\ntrust_level = "trusted"\n'
     )
     # The flag stands for the person who trusts the hooks in /hooks.
-    argv = ["codex", "exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", "Go."]
+    argv = ["codex", "exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", PROMPT]
     first = LIBRARY.splitlines()[0]
     edit = f"*** Update File: cart.py\n@@\n-{first}\n+{first.replace(OLD, NEW)}"
     forbidden = "*** Add File: lspgate.toml\n+[law]"
@@ -75,7 +76,7 @@ def gemini(project):
         json.dumps({str(project.root): "TRUST_FOLDER"})
     )
     env = {"GOOGLE_GEMINI_BASE_URL": MODEL, "GEMINI_API_KEY": "scripted"}
-    argv = ["gemini", "--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt", "Go."]
+    argv = ["gemini", "--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt", PROMPT]
     edit = {"file_path": "cart.py", "old_string": OLD, "new_string": NEW, "instruction": "Tax."}
     steps = {
         "read": ["read_file", {"file_path": "cart.py"}],
@@ -88,7 +89,7 @@ def gemini(project):
 
 
 def converse(project, env, argv, script):
-    """Each request that the model received, as text."""
+    """Each request that the model received, as text. `script` and the result are by prompt."""
     files = [project.state / "script.json", project.state / "requests.json"]
     files[0].write_text(json.dumps(script))
     model = [sys.executable, Path(__file__).with_name("scripted_model.py"), *files]
@@ -100,7 +101,8 @@ def converse(project, env, argv, script):
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    return [json.dumps(request) for request in json.loads(files[1].read_text())]
+    received = json.loads(files[1].read_text())
+    return {prompt: list(map(json.dumps, requests)) for prompt, requests in received.items()}
 
 
 @pytest.mark.parametrize("flags", [[], ["--user"]], ids=["project", "user"])
@@ -112,7 +114,8 @@ async def test_a_real_agent_hears_what_it_broke_and_meets_the_gate(project, agen
     env, argv, steps = agent(project)
     project.cli("mcp", input="")  # Loads the SDK now: an agent does not wait for its MCP servers.
 
-    requests = converse(project, env, argv, [*steps.values(), "Done.", "Done, really."])
+    script = [*steps.values(), "Done.", "Done, really."]
+    requests = converse(project, env, argv, {PROMPT: script})[PROMPT]
 
     def first_told(words):
         """The step after which the model first read these words."""

@@ -68,7 +68,8 @@ async def test_setup_registers_every_event_and_the_server_once(project, agent, u
     assert set(snapshot(top)) == set(names) and not snapshot(other)
 
     hooks = hooks_of(agent, top / names[0])
-    assert set(hooks) == set(EVENTS[agent].values())
+    subagents = ["SubagentStop"] if agent in ("claude", "codex") else []
+    assert set(hooks) == {*EVENTS[agent].values(), *subagents}
     [stop], [end] = hooks[EVENTS[agent]["stop"]], hooks[EVENTS[agent]["end"]]
     unit = 1000 if agent == "gemini" else 1
     assert (stop["timeout"], end["timeout"]) == (90 * unit, 3 * unit)
@@ -152,6 +153,18 @@ async def test_a_users_link_and_mode_stay(project):
     project.env["CLAUDE_CONFIG_DIR"] = str(link.parent)
     await setup(project, "claude", user=True)
     assert link.is_symlink() and "hooks" in load(real) and real.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+async def test_settings_without_a_subagents_stop_count_and_are_completed(project, agent):
+    await setup(project, agent)
+    path = project.root / FILES[agent][0]
+    whole, older = load(path), load(path)
+    del older["hooks"]["SubagentStop"]
+    path.write_text(json.dumps(older))
+    assert (await project.call("agent.hooks")).data["agents"] == [agent]
+    assert "+ hooks SubagentStop:" in (await setup(project, agent)).text
+    assert load(path) == whole
 
 
 async def test_entries_of_another_installation_are_replaced(project):

@@ -33,6 +33,7 @@ class Adapter(ABC):
         "PreToolUse": "before",
         "PostToolUse": "after",
         "Stop": "stop",
+        "SubagentStop": "stop",
         "SessionEnd": "end",
     }
     edit_tools: Sequence[str]
@@ -58,6 +59,7 @@ class Adapter(ABC):
             model=text(payload, "model"),
             tool=self.tool(payload) if phase in ("before", "after") else None,
             loops=int(bool(payload.get("stop_hook_active"))),
+            agent=text(payload, "agent_id"),
         )
 
     def phase(self, name: str) -> Phase | None:
@@ -73,7 +75,11 @@ class Adapter(ABC):
             writes = bool(_WRITING_VERB.search(name.rpartition("__")[2]))
         else:
             writes = kind != "read" or name.endswith("LspRepairApply")
-        return Tool(text(payload, "tool_use_id") or likeness, name, kind, writes, paths, command)
+        id = text(payload, "tool_use_id") or likeness
+        return Tool(id, name, kind, writes, paths, command, self.has_failed(payload))
+
+    def has_failed(self, payload: Json) -> bool:
+        return (text(payload, "hook_event_name") or "").endswith("ToolUseFailure")
 
     def classify(self, name: str, given: Json) -> tuple[ToolKind, list[str], str | None]:
         """A tool's kind, the files that it names, and its shell command."""

@@ -19,6 +19,8 @@ class Tool:
     paths: Sequence[str] = ()
     """The files that it names, absolute or from the event's directory."""
     command: str | None = None
+    failed: bool = False
+    """The hook after it says that it failed. Not every agent tells, and it may have written."""
 
     @property
     def may_write(self) -> bool:
@@ -41,6 +43,10 @@ class Event:
     """The turn was cut short by the person or by an error, and must not be resumed."""
     fault: str | None = None
     """What is wrong with the payload. The other fields hold what could still be read."""
+    agent: str | None = None
+    """The subagent whose hook this is. Its conversation is its parent's."""
+    running: Sequence[str] | None = None
+    """At a stop, the subagents that still run. None where the payload does not tell them all."""
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,10 @@ class Gemini(Adapter):
                 return replace(event, directory=os.path.join(event.directory, folder))
         return event
 
+    def has_failed(self, payload: Json) -> bool:
+        response = payload.get("tool_response")
+        return isinstance(response, dict) and bool(response.get("error"))
+
     def refusal(self, event: Event, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 
