@@ -177,7 +177,11 @@ class Turn:
     @property
     def is_indexing(self) -> bool:
         inbox = self.server.inbox
-        return bool(inbox.working) or inbox.status.get("quiescent") is False
+        titles = inbox.working.values()
+        # pyright's untitled progress counts the open files that are yet to be checked. It checks
+        # only when asked, so that may never end. The end of its scan is in its log.
+        is_working = any(titles) if self.server.launch.record.ready_log else bool(titles)
+        return is_working or inbox.status.get("quiescent") is False
 
     @property
     def _answers(self) -> dict[Any, Any]:
