@@ -9,18 +9,34 @@ from contextlib import suppress
 
 from lspgate.api import Failure, SourceFile
 from lspgate_lsp.catalog.records import Barrier
+from lspgate_lsp.servers.crates import Crates
 from lspgate_lsp.servers.inbox import Raw
 from lspgate_lsp.servers.mirror import Mirror
 from lspgate_lsp.servers.server import Server
 
 _PULL = "textDocument/diagnostic"
 _FLYCHECK = "rust-analyzer/flycheck"
+_CRATES = "crates"
+_GO_CONSTRAINT = re.compile(r"^//(go:build| \+build) ", re.MULTILINE)
 _TS_SEVERITIES = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
 
 
 async def pull(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
     mirror.documents.send(file)
-    report = await server.ask(_PULL, {"textDocument": mirror.documents.identify(file.path)})
+    try:
+        report = await server.ask(_PULL, {"textDocument": mirror.documents.identify(file.path)})
+    except Failure as failure:
+        name = server.rules.name(file.path)
+        # gopls says the same of a package that it failed to load, which is a fault.
+        is_excluded = name.startswith(("_", ".")) or _GO_CONSTRAINT.search(file.text)
+        if "no package metadata" in failure.message and is_excluded:
+            raise Failure(
+                "unconfirmed",
+                f"Its build tags or its name keep {name} out of the build, so nothing compiles it. "
+                "Check it with `go vet -tags`.",
+                outside_project=True,
+            ) from failure
+        raise
     if not isinstance(report, dict) or not isinstance(report.get("items"), list):
         raise server.fault("answered a request for diagnostics without a list")
     return list(report["items"])
@@ -123,12 +139,27 @@ async def flycheck(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw
     mirror.documents.send(file)
     # One run checks the whole workspace, and holds until a file changes.
     run = (_FLYCHECK, mirror.cursor)
-    if inbox.status.get(_FLYCHECK) != run or file.path not in mirror.journal.files:
-        begun = inbox.begun[_FLYCHECK]
+
+    async def check() -> None:
+        status, begun = inbox.status, inbox.begun[_FLYCHECK]
         server.notify("rust-analyzer/runFlycheck", {"textDocument": None})
         await inbox.until(lambda: is_broken() or (inbox.begun[_FLYCHECK] > begun and is_idle()))
-        inbox.status[_FLYCHECK] = run
-    pulled = [] if is_broken() else await pull(server, mirror, file)
+        status[_FLYCHECK] = run
+        status.pop(_CRATES, None)
+
+    if inbox.status.get(_FLYCHECK) != run or file.path not in mirror.journal.files:
+        await check()
+    pulled: list[Raw] = []
+    # After a new status, as when a build script changed, it starts a run of its own. The run that
+    # this cuts short reports its end too, but its findings are not whole.
+    while not is_broken():
+        begun = inbox.begun[_FLYCHECK]
+        pulled = await pull(server, mirror, file)
+        if is_idle() and (inbox.status.get(_FLYCHECK), inbox.begun[_FLYCHECK]) == (run, begun):
+            break
+        await inbox.until(lambda: is_broken() or is_idle())
+        if inbox.status.get(_FLYCHECK) != run:
+            await check()
     if is_broken():
         # Its status says only that it failed. What cargo said is in its log.
         said = [line[:300] for line in inbox.log if re.search(r"error:|-->", line)][-4:]
@@ -142,9 +173,13 @@ async def flycheck(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw
             "unconfirmed",
             f"No crate includes {server.rules.name(file.path)}, so nothing compiles it. "
             "Declare it with `mod`, or in Cargo.toml.",
+            outside_project=True,
         )
     latest = inbox.pushed(file.path)
     compiled = latest.diagnostics if latest else []
+    # Kept with the status, because a reload of the workspace replaces both.
+    crates = inbox.status.setdefault(_CRATES, Crates(server, mirror.journal.files))
+    await crates.require_checked(file.path)
     told = {_fault_of(found) for found in compiled}
     return compiled + [found for found in pulled if _fault_of(found) not in told]
 

@@ -53,6 +53,11 @@ class Inbox:
         """The file's latest push, or the one with the highest version."""
         return self._pushes.get((self._rules.fold(path), versioned))
 
+    def latest_pushes(self) -> list[tuple[str, list[Raw]]]:
+        """The findings that stand, by folded path."""
+        pushes = self._pushes.items()
+        return [(path, push.diagnostics) for (path, versioned), push in pushes if not versioned]
+
     async def until(self, condition: Callable[[], object]) -> None:
         while not condition():
             if self.failure:
