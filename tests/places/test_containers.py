@@ -1,7 +1,6 @@
 """Attached containers. The engine is a stand-in; the namespaces and the guest's tools are real."""
 
 import asyncio
-import json
 import shutil
 
 import pytest
@@ -30,7 +29,7 @@ async def test_each_engine_gets_one_fixed_command(project, container, given, wor
     place = await enter(project)
     assert (await place.run(["echo", "$(hi)"], place.root)).stdout == b"$(hi)\n"
     calls = set((container.folder / "calls").read_text().splitlines())
-    assert calls == {json.dumps([*words.split(), "sh", "-c", READ_A_LINE])}
+    assert calls == {repr([*words.split(), "sh", "-c", READ_A_LINE])}
     [row] = (await project.call("sandbox.list")).data["sandboxes"]
     assert (row["engine"], row["dir"], row["connected"]) == (given["engine"], "/workspace", True)
 

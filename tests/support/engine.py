@@ -2,15 +2,17 @@
 
 `engine.py serve FOLDER` is the container's first process. `engine.py ENGINE FOLDER exec …` is the
 client. As with a real engine, what it starts is not its child, and outlives it.
+The client runs for every command in a container, so it imports only what is built into Python.
 """
 
-import json
-import os
-import socket
+import _socket
+import marshal
+import posix
 import sys
 
 
 def serve():
+    import socket
     import subprocess
     import threading
 
@@ -19,10 +21,10 @@ def serve():
             request, streams, _, _ = socket.recv_fds(connection, 2**16, 3)
             stdio = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))
             process = subprocess.Popen(
-                json.loads(request), cwd="/", start_new_session=True, **stdio
+                marshal.loads(request), cwd="/", start_new_session=True, **stdio
             )
             for stream in streams:
-                os.close(stream)
+                posix.close(stream)
             code = process.wait()
             connection.send(bytes([code if code >= 0 else 128 - code]))
 
@@ -36,17 +38,19 @@ def serve():
 
 def client(engine, words):
     with open("calls", "a") as calls:
-        print(json.dumps([engine, *words]), file=calls)
+        print([engine, *words], file=calls)
     verb, interactive, *words = words
     assert (verb, interactive) == ("exec", "-i")
     name, *command = (word for word in words if not word.startswith("--"))
-    with socket.socket(socket.AF_UNIX) as connection:
-        if connection.connect_ex(f"{name}.sock"):
-            sys.exit(f"Error response from daemon: container {name} is not running")
-        socket.send_fds(connection, [json.dumps(command).encode()], [0, 1, 2])
-        sys.exit((connection.recv(1) or [137])[0])
+    connection = _socket.socket(_socket.AF_UNIX)
+    if connection.connect_ex(f"{name}.sock"):
+        sys.exit(f"Error response from daemon: container {name} is not running")
+    streams = b"".join(number.to_bytes(4, sys.byteorder) for number in (0, 1, 2))
+    rights = _socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams
+    connection.sendmsg([marshal.dumps(command)], [rights])
+    posix._exit((connection.recv(1) or [137])[0])
 
 
 if __name__ == "__main__":
-    os.chdir(sys.argv[2])  # A socket's whole path could be too long.
+    posix.chdir(sys.argv[2])  # A socket's whole path could be too long.
     serve() if sys.argv[1] == "serve" else client(sys.argv[1], sys.argv[3:])

@@ -1,6 +1,7 @@
 """Finding a test's own processes, whichever place they run in."""
 
 import secrets
+from contextlib import suppress
 
 import psutil
 
@@ -12,5 +13,10 @@ def unique_sleep():
 
 def running(command):
     """The live processes with exactly this command line."""
-    every = psutil.process_iter(["cmdline"])
-    return [process for process in every if process.info["cmdline"] == command.split()]
+    # Tests poll this, and psutil is slow to read every command line.
+    wanted, found = "".join(f"{word}\0" for word in command.split()).encode(), []
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error), open(f"/proc/{pid}/cmdline", "rb", 0) as line:
+            if line.read(len(wanted) + 1) == wanted:
+                found.append(psutil.Process(pid))
+    return found

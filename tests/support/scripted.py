@@ -12,16 +12,49 @@ For several servers, or other settings, make each with `Scripted` and join their
 import json
 import shutil
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 
 import psutil
 import tomlkit
 
 from support import scripted_server
 from support.project import until
-from support.scripted_server import PULL, PUSH, Script
+from support.scripted_server import PULL, PUSH
 
 __all__ = ["PULL", "PUSH", "Scripted", "check", "frame", "is_alive", "lines", "scripted"]
+
+
+@dataclass
+class Script:
+    """What the server does. It is read again for every message."""
+
+    mode: str = "pull"
+    """`pull`, `push`, `unversioned` (push), or `late` (pull, registered after the first open)."""
+    hold: list = field(default_factory=list)
+    """Requests, or `PUSH`, whose answers wait until they leave this list."""
+    reject: dict = field(default_factory=dict)
+    """An error code by method."""
+    replies: dict = field(default_factory=dict)
+    """A fixed result by method."""
+    raw: dict = field(default_factory=dict)
+    """By method, text that is written in place of the reply."""
+    before: dict = field(default_factory=dict)
+    """By method, text that is written ahead of the reply."""
+    crash: list = field(default_factory=list)
+    """Methods at which it exits."""
+    crashes: int = 10**9
+    """How many of its launches do so."""
+    capabilities: dict = field(default_factory=dict)
+    questions: bool = False
+    """It serves nothing until its own requests are answered."""
+    split: bool = False
+    """Frames are written in two pieces, cut inside a character."""
+    flood: int = 0
+    """Bytes for stderr before each message."""
+    stubborn: bool = False
+    """It ignores `shutdown`, `exit`, the end of its input and SIGTERM."""
+    child: list = field(default_factory=list)
+    """A command to start and leave running."""
 
 
 class Scripted:

@@ -2,57 +2,24 @@
 
 In its language a line with `BAD` is an error, and so is `use NAME` while the file NAME beside it
 is missing or says `PRIVATE`. Like a real server, it reads a closed file once, and again only when
-told of a change. It needs only the standard library, so it runs in every place.
+told of a change. It needs only the standard library, so it runs in every place, and little of
+that, since the suite starts it hundreds of times.
 """
 
 import json
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import unquote, urlparse
 
 PULL = "textDocument/diagnostic"
 PUSH = "textDocument/publishDiagnostics"
 _PUSHING = ("push", "unversioned")
-
-
-@dataclass
-class Script:
-    """What the server does. It is read again for every message."""
-
-    mode: str = "pull"
-    """`pull`, `push`, `unversioned` (push), or `late` (pull, registered after the first open)."""
-    hold: list = field(default_factory=list)
-    """Requests, or `PUSH`, whose answers wait until they leave this list."""
-    reject: dict = field(default_factory=dict)
-    """An error code by method."""
-    replies: dict = field(default_factory=dict)
-    """A fixed result by method."""
-    raw: dict = field(default_factory=dict)
-    """By method, text that is written in place of the reply."""
-    before: dict = field(default_factory=dict)
-    """By method, text that is written ahead of the reply."""
-    crash: list = field(default_factory=list)
-    """Methods at which it exits."""
-    crashes: int = 10**9
-    """How many of its launches do so."""
-    capabilities: dict = field(default_factory=dict)
-    questions: bool = False
-    """It serves nothing until its own requests are answered."""
-    split: bool = False
-    """Frames are written in two pieces, cut inside a character."""
-    flood: int = 0
-    """Bytes for stderr before each message."""
-    stubborn: bool = False
-    """It ignores `shutdown`, `exit`, the end of its input and SIGTERM."""
-    child: list = field(default_factory=list)
-    """A command to start and leave running."""
 
 
 class Server:
@@ -66,12 +33,14 @@ class Server:
 
     @property
     def script(self):
-        return Script(**json.loads((self.folder / "script.json").read_text()))
+        return SimpleNamespace(**json.loads((self.folder / "script.json").read_text()))
 
     def run(self):
         if self.script.stubborn:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
         if self.script.child:
+            import subprocess
+
             subprocess.Popen(self.script.child, stdin=subprocess.DEVNULL)
         self.log({"method": "launch"})
         while header := sys.stdin.buffer.readline():
