@@ -62,14 +62,19 @@ def install_debian(packages: list[str]) -> None:
     apt = [*([] if os.geteuid() == 0 else ["sudo"]), "apt-get", "-qq"]
     with locked("debian"):
         run_once(*apt, "update")
-        run(*apt, "install", "--yes", "--no-install-recommends", *packages)
+        run_once(*apt, "install", "--yes", "--no-install-recommends", *packages)
 
 
-def install(name: str, group: dict[str, Any]) -> None:
-    folder, wanted = TOOLS / name, json.dumps(group, sort_keys=True)
-    stamp = folder / "installed.json"
-    if stamp.exists() and stamp.read_text() == wanted:
+def is_installed(name: str, group: dict[str, Any]) -> bool:
+    stamp = TOOLS / name / "installed.json"
+    return stamp.exists() and stamp.read_text() == json.dumps(group, sort_keys=True)
+
+
+def install(name: str, group: dict[str, Any], debian: list[str]) -> None:
+    """`debian` has the packages of all groups, since each run of apt costs seconds by itself."""
+    if is_installed(name, group):
         return
+    folder = TOOLS / name
     print(f"Installing {name} into {folder}", flush=True)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
@@ -85,8 +90,8 @@ def install(name: str, group: dict[str, Any]) -> None:
         system = ["--python-platform", "windows"] if group.get("windows") else []
         run(*uv, "pip", "install", "--python", folder / "pip/bin/python", *system, *group["pip"])
     if "debian" in group:
-        install_debian(group["debian"])
-    stamp.write_text(wanted)
+        install_debian(debian)
+    (folder / "installed.json").write_text(json.dumps(group, sort_keys=True))
 
 
 def main() -> None:
@@ -98,17 +103,19 @@ def main() -> None:
     parser.add_argument("group", nargs="*")
     arguments = parser.parse_args()
     usual = [name for name in groups if arguments.extended or not groups[name].get("extended")]
+    missing = [name for name in arguments.group or usual if not is_installed(name, groups[name])]
+    debian = [package for name in missing for package in groups[name].get("debian", [])]
     TOOLS.mkdir(exist_ok=True)
 
     def provide(name: str) -> None:
         if name != "base" and "npm" in groups[name]:
             provide("base")  # It brings npm.
         with locked(name):
-            install(name, groups[name])
+            install(name, groups[name], debian)
 
     # All at once, because much of the time goes into waiting for downloads.
     with ThreadPoolExecutor(len(groups)) as pool:
-        list(pool.map(provide, arguments.group or usual))
+        list(pool.map(provide, missing))
 
 
 if __name__ == "__main__":
