@@ -15,6 +15,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import tomllib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -35,6 +36,8 @@ def run(*argv: str | Path) -> None:
 
 
 run_once = functools.cache(run)
+has_npm = threading.Event()
+"""Set once `base` has brought npm, or has failed to."""
 
 
 @contextmanager
@@ -81,7 +84,10 @@ def install(name: str, group: dict[str, Any], debian: list[str]) -> None:
     if "conda" in group:
         conda = install_conda_for_windows if group.get("windows") else install_conda
         asyncio.run(conda(group["conda"], folder / "conda"))
+    if name == "base":
+        has_npm.set()
     if "npm" in group:
+        has_npm.wait()
         quiet = ("--no-audit", "--no-fund", "--loglevel=error")
         run("npm", "install", *quiet, "--prefix", folder, *group["npm"])
     if "pip" in group:
@@ -103,15 +109,22 @@ def main() -> None:
     parser.add_argument("group", nargs="*")
     arguments = parser.parse_args()
     usual = [name for name in groups if arguments.extended or not groups[name].get("extended")]
-    missing = [name for name in arguments.group or usual if not is_installed(name, groups[name])]
+    wanted = set(arguments.group or usual)
+    if any("npm" in groups[name] for name in wanted):
+        wanted.add("base")
+    missing = [name for name in sorted(wanted) if not is_installed(name, groups[name])]
+    if "base" not in missing:
+        has_npm.set()
     debian = [package for name in missing for package in groups[name].get("debian", [])]
     TOOLS.mkdir(exist_ok=True)
 
     def provide(name: str) -> None:
-        if name != "base" and "npm" in groups[name]:
-            provide("base")  # It brings npm.
-        with locked(name):
-            install(name, groups[name], debian)
+        try:
+            with locked(name):
+                install(name, groups[name], debian)
+        finally:
+            if name == "base":
+                has_npm.set()
 
     # All at once, because much of the time goes into waiting for downloads.
     with ThreadPoolExecutor(len(groups)) as pool:
