@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Container images set this, and then each of the suite's processes compiles the sources again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-all bench lint gate dev tools
 
 demo: .venv/.installed
@@ -42,6 +45,6 @@ $(BIN)/uv:
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
 	touch $@
 
-.venv/.dev: .venv/.installed
+.venv/.dev: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
-	touch $@
+	touch $@ .venv/.installed
