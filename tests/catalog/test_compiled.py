@@ -20,6 +20,15 @@ async def unknown(project, name):
     return result
 
 
+def hide_rusts_library(project):
+    """Most of rust-analyzer's start goes into reading it. cargo still has the compiled one."""
+    for crate in ("core", "alloc", "std"):
+        source = project.home / "library" / crate / "src"
+        source.mkdir(parents=True)
+        (source / "lib.rs").touch()
+    project.env["RUST_SRC_PATH"] = str(project.home / "library")
+
+
 C_SOURCES = {
     "compile_flags.txt": "-xc\n",  # Or else clangd takes lib.h for C++.
     "lib.c": '#include "lib.h"\nint total(int a) { return a; }\n',
@@ -46,6 +55,8 @@ async def test_the_five_navigation_tools(project, language, cold):
     sample, sources, name, definition, uses = NAVIGATION[language]
     sample.prepare(project)
     project.write(sources)
+    if language == "rust" and not cold:
+        hide_rusts_library(project)
 
     async def ask(tool, **params):
         if cold:
@@ -123,6 +134,7 @@ async def test_rust_with_a_broken_manifest_is_unknown_with_the_cause(project):
 
 async def test_rust_workspace_unlinked_file_and_a_manifest_that_breaks_later(project):
     RUST.prepare(project)
+    hide_rusts_library(project)
     manifest = RUST.others["Cargo.toml"]
     project.write(
         {
