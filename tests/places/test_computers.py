@@ -169,7 +169,8 @@ async def test_node_is_found_through_a_profile_that_prints_a_banner(project, sta
     await server.pair(project)
     place = await enter(project)
     assert await place.which(["node"]) == {"node": f"{folder}/node"}
-    assert (await place.run([f"{place.root}/tool"], place.root)).stdout.startswith(b"v22.")
+    version = subprocess.check_output([program("node"), "--version"]).strip()
+    assert (await place.run([f"{place.root}/tool"], place.root)).stdout == version
 
 
 async def test_the_hosts_file_at_the_same_path_is_never_read(project, start):
