@@ -4,10 +4,15 @@ BIN := .venv/bin
 # Container images set this, and then each of the suite's processes compiles the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all bench lint gate dev tools
+.PHONY: demo check test test-all bench lint gate dev tools
 
 demo: .venv/.installed
 	$(BIN)/lspgate --workspace example check example || test $$? = 1
+
+# For the inner loop: some tests of every part, without the servers that are slow to start.
+check: dev
+	$(MAKE) --jobs=2 tools lint
+	$(BIN)/pytest -q -n 3 @tests/quick.txt -k "not pyright and not typescript"
 
 test: dev
 	$(MAKE) --jobs=2 tools lint gate
