@@ -79,8 +79,12 @@ async def test_a_real_server_is_not_asked_again_either(project, dialect, monkeyp
             project.write({name: text})
             await status(project, name)
     assert asked
-    asked.clear()
-    assert [await status(project, name) for _ in range(5)] == ["problems"] * 5 and not asked
+    for _ in range(5):  # A server may withdraw its answers at any time.
+        asked.clear()
+        assert [await status(project, name) for _ in range(5)] == ["problems"] * 5
+        if not asked:
+            break
+    assert not asked
 
 
 async def test_a_server_may_withdraw_its_verdicts(project):
