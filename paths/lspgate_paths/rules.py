@@ -18,6 +18,11 @@ def _quote(text: str) -> str:
     return quote(text, errors="surrogateescape")
 
 
+def is_unicode(path: str) -> bool:
+    """False for a name with bytes that are not UTF-8. LSP has no way to spell it."""
+    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
+
+
 class PathRules(ABC):
     """Arguments are absolute, normal paths unless a method says otherwise."""
 

@@ -14,6 +14,7 @@ from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.servers.inbox import Raw
 from lspgate_lsp.servers.turn import Subject, Turn
 from lspgate_lsp.together import all_of
+from lspgate_paths import is_unicode
 
 _FILES_PER_ROUND = 128
 _FILES_PER_TURN = 16
@@ -99,6 +100,9 @@ class Checker:
             if self._catalog.claim(name):
                 job.read_at = (await call.journal(call.place.boundary(path) or folder)).cursor
             job.file = self._laid_over.get(path) or await self._read(path)
+            if self._catalog.claim(name) and not is_unicode(path):
+                cause = f"The name of {job.verdict.file} is not UTF-8, which servers need."
+                raise Failure("unreadable", f"{cause} Rename the file.")
             job.selection = await self._fleet.selector.select(call, path)
         except Failure as failure:
             if failure.reason in ("unavailable", "bad-config"):

@@ -52,6 +52,10 @@ class Journal:
         self.cursor = 0
         self.packages_cursor = 0
         """The cursor at which a package was last installed or removed."""
+        self.links: set[str] = set()
+        """The symbolic links among its sources. One that leads to a file is in `files` too."""
+        self.links_cursor = 0
+        """The cursor at which a link last came, went or was replaced."""
         self.libraries: set[str] = set()
         """The virtualenvs and package folders seen in a host tree. Some may be gone."""
         self.holders: set[object] = set()
@@ -70,6 +74,11 @@ class Journal:
     def record_packages(self) -> None:
         self._append(None)
         self.packages_cursor = self.cursor
+
+    def record_link(self, path: str, *, exists: bool = True) -> None:
+        (self.links.add if exists else self.links.discard)(path)
+        self._append(None)
+        self.links_cursor = self.cursor
 
     def record_listing(self, old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> None:
         """Record the difference of two scans, each a signature per file."""

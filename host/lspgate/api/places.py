@@ -101,6 +101,8 @@ class Place(ABC):
     """Where the caller's relative paths start."""
     data_folder: str
     """lspgate's own folder there. Installed servers are in its `servers/ID`."""
+    cache_folder: str
+    """Where lspgate may write what it can make again."""
     on_host: bool = False
     """Its processes see the daemon, and one account's conversations share its servers."""
     installs_on_host: bool = False

@@ -37,6 +37,7 @@ class HostPlace(Place):
         self._launcher = launcher
         self.root = request.workspace
         self.data_folder = str(folders.data)
+        self.cache_folder = str(folders.cache)
         self.caller_venv = self._env.get("VIRTUAL_ENV") or self._env.get("CONDA_PREFIX") or None
         self.directory = request.caller.directory or self.root
 

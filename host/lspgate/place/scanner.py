@@ -25,6 +25,7 @@ class _Scan:
     files: dict[str, Signature] = field(default_factory=dict)
     packages: set[tuple[str, int]] = field(default_factory=set)
     libraries: set[str] = field(default_factory=set)
+    links: set[tuple[str, str]] = field(default_factory=set)
     young: dict[str, bytes] = field(default_factory=dict)
     """Content hashes of files so new that another write could leave their times the same."""
     rewritten: list[str] = field(default_factory=list)
@@ -40,11 +41,18 @@ class Scanner:
         self._last, self.journal.libraries = new, new.libraries
         if old is None:
             self.journal.files = set(new.files)
+            self.journal.links = {link for link, _ in new.links}
             return True
         self.journal.record_listing(old.files, new.files)
         for path in new.rewritten:
             self.journal.record(path)
-        if (old.packages, old.libraries) != (new.packages, new.libraries):
+        relinked = {link for link, _ in old.links ^ new.links}
+        present = {link for link, _ in new.links}
+        for link in relinked:
+            self.journal.record_link(link, exists=link in present)
+        # A link to a folder brings or takes whole modules.
+        has_folders = any(link not in old.files and link not in new.files for link in relinked)
+        if has_folders or (old.packages, old.libraries) != (new.packages, new.libraries):
             self.journal.record_packages()
         return True
 
@@ -60,6 +68,8 @@ class Scanner:
                 scan.libraries.add(folder)
             for entry in entries:
                 with suppress(OSError):
+                    if zone is Zone.SOURCE and entry.is_symlink():
+                        scan.links.add((entry.path, os.readlink(entry.path)))
                     if zone is Zone.PACKAGES and is_package(entry.name):
                         status = entry.stat()
                         stamp = status.st_ino if entry.is_dir() else status.st_ctime_ns

@@ -28,6 +28,9 @@ class Watcher:
         self.journal = Journal(root)
         self._inotify = INotify(nonblocking=True)
         self._folders: dict[int, dict[str, Zone]] = {}
+        self._watches: dict[str, int] = {}
+        self._children: dict[str, set[str]] = {}
+        """What each folder or link has had in it, so that dropping one costs only its own size."""
         self._links: dict[str, str] = {}
         self._outside: dict[str, Signature | None] = {}
         """Links to files beyond the tree, which no watch covers."""
@@ -78,8 +81,10 @@ class Watcher:
         except (OSError, Failure):
             return self.close()
         for path in touched:
-            for name in (path, *self._aliases(path)):
-                self.journal.record(name, exists=os.path.isfile(name))
+            self.journal.record(path, exists=os.path.isfile(path))
+            for link, alias in self._aliases(path):
+                self._children.setdefault(link, set()).add(alias)
+                self.journal.record(alias, exists=os.path.isfile(alias))
         return None
 
     def _handle(self, folder: str, zone: Zone, name: str, mask: int) -> list[str]:
@@ -93,12 +98,12 @@ class Watcher:
                 self.journal.record_packages()
             return [*self._drop(folder), *self._add(folder, Zone.SOURCE)]
         files = [path] if zone is Zone.SOURCE else []
-        was_link = moved and self._links.pop(path, None) is not None
-        if was_link:
-            self._outside.pop(path, None)
-        if was_link or (mask & flags.ISDIR and mask & flags.MOVED_FROM):
+        if moved and (path in self._links or (mask & flags.ISDIR and mask & _LEFT)):
             files += self._drop(path)
+        if mask & _LEFT:
+            self._children.get(folder, set()).discard(path)
         if mask & _ARRIVED:
+            self._children.setdefault(folder, set()).add(path)
             is_link = zone is Zone.SOURCE and os.path.islink(path)
             if is_link:
                 self._note_link(path)
@@ -118,6 +123,9 @@ class Watcher:
         files = []
         for folder, found, entries in walk(self.journal.root, top, zone, watch):
             self._folders.setdefault(watches[folder], {})[folder] = found
+            self._watches[folder] = watches[folder]
+            kept = (e for e in entries if found is Zone.SOURCE or e.is_dir(follow_symlinks=False))
+            self._children[folder] = {entry.path for entry in kept}
             if found is Zone.SOURCE:
                 files += [entry.path for entry in entries if _is_file(entry)]
                 for entry in entries:
@@ -131,25 +139,34 @@ class Watcher:
         return files
 
     def _drop(self, top: str) -> list[str]:
-        for descriptor, folders in list(self._folders.items()):
-            for folder in [folder for folder in folders if POSIX.contains(top, folder)]:
-                if folders.pop(folder) in (Zone.PACKAGES, Zone.ENVIRONMENT):
-                    self.journal.record_packages()
-            if not folders:
-                del self._folders[descriptor]
+        """Forget a folder or link and all below it. Returns the files that were there."""
+        below = [top]
+        for path in below:
+            below += self._children.pop(path, ())
+            if self._links.pop(path, None) is not None:
+                self._outside.pop(path, None)
+                self.journal.record_link(path, exists=False)
+                if path not in self.journal.files:
+                    self.journal.record_packages()  # Whole modules went, and no event says so.
+            descriptor = self._watches.pop(path, -1)
+            folders = self._folders.get(descriptor, {})
+            if folders.pop(path, None) in (Zone.PACKAGES, Zone.ENVIRONMENT):
+                self.journal.record_packages()
+            if not folders and self._folders.pop(descriptor, None) is not None:
                 with suppress(OSError):
                     self._inotify.rm_watch(descriptor)
-        return [path for path in self.journal.files if path.startswith(top + "/")]
+        return [path for path in below[1:] if path in self.journal.files]
 
     def _note_link(self, link: str) -> None:
         self._links[link] = target = os.path.realpath(link)
+        self.journal.record_link(link)
         if not POSIX.contains(self.journal.root, target) and not os.path.isdir(target):
             self._outside[link] = _signature(link)
 
-    def _aliases(self, path: str) -> list[str]:
-        """A server may know a file by a link's name only."""
+    def _aliases(self, path: str) -> list[tuple[str, str]]:
+        """A server may know a file by a link's name only. Each comes with its link."""
         return [
-            link + path[len(target) :]
+            (link, link + path[len(target) :])
             for link, target in self._links.items()
             if path.startswith(target) and POSIX.contains(target, path)
             if not POSIX.contains(target, link)

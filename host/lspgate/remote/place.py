@@ -15,6 +15,7 @@ class RemotePlace(HelpedPlace):
         self.rules = link.dialect.rules
         self.root = self.directory = directory
         self.data_folder = link.data_folder
+        self.cache_folder = self.rules.join(link.data_folder, "cache")
         self.search_path = link.search_path
         self._link = link
         self._recheck = recheck

@@ -8,7 +8,7 @@ import hashlib
 import itertools
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 
 from lspgate.api import Failure, Journal
@@ -123,6 +123,7 @@ class Tree:
             self._closed = closed
             before = {n: s for n, s in self._signatures.items() if n.startswith(flipped)} | before
         self._record(before)
+        self._record_links(before)
         return not (was_closed <= self._closed and linked >= self._linked_folders())
 
     def _apply(self, lines: list[str]) -> dict[str, str | None]:
@@ -148,6 +149,14 @@ class Tree:
                     before.setdefault(name, self._signatures.get(name))
         self._hashes = hashes
         return before
+
+    def _record_links(self, changed: Container[str]) -> None:
+        closed = tuple(f"{folder}/" for folder in self._closed)
+        own = (n for n in self._links if not (_IN_PACKAGES.search(n) or n.startswith(closed)))
+        links = {self._rules.join(self.journal.root, name): name for name in own}
+        replaced = {link for link, name in links.items() if name in changed}
+        for link in replaced | (links.keys() ^ self.journal.links):
+            self.journal.record_link(link, exists=link in links)
 
     def _record(self, before: dict[str, str | None]) -> None:
         packages = False

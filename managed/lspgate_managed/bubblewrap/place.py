@@ -7,7 +7,7 @@ from lspgate.api import Failure, Journal, Place, Process
 from lspgate.remote.files import HelpedPlace
 from lspgate.remote.helper import Argument
 from lspgate_managed.bubblewrap.sandbox import Sandbox, View
-from lspgate_managed.bubblewrap.view import BUNDLED, WORKSPACE, Sight
+from lspgate_managed.bubblewrap.view import BUNDLED, CACHE, WORKSPACE, Sight
 from lspgate_paths import POSIX
 
 
@@ -17,6 +17,7 @@ class BubblewrapPlace(HelpedPlace):
     name = "sandbox"
     rules = POSIX
     root = WORKSPACE
+    cache_folder = CACHE
     installs_on_host = True
 
     def __init__(self, sight: Sight, sandbox: Sandbox, host: Place) -> None:

@@ -78,6 +78,7 @@ class _Mirror:
     def __init__(self, sight: Sight, source: Journal) -> None:
         self.source = source
         self.journal = Journal(sight.inside(source.root), map(sight.inside, source.files))
+        self.journal.links = set(map(sight.inside, source.links))
         self._cursor = source.cursor
         source.holders.add(self)
 
@@ -95,6 +96,10 @@ class _Mirror:
                 journal.record(inside, exists=exists)
             if source.packages_cursor > self._cursor:
                 journal.record_packages()
+        if source.links_cursor > self._cursor:
+            links = set(map(sight.inside, source.links))
+            for link in links | journal.links:
+                journal.record_link(link, exists=link in links)
         self._cursor = source.cursor
         return journal
 

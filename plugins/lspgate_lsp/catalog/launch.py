@@ -9,7 +9,7 @@ from typing import Any
 
 from lspgate_lsp.catalog.records import ServerRecord
 
-_PLACEHOLDER = re.compile(r"\{(root|python|venv|package)\}")
+_PLACEHOLDER = re.compile(r"\{(root|cache|python|venv|package)\}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Launch:
     @cached_property
     def key(self) -> str:
         record = self.record.model_dump(mode="json")
-        return json.dumps([record, self.executable, self.root, self.tree, self.values])
+        return json.dumps([record, self.executable, self.root, self.tree, self.values, self.path])
 
     @property
     def argv(self) -> list[str]:

@@ -1,5 +1,7 @@
 """From a record to a launch: finding a program that can run, or saying how to get one."""
 
+import hashlib
+import os
 from collections.abc import Sequence
 
 from lspgate.api import Failure, Journal, Place
@@ -63,7 +65,8 @@ class Locator:
             way = "" if lacking == "node" else record.install_hint
             return _not_installed(place, f"{lacking}, which {record.id} needs,", way)
         root = await around.root(record.workspace_markers, record.root_markers)
-        values = {"root": root}
+        own = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+        values = {"root": root, "cache": place.rules.join(place.cache_folder, "builds", own)}
         path = [place.rules.parent(programs[name]) for name in record.requires]
         if wanted := record.package:
             package = await self.own_package(record) or await around.package(

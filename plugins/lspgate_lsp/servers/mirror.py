@@ -10,7 +10,7 @@ from lspgate.api import Call, Change, Failure, Journal, SourceFile
 from lspgate_lsp.catalog.records import extension
 from lspgate_lsp.servers.documents import Documents
 from lspgate_lsp.servers.server import Server
-from lspgate_paths import folders_up
+from lspgate_paths import folders_up, is_unicode
 
 _WATCHED_DEPTH = 5
 _SITE_PACKAGES = "import json, site; print(json.dumps([*site.getsitepackages(), site.USER_SITE]))"
@@ -32,7 +32,8 @@ class Mirror:
         self._needs_reload = False
         self._unheard: dict[str, Change] = {}
         """What tsserver must be told again. A close alone does not make it read the disk."""
-        self._libraries: dict[Journal, int] = {}
+        self.libraries: dict[Journal, int] = {}
+        """The package folders outside the tree, each with its cursor when the server began."""
         self._finding_libraries = asyncio.create_task(self._find_libraries(call))
         journal.holders.add(self)
 
@@ -44,7 +45,7 @@ class Mirror:
     async def _needs_restart(self, call: Call) -> bool:
         if not self._finding_libraries.done():
             await asyncio.wait([self._finding_libraries])
-        for library, cursor in self._libraries.items():
+        for library, cursor in self.libraries.items():
             if await call.journal(library.root) is not library or library.packages_cursor > cursor:
                 return True
         if await call.journal(self.journal.root) is not self.journal:
@@ -66,6 +67,7 @@ class Mirror:
         if self.journal.cursor == self.cursor and self.astray.issubset(coming):
             return
         server, changes = self._server, self.journal.since(self.cursor, fleeting=True) or {}
+        changes = {path: kind for path, kind in changes.items() if is_unicode(path)}
         self.cursor = self.journal.cursor
         self.astray.update(path for path in changes if path in self.documents)
         # tsserver ignores the creation of a file that is open.
@@ -125,7 +127,7 @@ class Mirror:
 
     def release(self) -> None:
         self._finding_libraries.cancel()
-        for journal in (self.journal, *self._libraries):
+        for journal in (self.journal, *self.libraries):
             journal.holders.discard(self)
 
     async def _find_libraries(self, call: Call) -> None:
@@ -144,4 +146,4 @@ class Mirror:
                 if kind == "folder":
                     library = await place.journal(root)
                     library.holders.add(self)
-                    self._libraries[library] = library.cursor
+                    self.libraries[library] = library.cursor

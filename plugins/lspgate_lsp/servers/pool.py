@@ -4,10 +4,12 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar
 
 from lspgate.api import Call, Conversation, Failure
 from lspgate.api.editors import Editor
+from lspgate.api.places import INHERITED
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.servers.entry import Entry, Key, Superseded, patience_of
 from lspgate_lsp.servers.mirror import Mirror
@@ -22,6 +24,16 @@ T = TypeVar("T")
 _CRASH_BUDGET = 3
 _CRASH_WINDOW_SECONDS = 300
 _CLOSE_RETRY_SECONDS = 5
+
+
+def inherited_by(call: Call) -> frozenset[tuple[str, str]]:
+    """The caller's variables that its servers get. Any of them can change a verdict."""
+    return _inherited(tuple(call.caller.env.items())) if call.place.on_host else frozenset()
+
+
+@lru_cache(maxsize=64)
+def _inherited(variables: tuple[tuple[str, str], ...]) -> frozenset[tuple[str, str]]:
+    return frozenset(pair for pair in variables if INHERITED.fullmatch(pair[0]))
 
 
 class Pool:
@@ -112,7 +124,7 @@ class Pool:
     async def _lease(self, call: Call, launch: Launch, owner: Editor | None) -> Entry:
         shared, scope = call.place.on_host and owner is None, call.scope
         slot = None if shared else (scope.conversation, scope.directory)
-        key = (call.account.name, call.place.key, launch.key, owner, slot)
+        key = (call.account.name, call.place.key, launch.key, owner, slot, inherited_by(call))
         journal = await call.journal(launch.tree)
         if not self._may_use(call, key):
             await self._await_seat(call, launch, key)
