@@ -1,6 +1,7 @@
 """What this plugin adds to the host. The law itself is loaded on first use."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from lspgate.api import (
@@ -10,6 +11,7 @@ from lspgate.api import (
     Caller,
     Command,
     Denial,
+    Diagnostic,
     Door,
     Host,
     Judgement,
@@ -23,6 +25,7 @@ from lspgate.api import (
 from lspgate_law.commands.params import Watch
 from lspgate_law.commands.table import ACTIONS
 from lspgate_law.registry import Laws
+from lspgate_law.rules.source import is_excluded
 from lspgate_law.settings import LAW
 
 
@@ -74,6 +77,16 @@ class LawPlugin:
         from lspgate_law.gate.observer import hear_judgement
 
         await hear_judgement(call, judgement)
+
+    @hookimpl
+    def lspgate_recorded(self, call: Call, agent: str | None) -> list[Diagnostic]:
+        from lspgate_law.gate.intake import recorded
+
+        return recorded(self._laws.law(call), call, agent)
+
+    @hookimpl
+    def lspgate_excluded(self, call: Call) -> Callable[[str], bool]:
+        return partial(is_excluded, settings=call.config.table(LAW))
 
     @hookimpl
     def lspgate_tick(self) -> None:

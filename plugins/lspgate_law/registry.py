@@ -39,7 +39,7 @@ class Laws:
         self.upkeep = 0
         """Counts the actions that may have changed what servers say, such as an install."""
         self.models: WeakKeyDictionary[Conversation, str] = WeakKeyDictionary()
-        self.last_edits: WeakKeyDictionary[Conversation, object] = WeakKeyDictionary()
+        self.last_edits: WeakKeyDictionary[Conversation, dict[object, object]] = WeakKeyDictionary()
         self._runs: WeakKeyDictionary[Conversation, str] = WeakKeyDictionary()
         self._open: dict[tuple[str, str], Law] = {}
         self._used: dict[tuple[str, str], float] = {}
@@ -52,7 +52,7 @@ class Laws:
 
     def law(self, call: Call) -> "Law":
         """The law of the call's workspace and place. Nothing is read or made until it is used."""
-        key = jurisdiction(call)
+        key = call.site
         if key not in self._open:
             from lspgate_law.law import Law
 
@@ -118,13 +118,6 @@ class Laws:
                 law.pay()
             law.rest()
         self._of_host.pop(host, None)
-
-
-def jurisdiction(call: Call) -> tuple[str, str]:
-    """The place and the workspace, which together have one law."""
-    # The plain sandbox shows each workspace at one path, so there the host's path names it.
-    place = call.place.name
-    return place, call.workspace if place in ("host", "sandbox") else call.place.root
 
 
 def law_of(call: Call) -> "Law":

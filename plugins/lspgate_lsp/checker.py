@@ -36,21 +36,17 @@ class Checker:
     """Serves one call."""
 
     def __init__(
-        self,
-        fleet: Fleet,
-        call: Call,
-        laid_over: Sequence[SourceFile] | None = None,
-        files_per_turn: int | None = None,
+        self, fleet: Fleet, call: Call, laid_over: Sequence[SourceFile] | None = None
     ) -> None:
-        """With `laid_over`, verdicts are for a past in which that content was on disk."""
-        self._is_past = laid_over is not None
-        self._files_per_turn = files_per_turn or _FILES_PER_TURN
-        self._troubled: dict[str, SourceFile] = {}
+        """With `laid_over`, even empty, only servers are asked and no plugin hears the verdicts."""
+        self._is_private = laid_over is not None
         self._fleet = fleet
         self._call = call
         self._catalog = catalog_of(call.config)
         self._laid_over = {file.path: file for file in laid_over or ()}
-        self._sources: list[Source] = call.host.collect("lspgate_source")
+        self._sources: list[Source] = (
+            [] if self._is_private else call.host.collect("lspgate_source")
+        )
         self._given_up: dict[str, Failure] = {}
         self._done = self._total = 0
 
@@ -58,21 +54,13 @@ class Checker:
         verdicts: dict[str, Verdict] = {}
         distinct = list(dict.fromkeys(paths))
         self._total = len(distinct)
-        journal = await self._call.journal()
-        cursor = journal.cursor
         for start in range(0, len(distinct), _FILES_PER_ROUND):
             self._done = start
             verdicts |= await self._until_settled(distinct[start : start + _FILES_PER_ROUND])
-        if verdicts and not self._is_past:
+        if verdicts and not self._is_private:
             told = list(verdicts.values())
-            inside = (v for v in told if v.path in journal.files)
-            self._fleet.recent.note(self._call, journal, cursor, inside)
             await self._call.host.notify("lspgate_verdicts", call=self._call, verdicts=told)
         return [verdicts[path] for path in paths]
-
-    def lines_of(self, path: str) -> Sequence[str]:
-        """The content that a verdict with findings was given for."""
-        return self._troubled[path].lines if path in self._troubled else ()
 
     async def _until_settled(self, paths: Sequence[str]) -> dict[str, Verdict]:
         """Check again those files that changed while they were being checked."""
@@ -123,11 +111,11 @@ class Checker:
 
         async def serve(launch: Launch, own: list[_Job]) -> None:
             async with room:
-                for start in range(0, len(own), self._files_per_turn):
+                for start in range(0, len(own), _FILES_PER_TURN):
                     if self._total > _FILES_PER_TURN:
                         done = f"{self._done + start:,} of {self._total:,}"
                         self._call.progress(f"Checked {done} files with {launch.record.id}…")
-                    await self._ask_server(launch, own[start : start + self._files_per_turn])
+                    await self._ask_server(launch, own[start : start + _FILES_PER_TURN])
 
         await all_of([serve(launch, own) for launch, own in groups.values()])
 
@@ -180,8 +168,6 @@ class Checker:
         for source in self._sources:
             if part := await source.examine(self._call, job.file):
                 parts.append(part)
-        if any(part.diagnostics for part in parts):
-            self._troubled[job.file.path] = job.file
         notes = [*job.selection.notes, *(note for part in parts for note in part.notes)]
         return replace(job.verdict, digest=job.file.digest, parts=parts, notes=notes)
 

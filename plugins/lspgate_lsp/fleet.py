@@ -8,7 +8,6 @@ from lspgate.api import Call, Failure
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.catalog.selector import Selector
-from lspgate_lsp.recent import Recent
 from lspgate_lsp.repository import Listings
 from lspgate_lsp.servers.pool import Pool
 
@@ -21,7 +20,6 @@ class Fleet:
     selector: Selector = field(default_factory=Selector)
     pool: Pool = field(default_factory=Pool)
     listings: Listings = field(default_factory=Listings)
-    recent: Recent = field(default_factory=Recent)
 
     async def main_selections(self, call: Call) -> list[tuple[str, Selection]]:
         """For each project in the workspace's main languages, a file of it and its servers.

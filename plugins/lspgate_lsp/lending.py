@@ -1,14 +1,15 @@
 """The language servers, as other plugins borrow them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from lspgate.api import Call, Failure, SourceFile, Verdict
+from lspgate.api import Call, Failure, FileKinds, SourceFile, Verdict
 from lspgate.api.editors import Editor, PrivateServers
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.checker import Checker
 from lspgate_lsp.editing import Editing
+from lspgate_lsp.environment import Environments
 from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.asking import Inquiry, ask
@@ -27,9 +28,19 @@ class Lender:
 
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
+        self._environments = Environments(fleet)
 
     def language_of(self, call: Call, path: str) -> str | None:
         return catalog_of(call.config).language_id(call.place.rules.name(path))
+
+    def kinds(self, call: Call) -> FileKinds:
+        return catalog_of(call.config)
+
+    async def environment(self, call: Call) -> Hashable:
+        return await self._environments.of(call)
+
+    async def stop_in(self, place_key: str) -> None:
+        await self._fleet.pool.stop(lambda entry: entry.key[1] == place_key)
 
     def for_editor(self, editor: Editor) -> PrivateServers:
         return Editing(self._fleet, editor)
@@ -39,6 +50,11 @@ class Lender:
 
     async def verdicts(self, call: Call, paths: Sequence[str]) -> list[Verdict]:
         return await Checker(self._fleet, call).verdicts(paths)
+
+    async def server_verdicts(
+        self, call: Call, paths: Sequence[str], overlays: Sequence[SourceFile] = ()
+    ) -> list[Verdict]:
+        return await Checker(self._fleet, call, overlays).verdicts(paths)
 
     async def request(
         self,

@@ -7,14 +7,10 @@ from lspgate.api import (
     Action,
     Conversation,
     Host,
-    Judge,
     LanguageServers,
     Section,
     hookimpl,
 )
-from lspgate_lsp.after_edit.actions import AfterEdit
-from lspgate_lsp.after_edit.dependents import Finder
-from lspgate_lsp.after_edit.judge import ChangeJudge
 from lspgate_lsp.catalog.records import AUTO_INSTALL, LANGUAGES, SERVERS
 from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.lending import Lender
@@ -25,16 +21,11 @@ from lspgate_lsp.tools.actions import tool_actions
 class LspPlugin:
     def __init__(self, host: Host) -> None:
         self._fleet = Fleet()
-        self._finder = Finder(self._fleet.listings)
-        self._after_edit = AfterEdit(self._fleet, self._finder)
+        self._lender = Lender(self._fleet)
 
     @hookimpl
     def lspgate_actions(self) -> list[Action[Any]]:
-        return [
-            *tool_actions(self._fleet),
-            *manage_actions(self._fleet, self._finder),
-            *self._after_edit.actions(),
-        ]
+        return [*tool_actions(self._fleet), *manage_actions(self._fleet)]
 
     @hookimpl
     def lspgate_sections(self) -> list[Section[Any]]:
@@ -42,11 +33,7 @@ class LspPlugin:
 
     @hookimpl
     def lspgate_language_servers(self) -> LanguageServers:
-        return Lender(self._fleet)
-
-    @hookimpl
-    def lspgate_judge(self) -> Judge:
-        return ChangeJudge(self._fleet, self._finder)
+        return self._lender
 
     @hookimpl
     def lspgate_status(self, account: Account) -> dict[str, Any]:
@@ -58,7 +45,6 @@ class LspPlugin:
 
     @hookimpl
     async def lspgate_settle(self, conversation: Conversation) -> None:
-        self._after_edit.settle(conversation)
         await self._fleet.pool.settle(conversation)
 
     @hookimpl

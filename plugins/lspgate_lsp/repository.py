@@ -1,7 +1,6 @@
 """What git knows of a folder. It is only ever read."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -36,15 +35,6 @@ async def changed_files(call: Call) -> list[str] | None:
         return None
     start = len("XY ") + len(os.fsdecode(prefix).rstrip("\n"))
     return sorted({call.place.rules.join(root, entry[start:]) for entry in fields(status)})
-
-
-async def without_ignored(call: Call, paths: Sequence[str]) -> list[str]:
-    """Of these workspace files, present or not, those that git does not ignore."""
-    shown = b"".join(os.fsencode(f"./{call.show(path)}") + b"\0" for path in paths)
-    argv = ("check-ignore", "-z", "--stdin")
-    output = await git(call, call.place.root, *argv, stdin=shown) if paths else None
-    ignored = set(map(call.locate, fields(output or b"")))
-    return [path for path in paths if path not in ignored]
 
 
 @dataclass

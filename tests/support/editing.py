@@ -48,9 +48,9 @@ class Owners:
     @hookimpl
     def lspgate_judged(self, call, judgement):
         own = self._owned.setdefault(call.conversation.id, {})
-        own |= {change.path: [] for change in judgement.changes if change.deleted}
-        for verdict in judgement.verdicts:
-            own[verdict.path] = [f.diagnostic for f in judgement.owned if f.path == verdict.path]
+        if judgement.rest != "pending":
+            own.clear()
+        own |= {file: [f.diagnostic for f in found] for file, found in judgement.owned.items()}
 
     def of(self, conversation):
         files = self._owned.get(conversation, {}).values()

@@ -17,8 +17,8 @@ from lspgate.api.actions import (
 )
 from lspgate.api.callers import Account, Caller, Conversation, Scope
 from lspgate.api.calls import Call, Folders, Host
-from lspgate.api.changes import FileChange, Finding, Judgement
-from lspgate.api.checkers import Judge, LanguageServers, Source
+from lspgate.api.changes import ChangeSet, Finding, Judgement, PathChange, Snapshot
+from lspgate.api.checkers import Changes, FileKinds, LanguageServers, Source
 from lspgate.api.config import WORKSPACE_FILE, Config, Limits, Section, Table
 from lspgate.api.hookspecs import hookimpl
 from lspgate.api.journal import Change, Journal
@@ -37,6 +37,8 @@ __all__ = [
     "Call",
     "Caller",
     "Change",
+    "ChangeSet",
+    "Changes",
     "Command",
     "Completed",
     "Config",
@@ -45,13 +47,12 @@ __all__ = [
     "Diagnostic",
     "Door",
     "Failure",
-    "FileChange",
+    "FileKinds",
     "Finding",
     "Folders",
     "Host",
     "HostPath",
     "Journal",
-    "Judge",
     "Judgement",
     "Kind",
     "LanguageServers",
@@ -60,6 +61,7 @@ __all__ = [
     "Notice",
     "Params",
     "Part",
+    "PathChange",
     "Place",
     "PlaceKind",
     "PlacePath",
@@ -70,6 +72,7 @@ __all__ = [
     "Scope",
     "Section",
     "Severity",
+    "Snapshot",
     "Source",
     "SourceFile",
     "Store",

@@ -125,6 +125,10 @@ class Attempt:
     command: str | None = None
     """The text of a shell command."""
     model: str | None = None
+    agent: str | None = None
+    """The subagent that makes it, if it is not the conversation itself."""
+    unchecked: Sequence[str] = ()
+    """At a stop: what could not be checked of the agent's changes, and why."""
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from lspgate.api.actions import Action, Attempt, Denial, Notice
 from lspgate.api.callers import Account, Caller, Conversation, Scope
 from lspgate.api.config import Config
 from lspgate.api.journal import Journal
 from lspgate.api.places import Place
-from lspgate.api.results import Result
+from lspgate.api.results import Failure, Result
 from lspgate.api.text import SourceFile
+
+if TYPE_CHECKING:
+    from lspgate.api.checkers import Changes, LanguageServers
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,21 @@ class Call:
     _journals: dict[str, Journal] = field(default_factory=dict)
 
     @property
+    def site(self) -> tuple[str, str]:
+        """The place and the workspace, which together have one record of each kind."""
+        # The plain sandbox shows each workspace at one path, so there the host's path names it.
+        place = self.place.name
+        return place, self.workspace if place in ("host", "sandbox") else self.place.root
+
+    @property
+    def servers(self) -> "LanguageServers":
+        return cast("LanguageServers", self._offered("lspgate_language_servers"))
+
+    @property
+    def changes(self) -> "Changes":
+        return cast("Changes", self._offered("lspgate_changes"))
+
+    @property
     def scope(self) -> Scope:
         return Scope(self.conversation, self.place.key, self.place.directory)
 
@@ -111,3 +129,8 @@ class Call:
 
     def progress(self, message: str) -> None:
         self.caller.progress(message)
+
+    def _offered(self, hook: str) -> object:
+        for offer in self.host.collect(hook):
+            return offer
+        raise Failure("unavailable", f"No plugin implements {hook}. Reinstall lspgate.")

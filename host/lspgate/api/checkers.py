@@ -1,11 +1,12 @@
 """How plugins lend each other findings and language servers without importing each other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Protocol
 
 from lspgate.api.calls import Call
-from lspgate.api.changes import FileChange, Judgement
+from lspgate.api.changes import Judgement, Snapshot
 from lspgate.api.editors import Editor, PrivateServers
+from lspgate.api.results import Diagnostic
 from lspgate.api.text import SourceFile
 from lspgate.api.verdicts import Part, Verdict
 
@@ -17,11 +18,35 @@ class Source(Protocol):
         """The findings in this content, or None when the source does not cover the file."""
 
 
+class FileKinds(Protocol):
+    """What the server records say of a file's name."""
+
+    def claim(self, name: str) -> str | None:
+        """Something where any record claims the file, be it code or data."""
+
+    def language_of_code(self, name: str) -> str | None:
+        """None for what is not code. Files of one server, such as C and its headers, share one."""
+
+    def configures(self, name: str) -> frozenset[str]:
+        """The languages whose verdicts such a file can change throughout."""
+
+    def needs_disk(self, name: str) -> bool:
+        """Whether its server judges only what is saved, and so no overlay."""
+
+
 class LanguageServers(Protocol):
     """The call's own language servers, in step with the disk. Paths must be admitted."""
 
     def language_of(self, call: Call, path: str) -> str | None:
         """The LSP language id of a file, or None when no server record claims it."""
+
+    def kinds(self, call: Call) -> FileKinds: ...
+
+    async def environment(self, call: Call) -> Hashable:
+        """Differs once anything beside the workspace's files may have changed a verdict."""
+
+    async def stop_in(self, place_key: str) -> None:
+        """End the servers of the place with this key."""
 
     def for_editor(self, editor: Editor) -> PrivateServers:
         """Servers that see this editor's unsaved buffers, and serve nobody else."""
@@ -31,6 +56,11 @@ class LanguageServers(Protocol):
 
     async def verdicts(self, call: Call, paths: Sequence[str]) -> list[Verdict]:
         """Each file's merged verdict for its bytes on disk, in the order given."""
+
+    async def server_verdicts(
+        self, call: Call, paths: Sequence[str], overlays: Sequence[SourceFile] = ()
+    ) -> list[Verdict]:
+        """What the servers alone say with `overlays` in place of the disk. Nobody else hears it."""
 
     async def request(
         self,
@@ -57,14 +87,25 @@ class LanguageServers(Protocol):
         """
 
 
-class Judge(Protocol):
-    """Tells new findings from old debt."""
+class Changes(Protocol):
+    """Tells what a change broke."""
 
-    async def changes(self, call: Call, base: str = "HEAD") -> list[FileChange] | None:
-        """What differs from the merge base with a git ref, untracked files included.
+    async def snapshot(self, call: Call) -> Snapshot:
+        """The workspace as it is now, without what git ignores."""
 
-        None outside git. A ref that git does not know raises `Failure("bad-request")`.
+    async def merge_base(self, call: Call, ref: str = "HEAD") -> Snapshot | None:
+        """The merge base of HEAD and a git ref, with its submodules. None outside git.
+
+        Raises `Failure`: `bad-request` for a ref that git lacks, `unreadable` where git refuses.
         """
 
-    async def judge(self, call: Call, changes: Sequence[FileChange]) -> Judgement:
-        """Check the changed files and all their dependents, and say which findings are new."""
+    async def content(self, call: Call, snapshot: Snapshot, file: str) -> bytes | None:
+        """A file's bytes then: empty if it was absent, None if they are not known."""
+
+    async def judge(
+        self, call: Call, baseline: Snapshot, skip: Callable[[str], bool] = ...
+    ) -> Judgement:
+        """Check every file that the changes since then can affect, and say what is new."""
+
+    async def describe(self, call: Call, found: Sequence[Diagnostic], limit: int) -> list[str]:
+        """At most `limit` findings with their source lines, those of one cause together."""

@@ -40,6 +40,8 @@ class Limits(Table):
     max_documents: PositiveInt = 128
     max_file_bytes: PositiveInt = 8 * 2**20
     max_frame_bytes: PositiveInt = 64 * 2**20
+    max_history_bytes: PositiveInt = 256 * 2**20
+    max_replica_bytes: PositiveInt = 2**30
 
 
 LIMITS = Section("limits", Limits)

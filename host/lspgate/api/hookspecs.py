@@ -15,10 +15,10 @@ from lspgate.api.actions import Action, Attempt, Denial, Door, Notice
 from lspgate.api.callers import Account, Caller, Conversation
 from lspgate.api.calls import Call
 from lspgate.api.changes import Judgement
-from lspgate.api.checkers import Judge, LanguageServers, Source
+from lspgate.api.checkers import Changes, LanguageServers, Source
 from lspgate.api.config import Section
 from lspgate.api.places import PlaceKind
-from lspgate.api.results import Result
+from lspgate.api.results import Diagnostic, Result
 from lspgate.api.verdicts import Verdict
 
 hookspec = pluggy.HookspecMarker("lspgate")
@@ -56,8 +56,18 @@ def lspgate_language_servers() -> LanguageServers | None:
 
 
 @hookspec
-def lspgate_judge() -> Judge | None:
-    """The means to tell new findings from old ones, for other plugins."""
+def lspgate_changes() -> Changes | None:
+    """The means to tell what a change broke, for other plugins."""
+
+
+@hookspec
+def lspgate_excluded(call: Call) -> Callable[[str], bool] | None:
+    """Tells the files, as shown, whose findings never count, and which so need no verdict."""
+
+
+@hookspec
+def lspgate_recorded(call: Call, agent: str | None) -> Iterable[Diagnostic] | None:
+    """The errors on record against the call's conversation, or against a subagent of it."""
 
 
 @hookspec

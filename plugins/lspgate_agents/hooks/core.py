@@ -28,6 +28,7 @@ class Hook:
         self._model = exchange.event.model or memory.model
 
     async def start(self) -> Reply:
+        await self._call.invoke("edit.start")
         result = await self._call.invoke("server.warm")
         return could_not_check(self._event, result.text) if result.failed else Reply()
 
@@ -40,6 +41,7 @@ class Hook:
             [*inside, *outside],
             command=tool.command,
             model=self._model,
+            agent=self._event.agent,
         )
         # A relative path in a shell command starts where the agent is.
         call = await self._enter(self._call.workspace, self._exchange.directory)
@@ -50,8 +52,7 @@ class Hook:
         if ruling and ruling.message not in self._memory.held:
             self._memory.held.append(ruling.message)
         if edit := _edit(tool, inside, outside):
-            self._memory.workspaces[call.workspace] = None
-            result = await self._call.invoke("edit.before", **edit)
+            result = await call.invoke("edit.before", **edit, agent=self._event.agent)
             if result.failed:
                 return could_not_check(self._event, result.text)
         return Reply()
@@ -59,10 +60,10 @@ class Hook:
     async def after(self, tool: Tool) -> Reply:
         inside, outside = await self._locate(tool) if tool.kind == "edit" else ([], [])
         if edit := _edit(tool, inside, outside):
-            deadline = self._patience(_AFTER_SECONDS)
-            news = await self._call.invoke("edit.after", **edit, deadline=deadline)
+            edit |= {"deadline": self._patience(_AFTER_SECONDS), "failed": tool.failed}
+            news = await self._call.invoke("edit.after", **edit, agent=self._event.agent)
         else:
-            news = await self._call.invoke("edit.news")
+            news = await self._call.invoke("edit.news", agent=self._event.agent)
         untold = [path for path in outside if path not in self._memory.outside]
         self._memory.outside.update(untold)
         notes = [
@@ -77,7 +78,8 @@ class Hook:
             return Reply()
         if not event.loops:
             memory.refusals = []
-        workspaces = {**memory.workspaces, self._call.workspace: None}
+        visited = (await self._call.invoke("edit.workspaces")).data.get("workspaces", ())
+        workspaces = dict.fromkeys([*visited, self._call.workspace])
         wait = self._patience(_STOP_SECONDS) / len(workspaces)
         replies = [
             await self._stop_in(await self._enter(workspace, workspace), wait)
@@ -90,18 +92,25 @@ class Hook:
         )
 
     async def _stop_in(self, call: Call, wait: float) -> Reply:
-        news = await call.invoke("edit.news", wait=wait)
-        attempt = Attempt("stop", "stop", model=self._model)
+        event = self._event
+        params = {"agent": event.agent, "running": event.running, "wait": wait, "here": True}
+        news = await call.invoke("edit.news", **params)
+        unchecked = news.data.get("unchecked", [self._words(news)])
+        attempt = Attempt("stop", "stop", model=self._model, agent=event.agent, unchecked=unchecked)
         ruling = await call.host.ask_gate(call.renewed(), attempt)
-        words = _join([self._words(news), ruling.message if ruling else ""])
-        # Only a refusal reaches the model now, so errors that came late are a reason for one.
-        if any(found.severity == "error" for found in news.diagnostics):
-            ruling = ruling if isinstance(ruling, Denial) else Denial(news.text)
+        said = ruling.message if ruling else ""
+        # The gate lists the agent's own errors, and none is to stand twice.
+        late = news.data.get("other_news" if ": error: " in said else "news", "")
+        words = _join([late, said, *(line for line in unchecked if line not in said)])
+        if words and call.workspace != self._call.workspace:
+            words = f"lspgate, in {call.workspace}:\n{words}"
         if isinstance(ruling, Denial) and self._may_refuse_stop(ruling.message):
             return await _refuse(call, attempt, replace(ruling, message=words))
         await _record(call, attempt, Result())
-        worth_telling = ruling is not None or news.status not in ("ok", "clean")
-        return Reply(to_person=words if worth_telling else "")
+        # Only a refusal reaches the model now, so what it has not heard waits for its next hook.
+        if unchecked or news.diagnostics:
+            self._memory.held.append(f"lspgate, at your last stop:\n{words}")
+        return Reply(to_person=words if ruling or unchecked or news.diagnostics else "")
 
     def _words(self, news: Result) -> str:
         """News names lspgate as its sender. The text of a bare `Failure` does not."""

@@ -89,7 +89,7 @@ class HookDoor:
         call = await host.enter(caller)
         if event.phase == "start":
             self._memories.keep_start(call.conversation, event.model, call.workspace)
-        hook = Hook(call, exchange, self._memories.of(call.conversation))
+        hook = Hook(call, exchange, self._memories.of(call.conversation).of_agent(event.agent))
         if event.tool:
             step = hook.before(event.tool) if event.phase == "before" else hook.after(event.tool)
         else:

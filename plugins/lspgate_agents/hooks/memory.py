@@ -12,14 +12,19 @@ class Memory:
     model: str | None = None
     project: str | None = None
     """These two are as the start hook told them."""
-    workspaces: dict[str, None] = field(default_factory=dict)
-    """Those in which it may have written, for the stop to look at."""
     held: list[str] = field(default_factory=list)
     """Words for the model that wait for a hook which can carry them."""
     outside: set[str] = field(default_factory=set)
     """Files outside the roots that it has been told about."""
     refusals: list[str] | None = None
     """Why its stops were refused in this turn. None before the first stop that was seen."""
+    subagents: dict[str, "Memory"] = field(default_factory=dict)
+
+    def of_agent(self, agent: str | None) -> "Memory":
+        """A subagent hears and stops by itself."""
+        if agent is None:
+            return self
+        return self.subagents.setdefault(agent, Memory(self.model, self.project))
 
 
 class Memories:

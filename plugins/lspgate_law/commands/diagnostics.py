@@ -7,7 +7,6 @@ from typing import Any
 from lspgate.api import Call, Caller, Diagnostic, Failure, Host, Result, Terminal, counted
 from lspgate.api.results import Status
 from lspgate_law.commands.params import Explain, Listing, OneFinding, Waiver, Watch
-from lspgate_law.gate.contents import servers_of
 from lspgate_law.gate.context import command
 from lspgate_law.gate.faults import Grader, diagnostics, listing, shortened
 from lspgate_law.gate.survey import survey, survey_path
@@ -99,7 +98,7 @@ async def clear(call: Call, params: Waiver) -> Result:
 
 async def _find(call: Call, params: OneFinding, grader: Grader) -> tuple[list[Fault], str | None]:
     """The file's present findings with this code, and the hash of its content."""
-    [verdict] = await servers_of(call).verdicts(call, [params.uri])
+    [verdict] = await call.servers.verdicts(call, [params.uri])
     present = [grader.fault(part, found) for part in verdict.parts for found in part.diagnostics]
     fired = law_of(call).state.charges.get(MESH, {}).get(verdict.file)
     present += fired["faults"] if fired else []

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Iterable
 
-from lspgate.api import WORKSPACE_FILE, Call, Failure, Journal, LanguageServers
+from lspgate.api import WORKSPACE_FILE, Call, Failure, Journal
 from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.registry import law_of
 
@@ -19,13 +19,6 @@ _AT_ONCE = 8
 def is_law_file(shown: str) -> bool:
     # In any case of letters, since many file systems take them as one name.
     return shown.lower().partition("/")[0] in (WORKSPACE_FILE, LAW_FOLDER)
-
-
-def servers_of(call: Call) -> LanguageServers:
-    offered: list[LanguageServers] = call.host.collect("lspgate_language_servers")
-    if not offered:
-        raise Failure("unavailable", "No plugin offers language servers. Reinstall lspgate.")
-    return offered[0]
 
 
 class Contents:
@@ -89,7 +82,7 @@ class Contents:
         if self._tree is not None:
             return self._tree
         cursor = journal.cursor
-        paths = await servers_of(call).files(call, call.place.root)
+        paths = await call.servers.files(call, call.place.root)
         # In a workspace that holds the state folder, each receipt would change the content.
         own = f"{call.host.folders.state}/"
         tree = await self.digests(call, sorted(p for p in paths if not p.startswith(own)))

@@ -1,14 +1,10 @@
 """Looking at the files: which findings count, and what the checkers' work says of each axis."""
 
-import os
-from collections.abc import Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from lspgate.api import Call, Failure, Judge, Verdict, counted
+from lspgate.api import Call, Failure, Verdict, counted
 from lspgate_law.conformance import Standing
-from lspgate_law.gate.contents import servers_of
 from lspgate_law.gate.faults import Grader
 from lspgate_law.mesh.state import Fault
 
@@ -30,19 +26,25 @@ class Inspection:
 async def inspect_changes(call: Call, base: str | None, everything: bool) -> Inspection:
     """What differs from the merge base with `base`. Without git, or on request, every file."""
     grader = await Grader.of(call)
-    judges: list[Judge] = call.host.collect("lspgate_judge")
-    changes = None if everything or not judges else await judges[0].changes(call, base or "HEAD")
-    if changes is None:
+    try:
+        baseline = None if everything else await call.changes.merge_base(call, base or "HEAD")
+        judgement = await call.changes.judge(call, baseline, grader.excludes) if baseline else None
+    except Failure as failure:
+        if failure.reason not in ("unreadable", "bad-state", "no-response"):
+            raise
+        cause = f"The changes could not be checked: {failure.message}"
+        unsure = [Standing(axis, "unknown", cause) for axis in ("Type", "Security", "Domain")]
+        return _conclude(grader, f"the changes since {base or 'HEAD'}", (), (), unsure)
+    if judgement is None:
         if base is not None and not everything:
             raise Failure("bad-request", "--base needs a git repository. Leave it out here.")
         return await inspect_paths(call, [call.place.root])
-    judged = [change for change in changes if not grader.excludes(call.show(change.path))]
-    judgement = await judges[0].judge(call, judged)
-    verdicts = [verdict for verdict in judgement.verdicts if not grader.excludes(verdict.file)]
+    judged = [path for path in judgement.changes.paths if not grader.excludes(path)]
+    verdicts = judgement.verdicts
     faults, unsure = [], []
     for found in judgement.new:
         fault = grader.fault(found.part, found.diagnostic)
-        if grader.excludes(fault["file"]) or fault["severity"] not in ("error", "warning"):
+        if fault["severity"] not in ("error", "warning"):
             continue
         if not (found.may_be_older or found.part.stand_in):
             faults.append(fault)
@@ -51,16 +53,13 @@ async def inspect_changes(call: Call, base: str | None, everything: bool) -> Ins
             unsure.append(
                 Standing(fault["axis"], "unknown", f"{found.diagnostic.describe(200)} {why}.")
             )
-    if judgement.cut_short:
-        cause = "The change has too many dependents to check. Use `lspgate gate check --all`."
-        unsure.append(Standing("Type", "unknown", cause))
     scope = f"{counted(len(judged), 'file')} changed since {base or 'HEAD'}"
     return _conclude(grader, scope, verdicts, faults, unsure)
 
 
 async def inspect_paths(call: Call, paths: Sequence[str]) -> Inspection:
     """Every finding in these files and folders, however old."""
-    grader, servers = await Grader.of(call), servers_of(call)
+    grader, servers = await Grader.of(call), call.servers
     files = []
     for path, kind in zip(paths, await call.place.kinds(paths), strict=True):
         if kind is None:
@@ -130,46 +129,3 @@ def _conclude(
         standings.append(Standing(axis, "admitted", f"no error counts from {ran}"))
     doubts = list(dict.fromkeys(standing.reason for standing in unsure))
     return Inspection(scope, verdicts, faults, doubts, [*unsure, *standings])
-
-
-async def git_stamp(call: Call, base: str | None) -> Hashable:
-    """Differs when the base may have moved, which no journal shows."""
-    if call.place.on_host and base is None:
-        return _host_stamp(call.place.root)
-    try:
-        argv = ["git", "rev-parse", "HEAD", "--end-of-options", base or "HEAD"]
-        return (await call.place.run(argv, call.place.root)).stdout
-    except Failure as failure:
-        if failure.reason != "server-error":
-            raise
-        return None
-
-
-def _host_stamp(root: str) -> Hashable:
-    """The same from git's own files, which takes a fiftieth of the time of running git."""
-    while not os.path.exists(f"{root}/.git"):
-        if root == (root := os.path.dirname(root)):
-            return None
-    own = common = f"{root}/.git"
-    stamp: list[Hashable] = []
-    if os.path.isfile(own):
-        own = common = os.path.join(root, _first_line(own).removeprefix("gitdir: "))
-        common = os.path.join(own, _first_line(f"{own}/commondir"))
-    head = _first_line(f"{own}/HEAD")
-    stamp += head, _first_line(f"{common}/{head.removeprefix('ref: ')}")
-    for name in ("packed-refs", "info/exclude", "reftable/tables.list"):
-        stamp.append(_status(f"{common}/{name}"))
-    return *stamp, _status(f"{own}/index"), _status(f"{own}/reftable/tables.list")
-
-
-def _first_line(path: str) -> str:
-    with suppress(OSError, ValueError):
-        return os.fsdecode(Path(path).read_bytes()).partition("\n")[0].strip()
-    return ""
-
-
-def _status(path: str) -> Hashable:
-    with suppress(OSError):
-        status = os.stat(path)
-        return status.st_ino, status.st_size, status.st_mtime_ns
-    return None

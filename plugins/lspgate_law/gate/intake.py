@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from lspgate.api import Call, Failure, Judge, Judgement, Part, SourceFile, Verdict
+from lspgate.api import Call, Diagnostic, Failure, Judgement, Part, SourceFile, Verdict
 from lspgate_law.chain.receipts import fingerprint
-from lspgate_law.gate.contents import servers_of
-from lspgate_law.gate.faults import Grader, charges_of, errors, summary
+from lspgate_law.gate.faults import Grader, charges_of, diagnostics, errors, summary
 from lspgate_law.law import Law
 from lspgate_law.mesh.findings import place_of, with_rivals
 from lspgate_law.mesh.state import WORKSPACE, Charge, Fault, State, conversation_holder
@@ -58,46 +57,64 @@ async def flush(law: Law, call: Call, verdicts: Sequence[Verdict]) -> None:
 
 
 async def judged(law: Law, call: Call, judgement: Judgement) -> None:
-    """Record an edit once, and after that only changes in what its conversation owns."""
+    """Record an edit once, and after that only changes in what its author owns."""
     grader, state = await Grader.of(call), await _current(law, call)
-    held = state.charges.get(conversation_holder(call.account.name, call.conversation.id), {})
-    run = law.laws.run_of(call.conversation)
-    changed = [call.show(change.path) for change in judgement.changes]
-    owned: dict[str, list[Fault]] = {}
-    for found in judgement.owned:
-        fault = grader.fault(found.part, found.diagnostic)
-        owned.setdefault(found.path, []).append({**fault, "told_in": run})
+    author = author_name(call, judgement.agent)
+    held = state.charges.get(conversation_holder(call.account.name, author), {})
+    changed, verdicts = judgement.changes.paths, {v.file: v for v in judgement.verdicts}
     charges: dict[str, Charge] = {}
-    for verdict in judgement.verdicts:
-        if verdict.digest is None or grader.excludes(verdict.file):
-            continue
-        earlier = held.get(verdict.file, {"digest": verdict.digest, "faults": []})
-        silent = {part.server_id for part in verdict.parts if part.failure}
-        # The judge knows nothing of earlier runs. Their findings stay until a verdict lacks them.
-        carried = [f for f in earlier["faults"] if f["told_in"] != run or f["server_id"] in silent]
-        own = {place_of(f): f for f in (*errors(owned.get(verdict.path, ())), *carried)}
-        faults = with_rivals(list(own.values()), errors(grader.faults(verdict.parts)))
-        charge: Charge = {"digest": verdict.digest, "faults": faults}
-        causes = changed if verdict.file not in changed and not earlier["faults"] else []
-        if faults and (causes := earlier.get("causes", causes)):
-            charge["causes"] = causes
-        if charge != earlier:
-            charges[verdict.file] = charge
-    is_news = bool(changed) and law.laws.last_edits.get(call.conversation) is not judgement.changes
-    law.laws.last_edits[call.conversation] = judgement.changes
+    for file in judgement.owned.keys() | (() if judgement.rest == "pending" else held):
+        earlier, verdict = held.get(file, {"digest": None, "faults": []}), verdicts.get(file)
+        if file not in judgement.owned or verdict is None:
+            faults = [] if judgement.rest == "clean" else _lapsed(earlier["faults"])
+            charge: Charge = {**earlier, "faults": faults}
+        else:
+            own = errors(grader.fault(f.part, f.diagnostic) for f in judgement.owned[file])
+            # A checker that failed has neither shown that an error is fixed, nor that it stays.
+            heard = {part.server_id for part in verdict.parts if not part.failure}
+            unheard = [f for f in earlier["faults"] if verdict.gaps and f["server_id"] not in heard]
+            faults = with_rivals([*own, *_lapsed(unheard)], errors(grader.faults(verdict.parts)))
+            charge = {"digest": verdict.digest, "faults": faults}
+            causes = changed if file not in changed and not earlier["faults"] else []
+            if faults and (causes := earlier.get("causes", causes)):
+                charge["causes"] = causes
+        if charge != earlier and (faults or earlier["faults"]):
+            charges[file] = charge
+    edits = law.laws.last_edits.setdefault(call.conversation, {})
+    is_news = bool(changed) and edits.get((call.site, author)) is not judgement.changes
+    edits[call.site, author] = judgement.changes
     if not (is_news or charges):
         return
     content: dict[str, str | None] = {file: charge["digest"] for file, charge in charges.items()}
     if is_news:
-        digests = await law.contents.digests(call, [c.path for c in judgement.changes])
+        digests = await law.contents.digests(call, map(call.locate, changed))
         content = {file: digests.get(file) for file in changed}
     facts = summary([fault for charge in charges.values() for fault in charge["faults"]])
     kind, outcome = "edit" if is_news else "finding", "problems" if facts["errors"] else "ok"
-    law.witness(
-        law.event(
-            call, kind, outcome=outcome, content=content, facts=facts, detail={"charges": charges}
-        )
-    )
+    told = {
+        "content": content,
+        "facts": facts,
+        "detail": {"charges": dict(sorted(charges.items()))},
+    }
+    law.witness(law.event(call, kind, conversation=author, outcome=outcome, **told))
+
+
+def author_name(call: Call, agent: str | None) -> str:
+    """A subagent answers for itself, under its conversation's id and its own."""
+    return f"{call.conversation.id}/{agent}" if agent else call.conversation.id
+
+
+def recorded(law: Law, call: Call, agent: str | None) -> list[Diagnostic]:
+    """The errors on record against an author, also those that have lapsed or are waived."""
+    with suppress(Failure):
+        holder = conversation_holder(call.account.name, author_name(call, agent))
+        charges = law.state.charges.get(holder, {}) if law.log.exists else {}
+        return diagnostics(fault for charge in charges.values() for fault in charge["faults"])
+    return []
+
+
+def _lapsed(faults: Iterable[Fault]) -> list[Fault]:
+    return [{**fault, "lapsed": True} for fault in faults]
 
 
 async def catch_up(law: Law, call: Call, holders: Iterable[str] = ()) -> State:
@@ -164,22 +181,26 @@ async def _new(
     state = law.log.state
     known = {place_of(fault) for fault in state.faults(WORKSPACE)}
     suspects = [fault for fault in faults if fault["andon"] and place_of(fault) not in known]
-    judges: list[Judge] = call.host.collect("lspgate_judge")
-    if not suspects or not judges:
-        return []
     new = []
     with suppress(Failure):
-        changes = await judges[0].changes(call)
-        if changes is None:
+        head = await call.changes.merge_base(call) if suspects else None
+        if head is None:
             # Outside git, only an earlier verdict can show that a finding was not always there.
             last = {f["file"]: state.seen.get(f["file"]) for f in suspects}
             return [f for f in suspects if (s := last[f["file"]]) and f["code"] not in s["codes"]]
-        for change in changes:
-            here = [fault for fault in suspects if fault["file"] == call.show(change.path)]
-            if here and change.before_known and not change.deleted:
-                old = set(map(str.strip, SourceFile(change.path, change.before or b"").lines))
-                now = await call.read(change.path)
-                new += [fault for fault in here if now.line(fault["line"]).strip() not in old]
+        now = await call.changes.snapshot(call)
+        deleted = [file for file in head.differing(now) if not now.get(file)]
+        for file in sorted({fault["file"] for fault in suspects} & head.differing(now)):
+            # A file that HEAD lacks may be one of its files, moved.
+            sources = [file] if head.get(file) else deleted
+            before = [await call.changes.content(call, head, source) for source in sources]
+            if None not in before:
+                old = {
+                    line.strip() for data in before for line in SourceFile("", data or b"").lines
+                }
+                text = await call.read(call.locate(file))
+                here = (fault for fault in suspects if fault["file"] == file)
+                new += [fault for fault in here if text.line(fault["line"]).strip() not in old]
     return new
 
 
@@ -191,7 +212,7 @@ def _document(call: Call, verdict: Verdict, faults: Sequence[Fault]) -> dict[str
     counts = Counter((fault["code"], fault["severity"]) for fault in faults)
     return {
         "file": verdict.file,
-        "language": servers_of(call).language_of(call, verdict.path),
+        "language": call.servers.language_of(call, verdict.path),
         "errors": len(errors(faults)),
         "warnings": len(faults) - len(errors(faults)),
         "codes": [{"code": c, "severity": s, "count": n} for (c, s), n in sorted(counts.items())],

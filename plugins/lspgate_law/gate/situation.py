@@ -41,9 +41,15 @@ class Situation:
     def andon(self) -> bool:
         return bool(self.andon_errors or self.refusals)
 
-    def denial(self, why: str, faults: Sequence[Fault], *lines: str) -> Denial:
+    def denial(
+        self, why: str, faults: Sequence[Fault], *lines: str, listed: Sequence[str] = ()
+    ) -> Denial:
         context = agent_context(faults, self.refusals, self.seq)
-        found = [*listing(faults, SHOWN), *refusal_lines(self.refusals), *repair_lines(context)]
+        found = [
+            *(listed or listing(faults, SHOWN)),
+            *refusal_lines(self.refusals),
+            *repair_lines(context),
+        ]
         data = {**context, "why": why, "blocking_files": sorted({f["file"] for f in faults})}
         return Denial("\n".join([lines[0], *found, *lines[1:]]), data)
 

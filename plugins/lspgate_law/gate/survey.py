@@ -11,7 +11,7 @@ from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.conformance import Standing, Vector, by_faults, by_refusals, merge, spelled
 from lspgate_law.gate.contents import content_hashes
 from lspgate_law.gate.faults import charges_of, errors, summary
-from lspgate_law.gate.inspection import Inspection, git_stamp, inspect_changes, inspect_paths
+from lspgate_law.gate.inspection import Inspection, inspect_changes, inspect_paths
 from lspgate_law.gate.intake import catch_up
 from lspgate_law.law import Law
 from lspgate_law.mesh.state import MESH, WORKSPACE, Fault, State
@@ -51,11 +51,12 @@ async def survey(law: Law, call: Call, base: str | None = None, everything: bool
     everything |= base is None and call.config.table(LAW).judge == "all"
     state, trouble = await _state(law, call)
     outside = await _outside_standings(law, call)
-    journal, env = await call.journal(), call.caller.env
     key: Hashable = (
-        *(journal, journal.cursor, await git_stamp(call, base), base, everything, call.config),
-        *(call.account, call.place.key, env.get("PATH"), call.place.caller_venv),
-        *(law.laws.upkeep, law.run(call), *outside),
+        await _basis(call, base, everything),
+        call.account,
+        law.laws.upkeep,
+        law.run(call),
+        *outside,
     )
     if trouble is None and law.memory.get("survey key") == (key, law.head):
         known: Survey = law.memory["survey"]
@@ -103,6 +104,16 @@ async def survey_path(law: Law, call: Call, path: str) -> Survey:
     return (
         found if trouble else replace(found, seq=law.seq, receipt_id=law.last_receipt_id("flush"))
     )
+
+
+async def _basis(call: Call, base: str | None, everything: bool) -> Hashable:
+    """Equal for as long as an inspection would give the same."""
+    journal = await call.journal()
+    try:
+        baseline = None if everything else await call.changes.merge_base(call, base or "HEAD")
+    except Failure:
+        return object()  # The inspection meets the same failure, and tells of it.
+    return journal, journal.cursor, base, baseline, await call.servers.environment(call)
 
 
 async def _state(law: Law, call: Call) -> tuple[State, Failure | None]:

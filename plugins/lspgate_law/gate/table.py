@@ -1,13 +1,16 @@
 """The gate's rulings: what stays admitted under the andon, and what no agent may ever do."""
 
+import re
 from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from lspgate.api import Attempt, Call, Denial, Failure, Notice, counted
 from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.gate import limits, shell
 from lspgate_law.gate.context import refusal_lines
-from lspgate_law.gate.faults import listing, shortened, summary
+from lspgate_law.gate.faults import diagnostics, listing, shortened, summary
+from lspgate_law.gate.intake import author_name
 from lspgate_law.gate.situation import SHOWN, Situation, assess, in_doubt
 from lspgate_law.law import Law
 from lspgate_law.mesh.state import MESH, WORKSPACE, conversation_holder
@@ -15,6 +18,8 @@ from lspgate_law.registry import law_of
 from lspgate_law.settings import LAW
 
 Ruling = Denial | Notice | None
+
+_UNKNOWN = "lspgate's gate is unknown, not clear."
 
 
 async def rule_on(call: Call, attempt: Attempt) -> Ruling:
@@ -50,7 +55,7 @@ async def _rule_on(call: Call, attempt: Attempt) -> Ruling:
     if attempt.kind == "action" or (attempt.name in call.host.actions and attempt.kind == "edit"):
         return await _own_action(call, attempt)
     if attempt.kind == "stop":
-        return await _stop(law_of(call), call)
+        return await _stop(law_of(call), call, attempt)
     if attempt.kind == "read" or (attempt.kind == "other" and attempt.effect == "read"):
         return None
     return await _agents_tool(call, attempt)
@@ -88,7 +93,7 @@ async def _own_action(call: Call, attempt: Attempt) -> Ruling:
 
 async def _agents_tool(call: Call, attempt: Attempt) -> Ruling:
     settings = call.config.table(LAW)
-    now = await assess(law_of(call), call, _holder(call))
+    now = await assess(law_of(call), call, _holder(call, attempt))
     stopped = now.andon and settings.andon == "deny"
     if not (stopped or now.doubt) or await _is_way_out(call, attempt, now):
         return _unknown(now, False)
@@ -131,24 +136,30 @@ async def _is_way_out(call: Call, attempt: Attempt, now: Situation) -> bool:
     return bool(paths) and all(call.show(path) in now.blocking_files for path in paths)
 
 
-async def _stop(law: Law, call: Call) -> Ruling:
+async def _stop(law: Law, call: Call, attempt: Attempt) -> Ruling:
     """Refused for the conversation's own errors, and only once for each set of them."""
-    holder, strict = _holder(call), call.config.table(LAW).strict
+    holder, strict = _holder(call, attempt), call.config.table(LAW).strict
     now = await assess(law, call, holder)
+    if attempt.unchecked:
+        now = replace(now, doubt="\n".join(filter(None, [now.doubt, *attempt.unchecked])))
     grounds = sorted((f["file"], f["code"], f["message"]) for f in now.errors)
-    mark = fingerprint(grounds or now.doubt)[:32]
+    # Without its numbers, which move while a check goes on.
+    mark = fingerprint(grounds or (now.doubt and re.sub(r"Checked .*|\d", "", now.doubt)))[:32]
     # Also in memory, or a record that cannot be written would hold the agent in a loop.
     refused: set[str] = law.memory.setdefault(f"stops {holder}", set())
     is_repeat = mark in refused or mark in law.log.state.stops.get(holder, ())
     errors = counted(len(now.errors), "error")
+    found = await call.changes.describe(call, diagnostics(now.errors), SHOWN) if now.errors else []
+    doubts = [f"{_UNKNOWN} {now.doubt}"] if now.doubt else []
     ruling: Ruling
     if now.errors and not is_repeat:
         head = f"Your changes left {errors}. Fix that before you finish."
         way = "If you cannot, or you only want to ask something, say so and stop again."
-        ruling = now.denial("own errors", now.errors, head, way)
+        ruling = now.denial("own errors", now.errors, head, *doubts, way, listed=found)
     elif now.errors:
-        lines = [f"The agent stopped with {errors} of its own:", *listing(now.errors, SHOWN)]
-        ruling = Notice("\n".join(lines))
+        ruling = Notice(
+            "\n".join([f"The agent stopped with {errors} of its own:", *found, *doubts])
+        )
     elif now.doubt:
         ruling = _unknown(now, strict and not is_repeat)
     elif now.lapsed or now.refusals:
@@ -168,7 +179,8 @@ async def _stop(law: Law, call: Call) -> Ruling:
         outcome = "passed"
         del law.memory[f"stops {holder}"]
     facts = {**summary(now.errors), "set": mark}
-    law.witness(law.event(call, "stop", outcome=outcome, facts=facts))
+    author = author_name(call, attempt.agent)
+    law.witness(law.event(call, "stop", conversation=author, outcome=outcome, facts=facts))
     return ruling
 
 
@@ -178,7 +190,7 @@ def _unknown(now: Situation, deny: bool) -> Ruling:
     if deny:
         head = f"The gate cannot be evaluated, which strict mode denies. {now.doubt}"
         return now.denial("unknown", (), head, "If you cannot mend that, tell the person.")
-    return Notice(f"lspgate's gate is unknown, not clear. {now.doubt}")
+    return Notice(f"{_UNKNOWN} {now.doubt}")
 
 
 def _has_read_only_model(call: Call) -> bool:
@@ -187,5 +199,5 @@ def _has_read_only_model(call: Call) -> bool:
     return model is not None and any(fnmatchcase(model.lower(), p.lower()) for p in patterns)
 
 
-def _holder(call: Call) -> str:
-    return conversation_holder(call.account.name, call.conversation.id)
+def _holder(call: Call, attempt: Attempt) -> str:
+    return conversation_holder(call.account.name, author_name(call, attempt.agent))

@@ -40,8 +40,6 @@ class Fault(TypedDict):
     """Its file changed unchecked. It blocks nothing until a verdict confirms it."""
     rivals: NotRequired[int]
     """How many with this code in the file were not the holder's."""
-    told_in: NotRequired[str]
-    """The run of the conversation that was last told of it."""
 
 
 class Charge(TypedDict):

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from lspgate.api import Attempt, Call, Denial, Failure, FileChange, Judgement, Result, counted
+from lspgate.api import Attempt, Call, Denial, Failure, Result, Snapshot, counted
 from lspgate_law.repairs.journal import commit, exclusively, recover
 from lspgate_law.repairs.plans import Transaction, load_transaction
 from lspgate_law.repairs.schemas import Choice
-from lspgate_law.repairs.staging import Rewrite, admit, refusal, rewrite
+from lspgate_law.repairs.staging import admit, refusal, rewrite
 from lspgate_paths import POSIX
 
 _SHOWN_FINDINGS = 20
@@ -20,9 +21,12 @@ async def apply(call: Call, params: Choice) -> Result:
     ruling = await call.host.ask_gate(call, Attempt("edit", "repair.apply", "write", paths))
     if isinstance(ruling, Denial):
         raise Failure("gate", ruling.message, **ruling.data)
+    before = None
+    with suppress(Failure):  # The check afterwards then says that it could not be made.
+        before = await call.changes.snapshot(call)
     # A caller who gives up must not leave the files half written.
-    rewrites, receipt_id = await asyncio.shield(_write(call, params, transaction, paths))
-    checked = await _check(call.renewed(), rewrites)
+    receipt_id = await asyncio.shield(_write(call, params, transaction, paths))
+    checked = await _check(call.renewed(), before, [each.file for each in transaction.files])
     text = (
         f"Applied: {transaction.title.rstrip('.')} ({transaction.size()}).\nReceipt: {receipt_id}"
     )
@@ -35,9 +39,7 @@ async def apply(call: Call, params: Choice) -> Result:
     return replace(checked, text=f"{text}\n{checked.text}", data=data | checked.data)
 
 
-async def _write(
-    call: Call, params: Choice, transaction: Transaction, paths: Sequence[str]
-) -> tuple[list[Rewrite], str]:
+async def _write(call: Call, params: Choice, transaction: Transaction, paths: Sequence[str]) -> str:
     async with exclusively(call):
         await recover(call)
         rewrites = []
@@ -61,7 +63,7 @@ async def _write(
             "codes": [transaction.code] if transaction.code else [],
             "before": {each.file: each.before for each in transaction.files},
         }
-        return rewrites, await commit(call, rewrites, facts)
+        return await commit(call, rewrites, facts)
 
 
 async def _read_only(call: Call, paths: Sequence[str]) -> list[str]:
@@ -73,12 +75,14 @@ async def _read_only(call: Call, paths: Sequence[str]) -> list[str]:
     return done.stdout.decode(errors="replace").splitlines()
 
 
-async def _check(call: Call, rewrites: Sequence[Rewrite]) -> Result:
+async def _check(call: Call, before: Snapshot | None, files: Sequence[str]) -> Result:
     """Fresh diagnostics. Whatever happens here, the repair has been applied."""
-    changes = [FileChange(each.before.path, each.before.data) for each in rewrites]
-    [judge] = call.host.collect("lspgate_judge")
     try:
-        judgement: Judgement = await judge.judge(call, changes)
+        now = await call.changes.snapshot(call)
+        if before is None or not all(map(now.get, files)):
+            raise Failure("incomplete", "Not all of them have a known past. Run `lspgate check`.")
+        baseline = now.with_ids({file: before.get(file) for file in files})
+        judgement = await call.changes.judge(call, baseline)
     except Failure as failure:
         text = f"The files could not be checked afterwards: {failure.message}"
         return Result(text=text, data={"new_diagnostics": [], "checked": False})

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from lspgate.api import Call, Failure, Store, counted
-from lspgate_law.registry import jurisdiction
 from lspgate_law.repairs.edits import Edit
 
 PLAN_ID = r"^plan-[0-9a-f]{12}$"
@@ -61,7 +60,7 @@ class Transaction:
 
 def folder_of(call: Call) -> Path:
     """Holds the plans and the crash journal of the call's workspace and place."""
-    return _folder(call.host.folders.state, *jurisdiction(call))
+    return _folder(call.host.folders.state, *call.site)
 
 
 @lru_cache(maxsize=64)

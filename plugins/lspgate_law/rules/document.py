@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Literal
 
-from lspgate_law.rules.grammars import BY_EXTENSION
+from lspgate.api.grammars import BY_EXTENSION
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from lspgate.api.grammars import reads
 from lspgate_law.rules.document import Document
 from lspgate_law.rules.globs import matcher
-from lspgate_law.rules.grammars import reads
 from lspgate_law.rules.linear import regex
 from lspgate_law.rules.model import Hit, Matcher
 from lspgate_law.rules.packs import RuleTable

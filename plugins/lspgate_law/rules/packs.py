@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from lspgate.api import Severity, Table, explain
-from lspgate_law.rules.grammars import GRAMMARS
+from lspgate.api.grammars import GRAMMARS
 from lspgate_law.rules.model import Pack, Rule
 
 FOLDER = ".lspgate/rules"

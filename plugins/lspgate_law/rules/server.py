@@ -9,10 +9,10 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from lspgate.api import VERSION
+from lspgate.api.grammars import GRAMMARS
 from lspgate_law.rules.book import Rulebook
 from lspgate_law.rules.document import Document
 from lspgate_law.rules.globs import matcher
-from lspgate_law.rules.grammars import GRAMMARS
 from lspgate_law.rules.model import Hit, Pack
 from lspgate_law.rules.packs import broken_pack, parse_pack
 from lspgate_law.settings import LawSettings

@@ -3,8 +3,8 @@
 import re
 import tomllib
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
-from functools import cache, lru_cache
+from fnmatch import fnmatchcase, translate
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Annotated, Any, Literal
 
@@ -179,6 +179,28 @@ class Catalog:
 
     def is_code(self, name: str) -> bool:
         return any(not record.data for record in self.claimants(name))
+
+    def language_of_code(self, name: str) -> str | None:
+        return next((r.language or r.id for r in self.claimants(name) if not r.data), None)
+
+    def needs_disk(self, name: str) -> bool:
+        return any(record.reads_disk for record in self.claimants(name))
+
+    def configures(self, name: str) -> frozenset[str]:
+        anyone, patterns = self._configuration
+        if not anyone.match(name):
+            return frozenset()
+        return frozenset(language for pattern, language in patterns if fnmatchcase(name, pattern))
+
+    @cached_property
+    def _configuration(self) -> tuple[re.Pattern[str], set[tuple[str, str]]]:
+        patterns = {
+            (sign.partition(":")[0], r.language or r.id)
+            for r in self.records.values()
+            if not r.data
+            for sign in (*r.restart_on, *r.chosen_by, *r.root_markers, *r.workspace_markers)
+        }
+        return re.compile("|".join(translate(pattern) for pattern, _ in patterns)), patterns
 
     def listed(self, name: str) -> list[ServerRecord] | None:
         """The servers that `[languages]` names for a file, if it names any."""

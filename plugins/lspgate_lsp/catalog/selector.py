@@ -44,6 +44,8 @@ class Selector:
         self._memories: WeakKeyDictionary[Journal, dict[tuple[Any, ...], _Memory]]
         self._memories = WeakKeyDictionary()
         self.auto_installs = AutoInstalls()
+        self.generation = 0
+        """Counts the times that all choices were forgotten, as after an install."""
 
     async def select(self, call: Call, path: str) -> Selection:
         """The servers for an admitted file. Raises `Failure` where none could serve it."""
@@ -88,3 +90,4 @@ class Selector:
 
     def forget(self) -> None:
         self._memories.clear()
+        self.generation += 1

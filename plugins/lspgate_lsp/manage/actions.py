@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from lspgate.api import Action, Command, Params
-from lspgate_lsp.after_edit.dependents import Finder
 from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.manage import control
 from lspgate_lsp.manage.control import Logs, ServerId, describe
@@ -14,7 +13,7 @@ from lspgate_lsp.manage.installer import Installer, ServerIds
 __all__ = ["describe", "manage_actions"]
 
 
-def manage_actions(fleet: Fleet, dependents: Finder) -> list[Action[Any]]:
+def manage_actions(fleet: Fleet) -> list[Action[Any]]:
     installer = Installer(fleet)
     return [
         Action(
@@ -81,7 +80,7 @@ def manage_actions(fleet: Fleet, dependents: Finder) -> list[Action[Any]]:
             "server.warm",
             "Start the servers of the workspace's main languages, without waiting for them.",
             Params,
-            partial(control.warm, fleet, dependents),
+            partial(control.warm, fleet),
         ),
         Action(
             "doctor",

@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import Field
 
 from lspgate.api import Call, Failure, Params, Result, counted
-from lspgate_lsp.after_edit.dependents import Finder
 from lspgate_lsp.catalog.installs import home_of
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
@@ -123,7 +122,7 @@ async def logs(fleet: Fleet, call: Call, params: Logs) -> Result:
     return Result(text="\n".join(lines) or nothing, data={"logs": rows})
 
 
-async def warm(fleet: Fleet, dependents: Finder, call: Call, _: Params) -> Result:
+async def warm(fleet: Fleet, call: Call, _: Params) -> Result:
     async def load(sample: str, launch: Launch) -> None:
         with suppress(Failure):
             # A first verdict makes the server read the project and its libraries.
@@ -134,12 +133,7 @@ async def warm(fleet: Fleet, dependents: Finder, call: Call, _: Params) -> Resul
             projects = (await fleet.main_selections(call))[:_WARMED_PROJECTS]
             await all_of([load(path, one) for path, found in projects for one in found.launches])
 
-    async def index() -> None:
-        with suppress(Failure):
-            await dependents.index(call, call.place.root)
-
     call.conversation.start(load_all())
-    call.conversation.start(index())
     return Result()
 
 

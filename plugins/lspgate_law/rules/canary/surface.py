@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from lspgate.api.grammars import JAVASCRIPT
 from lspgate_law.rules.canary.catalog import SURFACE
 from lspgate_law.rules.canary.manifests import Reader, reader_for
 from lspgate_law.rules.document import Document
-from lspgate_law.rules.grammars import JAVASCRIPT
 from lspgate_law.rules.linear import regex
 from lspgate_law.rules.model import Hit
 

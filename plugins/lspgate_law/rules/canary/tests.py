@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from lspgate.api.grammars import JAVASCRIPT
 from lspgate_law.rules.canary.catalog import TEST
 from lspgate_law.rules.document import Document
-from lspgate_law.rules.grammars import JAVASCRIPT
 from lspgate_law.rules.linear import regex
 from lspgate_law.rules.model import Hit
 

@@ -1,0 +1,1 @@
+"""What changed in a workspace, whose change it was, and what it broke."""

@@ -1,0 +1,1 @@
+"""Verdicts for any snapshot: from the cache, through overlays, or from a replica."""

@@ -1,0 +1,170 @@
+"""Which of the present findings some runs of changes brought. Blame is computed, never stored:
+
+(findings now - findings at the start) & the union over the runs of (after - before)
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from lspgate.api import Diagnostic, Failure, Finding, Snapshot, SourceFile, Verdict
+from lspgate.api.changes import LINK
+from lspgate_changes.baselines.reports import Reports
+from lspgate_changes.blame.comparison import Comparison, Findings, findings_of
+from lspgate_changes.history.log import Run
+
+_FIRST_BATCH, _LARGEST_BATCH = 8, 64
+
+
+def batches(paths: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Small at first, so that the likeliest errors are soon known."""
+    start, size = 0, _FIRST_BATCH
+    while start < len(paths):
+        yield paths[start : start + size]
+        start, size = start + size, min(2 * size, _LARGEST_BATCH)
+
+
+class Assessment:
+    def __init__(
+        self, reports: Reports, start: Snapshot, runs: Sequence[Run], now: Snapshot
+    ) -> None:
+        self._reports = reports
+        self._call = reports.moment.call
+        self._start, self._runs, self._now = start, runs, now
+        self._comparisons: dict[tuple[Snapshot, Snapshot], Comparison] = {}
+        self.changed = {path for run in runs for path in run.before.differing(run.after)}
+        self.doubts: dict[Diagnostic, str] = {}
+        """Why each finding that may be older has no baseline."""
+
+    def checkable(self, paths: Collection[str]) -> list[str]:
+        """Those that are files now."""
+        return [path for path in paths if not (self._now.get(path) or LINK).startswith(LINK)]
+
+    async def scope(self) -> list[str]:
+        """Every file that can hold such a finding, the likeliest first."""
+        call, graph = self._call, self._reports.graph
+        paths: dict[str, None] = {}
+        for run in reversed(self._runs):
+            affected = (await graph.impact(call, run.before, run.after)).files()
+            paths |= dict.fromkeys([*affected, *await self._moved_on(run.after, affected)])
+        if [(run.before, run.after) for run in self._runs] != [(self._start, self._now)]:
+            overall = await graph.impact(call, self._start, self._now)
+            paths = {path: None for path in paths if path in overall}
+        return self.checkable(paths)
+
+    async def verdicts(self, paths: Sequence[str]) -> list[Verdict]:
+        """The present ones, with all sources. Other plugins hear of each that is news."""
+        call, published = self._call, self._reports.workspace.published
+        served = await self._reports.present(self._now, paths)
+        verdicts, news = [], []
+        for path in paths:
+            basis, verdict = published.get(path, (None, served[path]))
+            if basis is not served[path] or path in self.changed:
+                verdict, old = await self._with_other_parts(served[path]), verdict
+                news += [verdict] if basis is None or verdict != old else []
+                published[path] = served[path], verdict
+            # What no project includes cannot be broken from outside.
+            is_apart = any(gap.data.get("outside_project") for gap in verdict.gaps)
+            verdicts.append(
+                replace(verdict, parts=()) if is_apart and path not in self.changed else verdict
+            )
+        if news:
+            await call.host.notify("lspgate_verdicts", call=call.renewed(), verdicts=news)
+        return verdicts
+
+    async def brought(self, verdicts: Sequence[Verdict]) -> list[Finding]:
+        """The findings of these present verdicts that the runs brought."""
+        present = {verdict.file: findings_of(verdict) for verdict in verdicts}
+        since = await self.between(self._start, self._now).trace(present)
+        suspects = [f for own in present.values() for f in own if f.diagnostic not in since.earlier]
+        brought: dict[Diagnostic, Finding] = {}
+        proved: set[Diagnostic] = set()
+        for run in reversed(self._runs):
+            unproved = [f for f in suspects if f.diagnostic not in proved]
+            if not unproved:
+                break
+            files = {found.diagnostic.file for found in unproved}
+            fresh = await self._fresh_in(run, {path: present[path] for path in files})
+            for found in unproved:
+                if found.diagnostic in fresh:
+                    doubt = fresh[found.diagnostic] or since.doubts.get(found.diagnostic)
+                    self.doubts |= {found.diagnostic: doubt} if doubt else {}
+                    found = replace(found, may_be_older=bool(doubt), shared=not run.is_sure)
+                    brought[found.diagnostic] = found
+                    proved |= {found.diagnostic} if run.is_sure and not doubt else set()
+        return list(brought.values())
+
+    async def inherited(
+        self, verdicts: Sequence[Verdict], recorded: Collection[Sequence[object]]
+    ) -> list[Finding]:
+        """The findings that go back to one of these errors, which were there at the start."""
+        files = {error[0] for error in recorded}
+        present = {v.file: findings_of(v) for v in verdicts if v.file in files}
+        trace = await self.between(self._start, self._now).trace(present)
+        own: set[Diagnostic] = set()
+        for file, line, code, message in recorded:
+            there = (found.diagnostic for found in trace.baselines.get(str(file), ()))
+            alike = [d for d in there if (d.code, d.message[:200]) == (code, str(message)[:200])]
+            own.update(sorted(set(alike) - own, key=lambda d: d.line != line)[:1])
+        return [
+            f for found in present.values() for f in found if trace.earlier.get(f.diagnostic) in own
+        ]
+
+    def between(self, old: Snapshot, new: Snapshot) -> Comparison:
+        if (old, new) not in self._comparisons:
+            self._comparisons[old, new] = Comparison(self._reports, old, new)
+        return self._comparisons[old, new]
+
+    async def _fresh_in(self, run: Run, present: Findings) -> dict[Diagnostic, str | None]:
+        """Those of the present findings that one run brought, each with any doubt about that."""
+        impact = (
+            await self._reports.graph.impact(self._call, run.before, run.after)
+            if run.after != self._now
+            else None
+        )
+        if impact is not None:
+            # A file that has changed since may hold code from one that the run did affect.
+            present = {
+                p: own
+                for p, own in present.items()
+                if p in impact or run.after.get(p) != self._now.get(p)
+            }
+        then = await self.between(run.after, self._now).trace(present)
+        starts = [run.before]
+        if run.restores:
+            starts.append(await self._reports.workspace.commits.snapshot(self._call, run.restores))
+        fresh: dict[Diagnostic, str | None] = dict.fromkeys(then.earlier)
+        for start in starts:
+            files = {then.earlier[found].file for found in fresh}
+            trace = await self.between(start, run.after).trace(
+                {p: then.baselines[p] for p in files}
+            )
+            fresh = {
+                found: doubt or trace.doubts.get(then.earlier[found])
+                for found, doubt in fresh.items()
+                if then.earlier[found] not in trace.earlier
+            }
+        return fresh | then.doubts
+
+    async def _moved_on(self, after: Snapshot, paths: Sequence[str]) -> list[str]:
+        """The files to which later changes took lines of these, where those may have findings."""
+        changed = [path for path in paths if after.get(path) not in (None, self._now.get(path))]
+        known = await self._reports.cached(after, changed)
+        changed = [path for path in changed if path not in known or findings_of(known[path])]
+        return await self.between(after, self._now).moves.destinations(changed) if changed else []
+
+    async def _with_other_parts(self, verdict: Verdict) -> Verdict:
+        call, blobs = self._call, self._reports.workspace.tracker.blobs
+        if verdict.digest is None and not verdict.is_code:
+            return verdict
+        try:
+            data = blobs.at_hand(self._now.get(verdict.file))
+            if data is None:
+                data = (await call.read(await call.place.admit(verdict.path))).data
+            file = SourceFile.of_text(verdict.path, data)
+        except Failure as failure:
+            if failure.reason not in ("unreadable", "not-authorized"):
+                raise
+            return verdict
+        parts = await self._reports.other_parts(file)
+        notes = [*verdict.notes, *(note for part in parts for note in part.notes)]
+        return replace(verdict, digest=file.digest, parts=[*verdict.parts, *parts], notes=notes)

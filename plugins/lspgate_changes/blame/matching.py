@@ -1,0 +1,96 @@
+"""Following findings from one version of a file to another. It does no I/O."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from lspgate.api import Diagnostic
+from lspgate_changes.diff import changed_blocks, kept_lines
+
+WORD = re.compile(r"[^\W\d]\w*")
+_STRING = re.compile(r""""(?:\\.|[^"])*"|'(?:\\.|[^'])*'""")
+
+Key = Callable[[Diagnostic], Hashable]
+
+
+class Version(NamedTuple):
+    lines: Sequence[str]
+    findings: Sequence[Diagnostic]
+
+    def line(self, found: Diagnostic) -> str:
+        return "".join(self.lines[found.line - 1 : found.line]).strip()
+
+
+def match(
+    old: Version, new: Version, is_renamed: Callable[[str], bool] = lambda _: False
+) -> dict[Diagnostic, Diagnostic]:
+    """The old finding behind each new one that has one. Each pairs off once.
+
+    `is_renamed` tells the words that the change brings to several lines, as a rename does.
+    """
+    if not (old.findings and new.findings):
+        return {}
+    same: dict[int, int] | None = None
+    edited: dict[int, int] = {}
+    if old.lines != new.lines:
+        # Stripped, so that a line stays itself when it is indented.
+        kept = kept_lines(*([line.strip() for line in side.lines] for side in (old, new)))
+        same = {i + 1: j + 1 for i, j in kept}
+        for a, b, c, d in changed_blocks(kept, len(old.lines), len(new.lines)):
+            if b - a == d - c:
+                edited.update(zip(range(a + 1, b + 1), range(c + 1, d + 1), strict=True))
+
+    def now_at(found: Diagnostic) -> int | None:
+        return found.line if same is None else same.get(found.line)
+
+    def is_same_fault(earlier: Diagnostic, found: Diagnostic) -> bool:
+        """A name that was typed on this line alone, and is complained of, is a new mistake."""
+        typed = _names(new.line(found)) - _names(old.line(earlier))
+        told = set(WORD.findall(found.message)) - set(WORD.findall(earlier.message))
+        return bool(found.code) and all(map(is_renamed, typed & told))
+
+    pairs: dict[Diagnostic, Diagnostic] = {}
+    # From the surest sign to the weakest: a message can change while the fault stays.
+    passes: list[tuple[Key, Key]] = [
+        (lambda d: (now_at(d), d.message), lambda d: (d.line, d.message)),
+        (lambda d: (now_at(d), d.character), lambda d: (d.line, d.character)),
+        (now_at, lambda d: d.line),
+        (lambda d: (edited.get(d.line), d.message), lambda d: (d.line, d.message)),
+        (lambda d: (old.line(d), d.message), lambda d: (new.line(d), d.message)),
+        (old.line, new.line),
+    ]
+    for old_key, new_key in passes:
+        pairs |= pair_off(old.findings, new.findings, old_key, new_key, pairs)
+    # One whose line is still there was fixed. It cannot have moved to another.
+    loose = [found for found in old.findings if now_at(found) is None]
+    pairs |= pair_off(loose, new.findings, lambda d: d.message, lambda d: d.message, pairs)
+    reworded = pair_off(loose, new.findings, lambda d: edited.get(d.line), lambda d: d.line, pairs)
+    return pairs | {found: was for found, was in reworded.items() if is_same_fault(was, found)}
+
+
+def pair_off(
+    old: Sequence[Diagnostic],
+    new: Sequence[Diagnostic],
+    old_key: Key,
+    new_key: Key,
+    paired: dict[Diagnostic, Diagnostic],
+) -> dict[Diagnostic, Diagnostic]:
+    """Further pairs of one kind and one key, in order."""
+    taken = set(paired.values())
+    waiting: dict[Hashable, list[Diagnostic]] = {}
+    for found in reversed(old):
+        if found not in taken:
+            waiting.setdefault((_kind(found), old_key(found)), []).append(found)
+    return {
+        found: partners.pop()
+        for found in new
+        if found not in paired and (partners := waiting.get((_kind(found), new_key(found))))
+    }
+
+
+def _kind(found: Diagnostic) -> Hashable:
+    return found.source, found.code, found.severity
+
+
+def _names(line: str) -> set[str]:
+    return set(WORD.findall(_STRING.sub("", line)))

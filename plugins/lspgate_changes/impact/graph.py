@@ -1,0 +1,229 @@
+"""The files whose verdict can differ between two snapshots. All others are proved to keep it."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from lspgate.api import Call, FileKinds, PathChange, Snapshot, SourceFile
+from lspgate.api.changes import LINK
+from lspgate_changes.impact.compiled import C, Go, Rust
+from lspgate_changes.impact.dialect import ANY, Arrival, Dialect, Imports
+from lspgate_changes.impact.index import IGNORED, Index
+from lspgate_changes.impact.python import Python
+from lspgate_changes.impact.typescript import TypeScript
+from lspgate_changes.recent import Recent
+from lspgate_changes.tree.blobs import has_content
+from lspgate_changes.tree.reading import ancestors, name_of
+from lspgate_changes.tree.tracker import Tracker
+
+_DIALECTS = {"python": Python(), "typescript": TypeScript(), "c": C(), "go": Go(), "rust": Rust()}
+_FAMILIES = {
+    **dict.fromkeys(("svelte", "astro", "vue"), "typescript"),
+    **dict.fromkeys(("kotlin", "scala"), "java"),
+    "fsharp": "csharp",
+}
+"""Languages that import each other have one graph."""
+
+
+@dataclass
+class Impact:
+    graph: "Graph"
+    paths: dict[str, None] = field(default_factory=dict)
+    """The changed files, then the others by their distance from those."""
+    families: set[str] = field(default_factory=set)
+    """The languages of which every file is affected."""
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.paths or bool(
+            self.families and self.graph.family(path) in self.families
+        )
+
+    def files(self) -> list[str]:
+        whole = (path for family in self.families for path in sorted(self.graph.sources[family]))
+        return list(self.paths | dict.fromkeys(whole))
+
+
+class Graph:
+    def __init__(self, tracker: Tracker, kinds: FileKinds) -> None:
+        self.kinds = kinds
+        self.sources: dict[str, set[str]] = {}
+        """The present files of each language."""
+        self._tracker = tracker
+        self._snapshot = Snapshot({})
+        self._indexes: dict[str, Index] = {}
+        self._impacts: Recent[tuple[Snapshot, Snapshot], Impact] = Recent(64)
+        self._interfaces: Recent[tuple[str, str], Hashable | None] = Recent(4096)
+        self._language = lru_cache(4096)(kinds.language_of_code)
+
+    def family(self, path: str) -> str | None:
+        language = self._language(name_of(path))
+        return _FAMILIES.get(language or "", language)
+
+    async def warm(self, call: Call) -> None:
+        self._follow()
+        for family in self.sources.keys() & _DIALECTS.keys():
+            await self._index(call, family)
+
+    async def impact(self, call: Call, old: Snapshot, new: Snapshot) -> Impact:
+        if (known := self._impacts.get((old, new))) is None:
+            known = await self._spread(call, old.changes_to(new), old, new)
+            self._impacts.put((old, new), known)
+        self._follow()
+        return known
+
+    async def impact_of_writing(self, call: Call, paths: Collection[str]) -> Impact:
+        """Of files that may have held anything for a while, or that git ignores."""
+        now = self._tracker.now
+        rows = [PathChange(path, None, path, self._id(now, path)) for path in paths]
+        return await self._spread(call, rows, now, now)
+
+    def note_ignored(self, paths: Iterable[str]) -> None:
+        self._impacts.clear()
+        for path in paths:
+            self._queue(path, self._id(self._tracker.now, path))
+
+    async def _spread(
+        self, call: Call, rows: Sequence[PathChange], old: Snapshot, new: Snapshot
+    ) -> Impact:
+        impact = Impact(self, dict.fromkeys(row.new_path for row in rows))
+        self._follow()
+        families = {*self.sources, *filter(None, map(self.family, impact.paths))}
+        for family in families:
+            self.sources.setdefault(family, set())
+        for row in rows:
+            is_link = any((id or "").startswith(LINK) for id in (row.old_id, row.new_id))
+            configured = families if is_link else self.kinds.configures(name_of(row.new_path))
+            impact.families |= {_FAMILIES.get(name, name) for name in configured} & families
+        arrivals = self._arrivals(rows, old, new)
+        for family in sorted(families - impact.families):
+            if await self._spread_in(call, family, rows, arrivals, new, impact):
+                impact.families.add(family)
+        return impact
+
+    async def _spread_in(
+        self,
+        call: Call,
+        family: str,
+        rows: Sequence[PathChange],
+        arrivals: Sequence[Arrival],
+        new: Snapshot,
+        impact: Impact,
+    ) -> bool:
+        """Add a language's affected files to `impact`. True if that is all of them."""
+        own = [row for row in rows if self._is_in(family, row.new_path)]
+        if family not in _DIALECTS:
+            return bool(own)
+        dialect, changed = _DIALECTS[family], {row.new_path for row in rows}
+        keys = [k for p in changed if not self._is_in(family, p) for k in dialect.data_keys(p)]
+        for arrival in arrivals:
+            if (more := dialect.arrival_keys(arrival)) is None:
+                return True
+            keys += more
+        seeds = [row for row in own if not await self._keeps_interface(call, dialect, row)]
+        if not (seeds or keys):
+            return False
+        index, blobs = await self._index(call, family), self._tracker.blobs
+        # Where both snapshots are past ones, their files may have imported what today's do not.
+        past, moved_on = Index(dialect), new.differing(self._snapshot)
+        before = await past.read(call, blobs, {row.new_path: row.old_id for row in seeds})
+        after = await past.read(call, blobs, {row.new_path: row.new_id for row in seeds})
+        past.unread = {p: new.get(p) for p in moved_on - changed if self._is_in(family, p)}
+        await past.catch_up(call, blobs)
+        index = await self._index(call, family)
+        is_whole = False
+        for path, versions in (
+            (p, (before[p] or Imports(), after[p] or Imports())) for p in before
+        ):
+            libraries = {*versions[0].libraries} ^ {*versions[1].libraries}
+            is_whole |= any(version.is_global or version.configures for version in versions)
+            is_whole |= any(index.users(library) <= changed for library in libraries)
+            keys += [*self._keys(dialect, path), *versions[0].provides, *versions[1].provides]
+        reached = await self._mentions(call, index, arrivals, new)
+        seen = {*before, *reached}
+        keys += [key for path in reached for key in self._keys(dialect, path)]
+        keys += [ANY] if seeds else []
+        impact.paths |= dict.fromkeys(reached)
+        fired: set[str] = set()
+        for key in keys:
+            if key in fired:
+                continue
+            fired.add(key)
+            for source in (index, past):
+                for user in sorted(source.users(key) - seen):
+                    seen.add(user)
+                    if self.family(user) == family:
+                        impact.paths[user] = None
+                    is_whole |= source.files[user].is_global
+                    keys += [*self._keys(dialect, user), *source.files[user].provides]
+        return is_whole
+
+    async def _mentions(
+        self, call: Call, index: Index, arrivals: Sequence[Arrival], snapshot: Snapshot
+    ) -> list[str]:
+        words: dict[str, set[str]] = {}
+        for anchor, word in filter(None, (index.dialect.arrival_word(a.path) for a in arrivals)):
+            words.setdefault(anchor, set()).add(word)
+        reached = []
+        for anchor, wanted in words.items():
+            users = {user for key in index.dialect.keys(anchor) for user in index.users(key)}
+            files = await self._tracker.blobs.files(call, snapshot, {anchor, f"{anchor}i", *users})
+            reached += [p for p, file in files.items() if any(w in file.text for w in wanted)]
+        return sorted(reached)
+
+    async def _keeps_interface(self, call: Call, dialect: Dialect, row: PathChange) -> bool:
+        if not (has_content(row.old_id) and has_content(row.new_id)):
+            return False
+        path, ids = row.new_path, (str(row.old_id), str(row.new_id))
+        unknown = [(path, id) for id in ids if (path, id) not in self._interfaces]
+        for id, data in (await self._tracker.blobs.read(call, unknown)).items():
+            text = SourceFile(path, data).text
+            self._interfaces.put(
+                (path, id), None if "\0" in text else dialect.interface(path, text)
+            )
+        old, new = (self._interfaces.get((path, id)) for id in ids)
+        return old is not None and old == new
+
+    def _arrivals(self, rows: Sequence[PathChange], old: Snapshot, new: Snapshot) -> list[Arrival]:
+        paths = [row.new_path for row in rows if not (row.old_id and row.new_id)]
+        now, folders = self._tracker.now, self._tracker.folders
+        # A folder is in both snapshots if one of its present files is in both.
+        fleeting = old.differing(now) | new.differing(now) if paths else ()
+        lacking = (p for p in fleeting if now.get(p) and not (old.get(p) and new.get(p)))
+        counts = Counter(folder for path in lacking for folder in ancestors(path))
+        return [Arrival(p, [f for f in ancestors(p) if folders[f] <= counts[f]]) for p in paths]
+
+    def _keys(self, dialect: Dialect, path: str) -> Iterator[str]:
+        return (key for name in self._tracker.names_of(path) for key in dialect.keys(name))
+
+    def _is_in(self, family: str, path: str) -> bool:
+        return self.family(path) == family or (
+            family in _DIALECTS and _DIALECTS[family].reads(path)
+        )
+
+    def _id(self, snapshot: Snapshot, path: str) -> str | None:
+        return IGNORED if path in self._tracker.ignored else snapshot.get(path)
+
+    async def _index(self, call: Call, family: str) -> Index:
+        """Up to date on return. Only the first call reads all of the language's files."""
+        self._follow()
+        if family not in self._indexes:
+            index = self._indexes[family] = Index(_DIALECTS[family])
+            ids = {**dict(self._snapshot.items()), **dict.fromkeys(self._tracker.ignored, IGNORED)}
+            index.unread = {path: id for path, id in ids.items() if self._is_in(family, path)}
+        await self._indexes[family].catch_up(call, self._tracker.blobs)
+        return self._indexes[family]
+
+    def _follow(self) -> None:
+        old, now = self._snapshot, self._tracker.now
+        self._snapshot = now
+        for path in old.differing(now) if old is not now else ():
+            if family := self.family(path):
+                files = self.sources.setdefault(family, set())
+                (files.add if now.get(path) else files.discard)(path)
+            self._queue(path, self._id(now, path))
+
+    def _queue(self, path: str, id: str | None) -> None:
+        for family, index in self._indexes.items():
+            if self._is_in(family, path):
+                index.unread[path] = id

@@ -1,0 +1,118 @@
+"""Python's imports and interfaces."""
+
+import re
+import sys
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from lspgate_changes.impact.dialect import Arrival, Dialect, Imports
+from lspgate_changes.impact.syntax import digest_without, parse
+
+# Matched anywhere, also in strings and comments, since `try: import a` is an import too.
+_IMPORT = re.compile(
+    r"(?:\bfrom\b[ \t]*(?P<module>[\w. \t]*?)[ \t]*)?\bimport\b"
+    r"(?:[ \t]*\((?P<listed>(?:[^)#]|#.*)*+)\)|(?P<names>[\w.,* \t]*))"
+)
+_DYNAMIC = re.compile(r"""(?:import_module|__import__)\s*\(\s*(?:name\s*=\s*)?["']([\w.]+)""")
+_NAME = re.compile(r"(?:^|,)\s*(\w+(?:\s*\.\s*\w+)*)")
+_EXISTS = "?"
+"""Begins a key that only a module's coming or going answers to."""
+
+_TARGETS = ["pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"]
+_BINDERS = ["assignment", "augmented_assignment", "for_statement", "for_in_clause"]
+# What a body can declare for the outside: an attribute, or a variable further out.
+_DECLARING: dict[str, Any] = {
+    "any": [
+        {"kind": "global_statement"},
+        {"kind": "nonlocal_statement"},
+        {"kind": "ERROR"},
+        {"kind": "attribute", "inside": {"any": [{"kind": k} for k in _BINDERS], "field": "left"}},
+        {"kind": "attribute", "inside": {"any": [{"kind": k} for k in _TARGETS]}},
+        {"kind": "attribute", "inside": {"kind": "as_pattern_target", "stopBy": "end"}},
+    ]
+}
+_WANTED: dict[str, Any] = {
+    "any": [{"kind": kind} for kind in ("comment", "function_definition", "yield")] + [_DECLARING]
+}
+_STUB = re.compile(r"""pass\b|raise\b|\.\.\.|[rRuU]?["']""")
+
+
+class Python(Dialect):
+    def imports(self, path: str, text: str) -> Imports:
+        text = re.sub(r"\\\r?\n", " ", text)
+        package = _parts(path.rpartition("/")[0])
+        modules = [name.strip(".").split(".") for name in _DYNAMIC.findall(text)]
+        for line in re.finditer(r"^.*\bimport\b", text, re.MULTILINE) if "import" in text else ():
+            for found in _statements(text, line.start(), line.end()):
+                listed = re.sub(r"#.*", "", found["listed"] or found["names"] or "")
+                names = [re.sub(r"\s", "", name).split(".") for name in _NAME.findall(listed)]
+                if found["module"] is None:
+                    modules += [name[: n + 1] for name in names for n in range(len(name))]
+                    continue
+                module = re.sub(r"\s", "", found["module"])
+                dots = len(module) - len(module.lstrip("."))
+                base = package[: max(len(package) - dots + 1, 0)] if dots else []
+                base += filter(None, module.split("."))
+                modules += [base, *(base + name for name in names)]
+        needs = {".".join(module) for module in modules}
+        needs |= {_EXISTS + ".".join(m[:n]) for m in modules for n in range(1, len(m))}
+        return Imports(needs, is_global=_parts(path)[-1:] in (["__builtins__"], ["builtins"]))
+
+    def keys(self, path: str) -> Iterable[str]:
+        """Any folder may be on the search path, so each end of its dotted path is a name."""
+        parts = _parts(path)
+        return [".".join(parts[n:]) for n in range(len(parts))] or [""]
+
+    def arrival_keys(self, arrival: Arrival) -> Iterable[str] | None:
+        folder, _, name = arrival.path.rpartition("/")
+        stem, _, extension = name.partition(".")
+        is_module = extension in ("py", "pyi", "so", "pyd") or extension.endswith((".so", ".pyd"))
+        repackages = (is_module and stem == "__init__") or name == "py.typed"
+        shadows = is_module and stem in sys.stdlib_module_names and folder in ("", "src")
+        if shadows or (repackages and folder not in arrival.new_folders):
+            return None
+        paths = [*arrival.new_folders, *([f"{folder}/{stem}.py"] if is_module else [])]
+        return [mark + key for path in paths for key in self.keys(path) for mark in ("", _EXISTS)]
+
+    def arrival_word(self, path: str) -> tuple[str, str] | None:
+        """`import a` may be followed by `a.b`, and `__all__` may name a submodule."""
+        parts = _parts(path)
+        is_submodule = path.endswith((".py", ".pyi")) and len(parts) > 1
+        return ("/".join([*parts[:-1], "__init__.py"]), parts[-1]) if is_submodule else None
+
+    def interface(self, path: str, text: str) -> Hashable | None:
+        """Without comments, and without the bodies of functions that declare what they return."""
+        hidden, functions, marks = [], [], []
+        for node in parse(text, "python").find_all(**_WANTED):
+            kind = node.kind()
+            if kind == "ERROR":
+                return None
+            if kind == "function_definition":
+                functions.append(node)
+            elif kind != "comment":
+                marks.append((node.range().start.index, kind))
+            elif not re.match(r"#\s*(type|pyright|ty):", node.text()):
+                hidden.append((node, ""))
+        for function in functions:
+            if function.field("return_type") and (body := function.field("body")):
+                span = body.range()
+                inside = {kind for at, kind in marks if span.start.index <= at < span.end.index}
+                # A checker also sees whether it is a generator, and whether it is a stub.
+                if inside <= {"yield"}:
+                    steps = (n for n in body.children() if n.kind() != "comment")
+                    is_stub = all(_STUB.match(step.text()) for step in steps)
+                    hidden.append((body, body.text() if is_stub else f"<{len(inside)}>"))
+        return digest_without(text, hidden)
+
+
+def _statements(text: str, start: int, end: int) -> Iterable[re.Match[str]]:
+    """The import statements that begin in this stretch of a line."""
+    while (found := _IMPORT.search(text, start)) and found.start() < end:
+        yield found
+        start = found.end()
+
+
+def _parts(path: str) -> list[str]:
+    """A module's or a folder's dotted name from the root."""
+    parts = re.sub(r"\.pyi?$", "", path).replace("-stubs/", "/").split("/")
+    return [part for part in parts if part and part != "__init__"]

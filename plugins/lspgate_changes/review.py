@@ -1,0 +1,207 @@
+"""The background work for one author: first what it has yet to hear, then all that it owns."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from lspgate.api import Call, ChangeSet, Diagnostic, Failure, Finding, Judgement, Verdict
+from lspgate_changes.baselines.reports import Outdated, Reports
+from lspgate_changes.blame.assessment import Assessment, batches
+from lspgate_changes.history.authorship import Who, recorded
+from lspgate_changes.history.log import Entry
+from lspgate_changes.workspace import Moment, Workspace
+
+log = logging.getLogger(__name__)
+
+MAX_PASSES = 8
+RESTLESS = "The files kept changing while they were checked. Ask again once they hold still."
+
+
+@dataclass
+class Pass:
+    """What one pass over the files has found, for the snapshot at its `moment`."""
+
+    moment: Moment | None = None
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    waiting: dict[str, None] = field(default_factory=dict)
+    """The files that are known to need a check, and have had none."""
+    news: dict[str, list[Finding]] = field(default_factory=dict)
+    """For each file checked for news, what the untold changes brought."""
+    fixed: dict[str, int] = field(default_factory=dict)
+    owned: dict[str, list[Finding]] = field(default_factory=dict)
+    """For each file where it is known, what all of the author's changes may have brought."""
+    doubts: dict[Diagnostic, str] = field(default_factory=dict)
+
+
+class Review:
+    def __init__(
+        self, workspace: Workspace, call: Call, who: Who, changes: ChangeSet | None
+    ) -> None:
+        """`changes` is the last review's, which serves again if it is equal."""
+        self.who = who
+        self._workspace = workspace
+        self.members, self.entries = self._authored()
+        self.untold = workspace.log.untold(self.members)
+        since = workspace.log.since(self.untold[0] - 1) if self.untold else []
+        own = ChangeSet([r for e in since if self._is_own(e) for r in e.changes.rows], [who.key])
+        self.changes = changes if changes and changes == own else own
+        self.found = Pass()
+        self.failure: Failure | None = None
+        self.has_news = asyncio.Event()
+        """Set once all that is untold has been checked, or cannot be."""
+        self._exclusions = call.host.collect("lspgate_excluded", call=call)
+        self.is_clear = False
+        """It is complete, with no gap and no error that may be the author's."""
+        # It outlives the call, and with it the caller's terminal and timeout.
+        self.call = replace(
+            call, caller=replace(call.caller, timeout=None, progress=lambda _: None)
+        )
+        self.task = call.conversation.start(self._run())
+        self.task.add_done_callback(lambda _: self.has_news.set())
+
+    @property
+    def is_complete(self) -> bool:
+        return self.task.done() and not self.task.cancelled() and not self.failure
+
+    def counts(self, path: str) -> bool:
+        """False for a file whose findings are told, and never held against anyone."""
+        return not any(excludes(path) for excludes in self._exclusions)
+
+    def is_current(self) -> bool:
+        """Whether the author's entries are still those that it began with."""
+        return self._authored() == (self.members, self.entries)
+
+    async def outdated(self, call: Call) -> set[str]:
+        """The files whose results no longer hold."""
+        found, then = self.found, self.found.moment
+        moment = await self._workspace.look(call)
+        if then is None or moment.environment != then.environment:
+            return {*found.verdicts, *found.waiting}
+        if moment.now == then.now:
+            return set()
+        impact = await moment.graph.impact(call, then.now, moment.now)
+        return {path for path in (*found.verdicts, *found.waiting) if path in impact}
+
+    async def publish(
+        self,
+        paths: Iterable[str],
+        rest: Literal["pending", "clean", "unchecked"] = "pending",
+        new: Sequence[Finding] = (),
+    ) -> None:
+        """Tell the other plugins what is known of these files."""
+        found, call, paths = self.found, self.call.renewed(), list(paths)
+        owned = {p: [f for f in found.owned[p] if f.is_sure] for p in paths if p in found.owned}
+        verdicts = [found.verdicts[path] for path in paths]
+        judgement = Judgement(self.changes, verdicts, new, owned, rest, self.who.agent)
+        await call.host.notify("lspgate_judged", call=call, judgement=judgement)
+
+    def _is_own(self, entry: Entry) -> bool:
+        return not self.members.isdisjoint(entry.changes.authors)
+
+    def _authored(self) -> tuple[set[str], list[tuple[int, int]]]:
+        history = self._workspace.log
+        members = {self.who.key, *(author.key for author in history.members(self.who.key))}
+        own = (e for e in history.entries if not members.isdisjoint(e.changes.authors))
+        return members, [(entry.seq, len(entry.changes.authors)) for entry in own]
+
+    async def _run(self) -> None:
+        try:
+            for _ in range(MAX_PASSES):
+                try:
+                    return await self._pass()
+                except Outdated:
+                    self.call = self.call.renewed()
+                    self.has_news.clear()
+            self.failure = Failure("no-response", RESTLESS)
+        except Failure as failure:
+            self.failure = failure
+        except Exception as error:
+            log.exception("a change could not be reviewed")
+            way = "Please report it with the log that `lspgate daemon status` names."
+            self.failure = Failure("internal-error", f"{error!r}. {way}")
+
+    async def _pass(self) -> None:
+        workspace = self._workspace
+        self.found = found = Pass()
+        moment = await workspace.look(self.call)
+        history, reports, now = workspace.log, Reports(workspace, moment), moment.now
+        if workspace.tracker.now is not now:
+            raise Outdated
+        authors, untold = history.members(self.who.key), set(self.untold)
+        first = history.snapshot(now, min((a.start for a in authors), default=history.position))
+        latest = history.runs(now, self.members, lambda entry: entry.seq in untold)
+        last = history.snapshot(now, max(untold, default=history.position + 1) - 1)
+        news = Assessment(reports, latest[0].before if latest else now, latest, now)
+        whole = Assessment(reports, first, history.runs(now, self.members, self._is_own), now)
+        inherited = [error for author in authors for error in author.inherited]
+        found.moment, found.doubts = moment, whole.doubts
+
+        async def own(verdicts: Sequence[Verdict]) -> None:
+            verdicts = [verdict for verdict in verdicts if self.counts(verdict.file)]
+            brought = await whole.brought(verdicts)
+            brought += await whole.inherited(verdicts, inherited) if inherited else []
+            found.owned |= _by_file(verdicts, brought)
+
+        async def tell(paths: Sequence[str]) -> None:
+            found.waiting |= dict.fromkeys(paths)
+            for some in batches(paths):
+                verdicts = await whole.verdicts(some)
+                new = await news.brought(verdicts)
+                fixed = await news.between(last, now).fixed(verdicts)
+                # A file that has only older findings need not keep the agent waiting.
+                files = {finding.diagnostic.file for finding in new}
+                await own([v for v in verdicts if v.file in files or not v.diagnostics])
+                self._note(verdicts)
+                await self.publish(some, new=new)
+                found.news |= _by_file(verdicts, new)
+                found.fixed |= fixed
+
+        # The edited files are checked while the graph is asked which others need it.
+        edited = news.checkable(sorted(news.changed))
+        scope = asyncio.create_task(news.scope())
+        try:
+            await tell(edited)
+            await tell([path for path in await scope if path not in found.verdicts])
+        finally:
+            if not scope.cancel() and not scope.cancelled():
+                scope.exception()
+        if not found.verdicts and self.changes.rows:
+            await self.publish(())
+        self.has_news.set()
+        await asyncio.sleep(0)
+        # Errors on record go first, since they may have been fixed.
+        blocking = [error.file for error in recorded(self.call, self.who)]
+        rest = [
+            *whole.checkable([*blocking, *(error[0] for error in inherited)]),
+            *await whole.scope(),
+        ]
+        rest = [
+            path for path in dict.fromkeys(rest) if path not in found.owned and self.counts(path)
+        ]
+        found.waiting |= dict.fromkeys(rest)
+        for some in batches(rest):
+            verdicts = await whole.verdicts(some)
+            await own(verdicts)
+            self._note(verdicts)
+            await self.publish(some)
+        await self.publish(found.owned, "clean")
+        errors = (
+            f for own in found.owned.values() for f in own if f.diagnostic.severity == "error"
+        )
+        self.is_clear = not any(errors) and not any(
+            found.verdicts[path].gaps for path in found.owned
+        )
+
+    def _note(self, verdicts: Sequence[Verdict]) -> None:
+        for verdict in verdicts:
+            self.found.verdicts[verdict.file] = verdict
+            self.found.waiting.pop(verdict.file, None)
+
+
+def _by_file(verdicts: Sequence[Verdict], findings: Sequence[Finding]) -> dict[str, list[Finding]]:
+    files: dict[str, dict[Diagnostic, Finding]] = {verdict.file: {} for verdict in verdicts}
+    for found in findings:
+        files[found.diagnostic.file][found.diagnostic] = found
+    return {file: list(own.values()) for file, own in files.items()}

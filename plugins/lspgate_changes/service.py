@@ -1,0 +1,95 @@
+"""What other plugins may ask of a workspace's changes."""
+
+from collections.abc import Callable, Sequence
+
+from lspgate.api import (
+    Call,
+    ChangeSet,
+    Diagnostic,
+    Failure,
+    Judgement,
+    PathChange,
+    Snapshot,
+    Verdict,
+)
+from lspgate_changes.baselines.reports import Outdated, Reports
+from lspgate_changes.blame.assessment import Assessment, batches
+from lspgate_changes.history.log import Run
+from lspgate_changes.report import describe
+from lspgate_changes.review import MAX_PASSES, RESTLESS
+from lspgate_changes.workspace import Workspace
+from lspgate_changes.workspaces import Workspaces
+
+
+class Service:
+    """Implements `lspgate.api.Changes`."""
+
+    def __init__(self, workspaces: Workspaces) -> None:
+        self._workspaces = workspaces
+
+    async def snapshot(self, call: Call) -> Snapshot:
+        return (await self._workspaces.of(call).look(call)).now
+
+    async def merge_base(self, call: Call, ref: str = "HEAD") -> Snapshot | None:
+        workspace = self._workspaces.of(call)
+        if workspace.is_loaded and workspace.tracker.refusal:
+            await workspace.update(call, rescan=True)  # No journal tells that git has been mended.
+        await workspace.look(call)
+        if refusal := workspace.tracker.refusal:
+            raise Failure(refusal.reason, refusal.message)
+        return await workspace.commits.merge_base(call, ref)
+
+    async def content(self, call: Call, snapshot: Snapshot, file: str) -> bytes | None:
+        id = snapshot.get(file)
+        blobs = self._workspaces.of(call).tracker.blobs
+        return b"" if id is None else (await blobs.read(call, [(file, id)])).get(id)
+
+    async def judge(
+        self, call: Call, baseline: Snapshot, skip: Callable[[str], bool] = lambda _: False
+    ) -> Judgement:
+        for _ in range(MAX_PASSES):
+            try:
+                return await _judge(self._workspaces.of(call), call, baseline, skip)
+            except Outdated:
+                call = call.renewed()
+        raise Failure("no-response", RESTLESS)
+
+    async def describe(self, call: Call, found: Sequence[Diagnostic], limit: int) -> list[str]:
+        return await describe(call, found, limit)
+
+
+async def _judge(
+    workspace: Workspace, call: Call, baseline: Snapshot, skip: Callable[[str], bool]
+) -> Judgement:
+    moment = await workspace.look(call)
+    rows = await _real_changes(workspace, call, baseline.changes_to(moment.now))
+    baseline, now = moment.now.before(rows), moment.now
+    assessment = Assessment(Reports(workspace, moment), baseline, [Run(baseline, now)], now)
+    paths = [path for path in await assessment.scope() if not skip(path)]
+    verdicts: list[Verdict] = []
+    new = []
+    for some in batches(paths):
+        if len(verdicts) > len(some):
+            call.progress(f"Checked {len(verdicts):,} of {len(paths):,} affected files…")
+        verdicts += (checked := await assessment.verdicts(some))
+        new += await assessment.brought(checked)
+    later = await workspace.look(call.renewed())
+    since = await moment.graph.impact(call, now, later.now)
+    if later.environment != moment.environment or any(path in since for path in paths):
+        raise Outdated
+    return Judgement(ChangeSet(rows), verdicts, new, rest="clean")
+
+
+async def _real_changes(
+    workspace: Workspace, call: Call, rows: Sequence[PathChange]
+) -> list[PathChange]:
+    """git may keep other line ends than the disk, so a file that was only touched has a new id."""
+    blobs = workspace.tracker.blobs
+    suspects = [row for row in rows if row.old_id and b"\r\n" in (blobs.at_hand(row.new_id) or b"")]
+    old = await blobs.read(call, [(row.old_path, row.old_id) for row in suspects])
+    same = {
+        row
+        for row in suspects
+        if old.get(row.old_id or "") == (blobs.at_hand(row.new_id) or b"").replace(b"\r\n", b"\n")
+    }
+    return [row for row in rows if row not in same]

@@ -1,0 +1,1 @@
+"""Snapshots of a workspace, and the content of their files."""

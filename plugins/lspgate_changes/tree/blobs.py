@@ -1,0 +1,81 @@
+"""Files' content by id. git keeps what it has, and the private store keeps the rest."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from lspgate.api import Call, Limits, Snapshot, SourceFile
+from lspgate.api.changes import LINK, UNREAD
+from lspgate_changes.store import Store
+from lspgate_changes.tree.git import Repository
+
+_CACHED_BYTES = 2**22
+
+
+def blob_id(data: bytes) -> str:
+    """As git computes it, so that a file and a commit can be compared without reading either."""
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def has_content(id: str | None) -> bool:
+    return id is not None and not id.startswith((LINK, UNREAD))
+
+
+class Blobs:
+    def __init__(self, store: Store, repository_of: Callable[[str], Repository | None]) -> None:
+        self._store = store
+        self._repository_of = repository_of
+        self._recent: dict[str, bytes] = {}
+        self._recent_bytes = 0
+        self.limit = Limits().max_history_bytes
+        self.stored_bytes = store.blob_bytes()
+        """At least as many as the store holds."""
+
+    def put(self, data: bytes, *, is_code: bool = True) -> str:
+        """Inside a transaction."""
+        id = blob_id(data)
+        # Data leaves half of the room to code.
+        if self.stored_bytes + len(data) <= (self.limit if is_code else self.limit // 2):
+            self._store.put_blob(id, data, is_code)
+            self.stored_bytes += len(data)
+        self._remember(id, data)
+        return id
+
+    def at_hand(self, id: str | None) -> bytes | None:
+        """The content, if git need not be asked for it."""
+        if id is None or not has_content(id):
+            return None
+        return self._recent[id] if id in self._recent else self._store.blob(id)
+
+    async def read(self, call: Call, wanted: Iterable[tuple[str, str | None]]) -> dict[str, bytes]:
+        """The content for each id, given with its path. One that is lost is left out."""
+        found: dict[str, bytes] = {}
+        asked: dict[Repository, set[str]] = {}
+        for path, id in wanted:
+            if id is None or id in found or not has_content(id):
+                continue
+            if (data := self.at_hand(id)) is not None:
+                found[id] = data
+            elif repository := self._repository_of(path):
+                asked.setdefault(repository, set()).add(id)
+        for repository, ids in asked.items():
+            fetched = await repository.blobs(call, ids, call.config.limits.max_file_bytes)
+            found |= fetched
+            for id, data in fetched.items():
+                self._remember(id, data)
+        return found
+
+    async def files(
+        self, call: Call, snapshot: Snapshot, paths: Collection[str]
+    ) -> dict[str, SourceFile]:
+        """By path as shown, leaving out what is absent, lost or not text."""
+        ids: Mapping[str, str | None] = {path: snapshot.get(path) for path in paths}
+        contents = await self.read(call, ids.items())
+        texts = ((path, contents.get(id or "", b"\0")) for path, id in ids.items())
+        return {p: SourceFile(call.locate(p), data) for p, data in texts if b"\0" not in data}
+
+    def _remember(self, id: str, data: bytes) -> None:
+        if id not in self._recent and len(data) < _CACHED_BYTES // 4:
+            self._recent[id] = data
+            self._recent_bytes += len(data) + 200
+            while self._recent_bytes > _CACHED_BYTES:
+                self._recent_bytes -= len(self._recent.pop(next(iter(self._recent)))) + 200

@@ -1,0 +1,116 @@
+"""Where a repository stands, and which moves took it there."""
+
+import asyncio
+import os
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypedDict
+
+from lspgate.api import Call, Failure
+from lspgate_changes.tree.git import Repository
+
+_REFLOG_DEPTH = 500
+_MARK_DEPTH = 5
+_AUTHORED = re.compile(r"(commit|cherry-pick|revert|am)\b|.*\((continue|edit|reword)\): ")
+"""Reflog entries for a commit whose content its maker chose. All other moves are git's."""
+
+
+class GitState(TypedDict):
+    head: str | None
+    merging: str | None
+    """The commit that is being merged in."""
+    stashes: list[str]
+    reflog: list[str]
+    """Its newest entries, by which a later reading finds what has been added."""
+
+
+NO_REPOSITORY = GitState(head=None, merging=None, stashes=[], reflog=[])
+
+
+@dataclass(frozen=True)
+class Move:
+    """A step of HEAD."""
+
+    old: str | None
+    new: str
+    is_authored: bool
+    ends_merge: bool = False
+
+
+class GitStates:
+    def __init__(self) -> None:
+        self._known: dict[Repository, tuple[Hashable, GitState]] = {}
+
+    async def of(self, call: Call, repository: Repository) -> GitState:
+        stamp = _stamp(repository) if call.place.on_host else None
+        if stamp is None or self._known.get(repository, (None,))[0] != stamp:
+            self._known[repository] = stamp, await _read(call, repository)
+        return self._known[repository][1]
+
+
+async def moves(
+    call: Call, repository: Repository, old: GitState, new: GitState, began: float
+) -> list[Move]:
+    """HEAD's steps between two states, oldest first. Successive steps of git's are one."""
+    if new["head"] is None or (old["head"], old["reflog"]) == (new["head"], new["reflog"]):
+        return []
+    log, mark = await _reflog(call, repository, _REFLOG_DEPTH), old["reflog"]
+    count = next((n for n in range(len(log)) if mark and log[n : n + len(mark)] == mark), None)
+    if count == 0 or not log or (count is None and mark):
+        # The reflog is off or was cut, so only its time tells whether the commit was made here.
+        time = await repository.ask(call, "log", "--no-show-signature", "-1", "--format=%ct")
+        return [Move(old["head"], new["head"], int(time or 0) >= int(began))]
+    found: list[Move] = []
+    previous = old["head"]
+    for entry in reversed(log[:count]):
+        commit, _, subject = entry.split("\t", 2)
+        is_authored = bool(_AUTHORED.match(subject))
+        if found and not is_authored and not found[-1].is_authored:
+            previous = found.pop().old
+        found.append(Move(previous, commit, is_authored, subject.startswith("commit (merge)")))
+        previous = commit
+    return found
+
+
+async def _read(call: Call, repository: Repository) -> GitState:
+    (head, merging, stash), reflog = await asyncio.gather(
+        repository.resolve(call, ["HEAD", "MERGE_HEAD", "refs/stash"]),
+        _reflog(call, repository, _MARK_DEPTH),
+    )
+    stashes = await repository.ask(call, "rev-list", "-g", "refs/stash") if stash else None
+    # A squashed merge leaves its commit only in the message that it prepares.
+    with suppress(Failure):
+        path = call.place.rules.join(repository.own_folder, "SQUASH_MSG")
+        squashed = re.search(rb"^commit ([0-9a-f]{40,})", await call.place.read(path, 2**19), re.M)
+        merging = merging or (squashed[1].decode() if squashed else None)
+    return GitState(
+        head=head, merging=merging, stashes=(stashes or b"").decode().split(), reflog=reflog
+    )
+
+
+async def _reflog(call: Call, repository: Repository, depth: int) -> list[str]:
+    form = ("--no-show-signature", "--date=raw", "--format=%H%x09%gd%x09%gs")
+    return await repository.fields(call, "log", "-g", "-z", f"-{depth}", *form, "HEAD", "--")
+
+
+def _stamp(repository: Repository) -> Hashable:
+    """Differs when the state may. It takes a fiftieth of the time of running git."""
+    own, common = repository.own_folder, repository.common_folder
+    head = ""
+    with suppress(OSError, ValueError), open(f"{own}/HEAD") as file:
+        head = file.read().strip()
+    names = [f"{own}/{name}" for name in ("logs/HEAD", "MERGE_HEAD", "SQUASH_MSG")]
+    names += [
+        f"{common}/{n}" for n in (head.removeprefix("ref: "), "packed-refs", "logs/refs/stash")
+    ]
+    names += [f"{folder}/reftable/tables.list" for folder in (own, common)]
+    return head, *map(_status, names)
+
+
+def _status(path: str) -> Hashable:
+    with suppress(OSError, ValueError):
+        status = os.stat(path)
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None

@@ -1,0 +1,162 @@
+"""One workspace in one place: its snapshots, its log and what is cached of both."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lspgate.api import Call, Journal, Snapshot, Verdict
+from lspgate_changes.baselines.cache import Cache
+from lspgate_changes.baselines.replicas import ReplicaSlot
+from lspgate_changes.history.authorship import Authorship
+from lspgate_changes.history.log import Log
+from lspgate_changes.impact.graph import Graph
+from lspgate_changes.recent import Recent
+from lspgate_changes.store import Store
+from lspgate_changes.tree.commits import Commits
+from lspgate_changes.tree.git_state import GitStates
+from lspgate_changes.tree.tracker import Tracker
+
+T = TypeVar("T")
+
+_MAX_DIFFERENCES = 2000
+_PRUNE_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The workspace as one call saw it."""
+
+    call: Call
+    now: Snapshot
+    environment: Hashable
+    """Verdicts are compared only where this is equal."""
+    graph: Graph
+    journal: Journal | None
+    cursor: int
+
+
+class Workspace:
+    # These are there once it is loaded, and are replaced when it is loaded anew.
+    tracker: Tracker
+    log: Log
+    commits: Commits
+    authorship: Authorship
+
+    def __init__(self, folder: Path) -> None:
+        self.store = Store(folder)
+        self.replica = ReplicaSlot()
+        self.published: dict[str, tuple[Verdict, Verdict]] = {}
+        """Each file's latest verdict from its servers, and with the other sources added."""
+        self.used = time.monotonic()
+        self.is_loaded = False
+        self._updates: set[asyncio.Task[Any]] = set()
+        self._states = GitStates()
+        self._caches: Recent[Hashable, Cache] = Recent(3)
+        self._graph: Graph | None = None
+        self._ignored_version = 0
+        self._pruned = 0.0, 0
+        """When, and how many bytes were left."""
+
+    async def update(
+        self, call: Call, work: Callable[[], Awaitable[T]] | None = None, rescan: bool = False
+    ) -> T | None:
+        """Log what has changed on disk, then do `work` on the log. Both are stored or neither."""
+        self.used = time.monotonic()
+        task = asyncio.create_task(self._update(call, work, rescan))
+        self._updates.add(task)
+        task.add_done_callback(self._updates.discard)
+        # Shielded, because a step that is cut off costs a scan of the whole tree.
+        return await asyncio.shield(task)
+
+    async def write(self, call: Call, work: Callable[[], object]) -> None:
+        """`update`, for work that waits for nothing."""
+
+        async def at_once() -> None:
+            work()
+
+        await self.update(call, at_once)
+
+    async def load(self, call: Call) -> None:
+        if not self.is_loaded:
+            await self.update(call)
+
+    async def look(self, call: Call) -> Moment:
+        """As of the call's last look at the journal."""
+        journal = await call.journal()
+        if not self.is_loaded or self.store.is_busy or not self.tracker.has_seen(journal):
+            await self.update(call)
+        self.used, tracker, servers = time.monotonic(), self.tracker, call.servers
+        now, cursor, kinds = tracker.now, tracker.cursor, servers.kinds(call)
+        if self._graph is None or self._graph.kinds is not kinds:
+            self._graph = Graph(tracker, kinds)
+            self._ignored_version += 1
+        graph = self._graph
+        await self._take_ignored_changes(call)
+        environment = await servers.environment(call), self._ignored_version
+        return Moment(call, now, environment, graph, tracker.journal, cursor)
+
+    def cache(self, environment: Hashable) -> Cache:
+        return self._caches.get(environment) or self._caches.put(environment, Cache())
+
+    def release(self) -> None:
+        self.store.rest()
+        if self.is_loaded:
+            self.tracker.release()
+
+    async def close(self) -> None:
+        for task in self._updates:
+            task.cancel()
+        await asyncio.gather(*self._updates, self.replica.close(), return_exceptions=True)
+        self.release()
+
+    async def _update(
+        self, call: Call, work: Callable[[], Awaitable[T]] | None, rescan: bool
+    ) -> T | None:
+        async with self.store.transaction() as must_load:
+            if must_load:
+                self._load()
+                self.is_loaded = True
+            tracker = self.tracker
+            self.log.observe(await tracker.refresh(call, call.servers.kinds(call), rescan))
+            if must_load or len(tracker.now.differences) > _MAX_DIFFERENCES:
+                tracker.rebase()
+                self._caches.clear()
+            result = await work() if work else None
+            self._prune(call.config.limits.max_history_bytes)
+            return result
+
+    def _load(self) -> None:
+        if self.is_loaded:
+            self.tracker.release()
+        self.tracker, self.log = Tracker(self.store), Log(self.store)
+        self.commits = Commits(self.tracker, self._states)
+        self.authorship = Authorship(self.log, self.tracker, self.commits, self._states)
+        self._graph = None
+
+    def _prune(self, limit: int) -> None:
+        blobs, (when, left) = self.tracker.blobs, self._pruned
+        is_filling = blobs.stored_bytes > max(limit * 3 // 4, left + limit // 20)
+        if is_filling or not when or time.monotonic() - when > _PRUNE_SECONDS:
+            self.log.prune()
+            present = {id for _, id in self.tracker.now.items()}
+            blobs.stored_bytes = self.store.prune_blobs(present, self.log.ids(), limit * 3 // 4)
+            self._pruned = time.monotonic(), blobs.stored_bytes
+
+    async def _take_ignored_changes(self, call: Call) -> None:
+        """What git ignores belongs to the environment, as far as other files can see it."""
+        tracker, graph = self.tracker, self._graph
+        assert graph is not None
+        changes, tracker.ignored_changes = tracker.ignored_changes, set()
+        if changes == set():
+            return
+        graph.note_ignored(tracker.ignored if changes is None else changes)
+        is_seen = True
+        try:
+            if changes is not None:
+                files = (await graph.impact_of_writing(call, changes)).files()
+                is_seen = any(map(tracker.now.get, files))
+        finally:
+            self._ignored_version += is_seen
