@@ -1,0 +1,143 @@
+"""Which files a change can affect. Each case names all of them."""
+
+import pytest
+
+from lspgate_changes.impact.python import Python
+from lspgate_changes.impact.typescript import TypeScript
+from lspgate_changes.workspace import Workspace
+
+LIB = "def f(x: int) -> int:\n    return x\n"
+WIDER = LIB.replace("x: int", "x: int, y: int")
+TS_LIB = "export function f(x: number): number {\n  return x;\n}\n"
+TS_WIDER = TS_LIB.replace("x: number", "x: number, y: number")
+
+
+async def affected(project, files, change):
+    project.write(files)
+    workspace = Workspace(project.state / "log")
+    call = await project.kernel.enter(project.caller())
+    before = await workspace.look(call)
+    project.write(change)
+    after = await workspace.look(call.renewed())
+    impact = await after.graph.impact(call, before.now, after.now)
+    await workspace.close()
+    return sorted(set(impact.files()) - change.keys())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import pkg.lib",
+        "import os, pkg . lib as other",
+        "import os, \\\r\n    pkg.lib",
+        "from pkg import (a,  # the (first)\n    lib)",
+        "from pkg \\\n import lib",
+        "from.lib import f",
+        "from . import lib",
+        "from ..pkg.lib import *",
+        "try: from pkg.lib import f\nexcept ImportError: pass",
+        "x = 1; import os; import lib",
+        "def g():\n\tfrom lib import f",
+        "importlib.import_module('pkg.lib')",
+        "\ufeffimport lib",
+    ],
+)
+async def test_each_way_to_import_in_python(project, text):
+    files = {"pkg/lib.py": LIB, "pkg/user.py": text, "pkg/other.py": "import library\nlib = 1"}
+    assert await affected(project, files, {"pkg/lib.py": WIDER}) == ["pkg/user.py"]
+
+
+async def test_an_interface_reaches_indirect_importers_and_a_body_none(project):
+    files = {"lib.py": LIB, "middle.py": "from lib import f", "top.py": "import middle"}
+    assert await affected(project, files, {"lib.py": WIDER}) == ["middle.py", "top.py"]
+    assert await affected(project, files, {"lib.py": LIB.replace("n x", "n x + 1")}) == []
+
+
+async def test_a_new_module_reaches_only_the_files_that_name_it(project):
+    files = {"pkg/__init__.py": "", "a.py": "import pkg.new", "b.py": "import pkg\npkg.new.f()"}
+    files |= {"c.py": "import pkg", "d.py": "from pkg.new.deep import x"}
+    assert await affected(project, files, {"pkg/new.py": ""}) == ["a.py", "b.py", "d.py"]
+
+
+@pytest.mark.parametrize("change", ["ty.toml", "pkg/__init__.py", "enum.py", "__builtins__.pyi"])
+async def test_what_reaches_every_python_file(project, change):
+    files = {"a.py": "", "pkg/b.py": "", "c.ts": "export {}"}
+    assert await affected(project, files, {change: "x = 1"}) == ["a.py", "pkg/b.py"]
+
+
+@pytest.mark.parametrize(
+    ("specifier", "manifests"),
+    [
+        ("../core/engine.js", {}),
+        ("core/engine", {}),
+        ("@core", {"tsconfig.json": '{"compilerOptions": {"paths": {"@core": ["core/engine"]}}}'}),
+        ("@x/a", {"base.json": '{"compilerOptions": {"paths": {"@x/*": ["*/engine.ts"]}}}'}),
+        ("@acme/core", {"core/package.json": '{"name": "@acme/core", "types": "engine.ts"}'}),
+        ("../core", {"core/package.json": '{"main": "./engine"}'}),
+        ("#e", {"package.json": '{"imports": {"#e": "./core/engine.ts"}}'}),
+    ],
+)
+async def test_each_way_to_import_in_typescript(project, specifier, manifests):
+    files = {"core/engine.ts": TS_LIB, "app/user.ts": f'import {{ f }} from /* */ "{specifier}";'}
+    files |= {"app/other.ts": 'import "react";\nimport "./engine";', **manifests}
+    assert await affected(project, files, {"core/engine.ts": TS_WIDER}) == ["app/user.ts"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "// export nothing\ndeclare const x: 1;",
+        "export {};\ndeclare global { const x: 1 }",
+        'import "polyfill";',
+    ],
+)
+async def test_what_reaches_every_typescript_file(project, text):
+    files = {"a.ts": "export {};", "b.ts": "export {};", "c.svelte": ""}
+    assert await affected(project, files, {"a.ts": text}) == ["b.ts", "c.svelte"]
+
+
+async def test_go_goes_by_packages_and_c_by_headers(project):
+    files = {"go.mod": "module example.test/top", "a.go": "", "b.go": "", "far/far.go": ""}
+    files |= {"use/use.go": 'import (\n\t"fmt" // (x)\n\tt "example.test/top"\n)'}
+    files |= {"a.h": "", "b.h": '# include "a.h"', "b.c": "#include <in/b.h>", "c.c": ""}
+    found = await affected(project, files, {"a.go": "package top", "a.h": "int x;"})
+    assert found == ["b.c", "b.go", "b.h", "use/use.go"]
+
+
+def python(body, head="def f(self) -> int:"):
+    return Python().interface("a.py", f"é = '😀'\n{head}\n    {body}\n    return 1\nz = 1\n")
+
+
+@pytest.mark.parametrize(
+    "body", ["x = self.a", "print('é')  # why", "import os", "self.a.append(1)", "d[self.a] = 1"]
+)
+def test_a_python_body_that_nobody_else_sees(body):
+    assert python(body) == python("y = 0") is not None
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "self.a = 1",
+        "self.a: int",
+        "x, self.a = 1, 2",
+        "for self.a in []: pass",
+        "with g() as self.a: pass",
+        "global z",
+        "yield 1",
+        "x = (",
+    ],
+)
+def test_a_python_body_that_others_see(body):
+    assert python(body) != python("y = 0")
+
+
+def test_a_body_counts_where_the_return_type_is_inferred():
+    assert python("y = 1", "def f(self):") != python("y = 0", "def f(self):")
+    declared, inferred = TS_LIB, TS_LIB.replace("): number", ")")
+    for text, is_hidden in ((declared, True), (inferred, False)):
+        old, new = (TypeScript().interface("a.ts", t) for t in (text, text.replace("n x", "n ''")))
+        assert (old == new) == is_hidden
+    assert TypeScript().interface("a.ts", f"// é\n{TS_LIB}") == TypeScript().interface(
+        "a.ts", TS_LIB
+    )
