@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from lspgate.api import Call, Diagnostic, SourceFile, counted
 from lspgate.api.grammars import BY_EXTENSION
-from lspgate_changes.impact.syntax import parse
+from lspgate_changes.impact.interfaces import parse
 from lspgate_changes.tree.reading import read_files
 
 if TYPE_CHECKING:

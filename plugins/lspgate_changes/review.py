@@ -77,7 +77,7 @@ class Review:
         """The files whose results no longer hold."""
         found, then = self.found, self.found.moment
         moment = await self._workspace.look(call)
-        if then is None or moment.environment != then.environment:
+        if then is None or moment.environment != then.environment or not self.is_current():
             return {*found.verdicts, *found.waiting}
         if moment.now == then.now:
             return set()
@@ -126,9 +126,10 @@ class Review:
         workspace = self._workspace
         self.found = found = Pass()
         moment = await workspace.look(self.call)
+        # The log is read in one go, and must be that of this moment.
+        while workspace.store.is_busy or workspace.tracker.now is not moment.now:
+            moment = await workspace.look(self.call)
         history, reports, now = workspace.log, Reports(workspace, moment), moment.now
-        if workspace.tracker.now is not now:
-            raise Outdated
         authors, untold = history.members(self.who.key), set(self.untold)
         first = history.snapshot(now, min((a.start for a in authors), default=history.position))
         latest = history.runs(now, self.members, lambda entry: entry.seq in untold)

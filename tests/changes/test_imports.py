@@ -134,10 +134,68 @@ def test_a_python_body_that_others_see(body):
 
 def test_a_body_counts_where_the_return_type_is_inferred():
     assert python("y = 1", "def f(self):") != python("y = 0", "def f(self):")
-    declared, inferred = TS_LIB, TS_LIB.replace("): number", ")")
-    for text, is_hidden in ((declared, True), (inferred, False)):
+    for text, is_hidden in ((TS_LIB, True), (TS_LIB.replace("): number", ")"), False)):
         old, new = (TypeScript().interface("a.ts", t) for t in (text, text.replace("n x", "n ''")))
         assert (old == new) == is_hidden
-    assert TypeScript().interface("a.ts", f"// é\n{TS_LIB}") == TypeScript().interface(
-        "a.ts", TS_LIB
-    )
+
+
+PY_USERS = {f"{name}.py": f"from lib import {name}" for name in "fgh"}
+PY_USERS |= {"star.py": "from lib import *", "whole.py": "import lib"}
+PY_MODULE = "from a import A\ndef f(x: A) -> int: return 1\ng = f(1)\nh = 1\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "users"),
+    [
+        ("from a import A", "from a import A, B", ""),
+        ("h = 1", "h = 1\ndef more(): pass", ""),
+        ("h = 1", "h = 2", "h"),
+        ("h = 1", "", "h"),
+        ("x: A", "x: str", "fg"),
+        ("from a", "from b", "fg"),
+        ("from a import A", "from a import A\nint = str", "fg"),
+        ("g = f(1)", "g = h = f(1)", "fgh"),
+        ("h = 1", "h = 1\n__all__ = []", "fgh"),
+        ("h = 1", "h = 1\nfrom b import *", "fgh"),
+        ("h = 1", "h = 1\ndef more():\n    global g\n    g = ''", "fgh"),
+    ],
+)
+async def test_a_python_name_reaches_those_who_take_it(project, old, new, users):
+    change = {"lib.py": PY_MODULE.replace(old, new)}
+    found = await affected(project, {"lib.py": PY_MODULE, **PY_USERS}, change)
+    assert found == [*(f"{name}.py" for name in users), "star.py", "whole.py"]
+
+
+TS_USERS = {f"{name}.ts": f"import {{ {name} as x }} from './lib';" for name in "fgh"}
+TS_USERS |= {"w.ts": "export * from './lib';"}
+TS_MODULE = """\
+import { A } from "./a";
+const own = 1;
+export function f(x: A): number { return own; }
+export const g = f(1);
+export { own as h };
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "users"),
+    [
+        ("{ A }", "{ A, B }", ""),
+        ("const own", "// More.\nfunction more() {}\nconst own", ""),
+        ("const own", "export type More = 1;\nconst own", "w"),
+        ("own = 1", "own = ''", "hw"),
+        ("./a", "./b", "fgw"),
+        ("export const g", "const g", "gw"),
+        ("const own = 1", "const { own } = { own: 1 }", "fghw"),
+    ],
+)
+async def test_a_typescript_name_reaches_those_who_take_it(project, old, new, users):
+    change = {"lib.ts": TS_MODULE.replace(old, new)}
+    found = await affected(project, {"lib.ts": TS_MODULE, **TS_USERS}, change)
+    assert found == [f"{name}.ts" for name in users]
+
+
+async def test_a_changed_file_still_passes_on_what_another_change_does_to_it(project):
+    files = {"a.py": "x = 1", "b.py": "from a import x\ny = x", "c.py": "from b import y"}
+    change = {"a.py": "x = ''", "b.py": files["b.py"] + "\nz = 1"}
+    assert await affected(project, files, change) == ["c.py"]

@@ -5,11 +5,15 @@ resolved or not, so a module that comes or goes reaches exactly the files that n
 reading errs towards too many keys, which costs a check and never a verdict.
 """
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+
+from lspgate_changes.impact.interfaces import Interface
 
 ANY = "*"
 """Every change answers to this key."""
+SOME_OF = "some of "
+"""Begins the key of a module from which a file takes only names. It then also needs `KEY.NAME`."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,6 @@ class Dialect:
         """A file and a word. The arrival reaches that file and its users, if they have the word."""
         return None
 
-    def interface(self, path: str, text: str) -> Hashable | None:
-        """Equal for two texts that no other file can tell apart. None where that is not known."""
+    def interface(self, path: str, text: str) -> Interface | None:
+        """All that other files can see of it. None where that is not known."""
         return None

@@ -1,15 +1,16 @@
 """The files whose verdict can differ between two snapshots. All others are proved to keep it."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from lspgate.api import Call, FileKinds, PathChange, Snapshot, SourceFile
 from lspgate.api.changes import LINK
 from lspgate_changes.impact.compiled import C, Go, Rust
-from lspgate_changes.impact.dialect import ANY, Arrival, Dialect, Imports
+from lspgate_changes.impact.dialect import ANY, SOME_OF, Arrival, Dialect, Imports
 from lspgate_changes.impact.index import IGNORED, Index
+from lspgate_changes.impact.interfaces import Difference, Interface, compare
 from lspgate_changes.impact.python import Python
 from lspgate_changes.impact.typescript import TypeScript
 from lspgate_changes.recent import Recent
@@ -24,6 +25,7 @@ _FAMILIES = {
     "fsharp": "csharp",
 }
 """Languages that import each other have one graph."""
+_ALL = Difference(None)
 
 
 @dataclass
@@ -53,7 +55,8 @@ class Graph:
         self._snapshot = Snapshot({})
         self._indexes: dict[str, Index] = {}
         self._impacts: Recent[tuple[Snapshot, Snapshot], Impact] = Recent(64)
-        self._interfaces: Recent[tuple[str, str], Hashable | None] = Recent(4096)
+        self._interfaces: Recent[tuple[str, str], Interface | None] = Recent(64)
+        self._differences: Recent[PathChange, Difference] = Recent(4096)
         self._language = lru_cache(4096)(kinds.language_of_code)
 
     def family(self, path: str) -> str | None:
@@ -120,7 +123,8 @@ class Graph:
             if (more := dialect.arrival_keys(arrival)) is None:
                 return True
             keys += more
-        seeds = [row for row in own if not await self._keeps_interface(call, dialect, row)]
+        differences = {row: await self._difference(call, dialect, row) for row in own}
+        seeds = [row for row in own if differences[row].names != frozenset()]
         if not (seeds or keys):
             return False
         index, blobs = await self._index(call, family), self._tracker.blobs
@@ -128,19 +132,22 @@ class Graph:
         past, moved_on = Index(dialect), new.differing(self._snapshot)
         before = await past.read(call, blobs, {row.new_path: row.old_id for row in seeds})
         after = await past.read(call, blobs, {row.new_path: row.new_id for row in seeds})
-        past.unread = {p: new.get(p) for p in moved_on - changed if self._is_in(family, p)}
+        past.unread = {p: new.get(p) for p in moved_on if self._is_in(family, p)}
         await past.catch_up(call, blobs)
         index = await self._index(call, family)
         is_whole = False
-        for path, versions in (
-            (p, (before[p] or Imports(), after[p] or Imports())) for p in before
-        ):
+        for row in seeds:
+            path, difference = row.new_path, differences[row]
+            versions = before[path] or Imports(), after[path] or Imports()
             libraries = {*versions[0].libraries} ^ {*versions[1].libraries}
             is_whole |= any(version.is_global or version.configures for version in versions)
             is_whole |= any(index.users(library) <= changed for library in libraries)
-            keys += [*self._keys(dialect, path), *versions[0].provides, *versions[1].provides]
+            keys += [
+                *self._keys(dialect, path, difference),
+                *(k for v in versions for k in v.provides),
+            ]
         reached = await self._mentions(call, index, arrivals, new)
-        seen = {*before, *reached}
+        seen = set(reached)
         keys += [key for path in reached for key in self._keys(dialect, path)]
         keys += [ANY] if seeds else []
         impact.paths |= dict.fromkeys(reached)
@@ -171,18 +178,20 @@ class Graph:
             reached += [p for p, file in files.items() if any(w in file.text for w in wanted)]
         return sorted(reached)
 
-    async def _keeps_interface(self, call: Call, dialect: Dialect, row: PathChange) -> bool:
+    async def _difference(self, call: Call, dialect: Dialect, row: PathChange) -> Difference:
         if not (has_content(row.old_id) and has_content(row.new_id)):
-            return False
-        path, ids = row.new_path, (str(row.old_id), str(row.new_id))
-        unknown = [(path, id) for id in ids if (path, id) not in self._interfaces]
-        for id, data in (await self._tracker.blobs.read(call, unknown)).items():
-            text = SourceFile(path, data).text
-            self._interfaces.put(
-                (path, id), None if "\0" in text else dialect.interface(path, text)
-            )
-        old, new = (self._interfaces.get((path, id)) for id in ids)
-        return old is not None and old == new
+            return _ALL
+        if (known := self._differences.get(row)) is None:
+            path, ids = row.new_path, (str(row.old_id), str(row.new_id))
+            unknown = [(path, id) for id in ids if self._interfaces.get((path, id)) is None]
+            for id, data in (await self._tracker.blobs.read(call, unknown)).items():
+                text = SourceFile(path, data).text
+                self._interfaces.put(
+                    (path, id), None if "\0" in text else dialect.interface(path, text)
+                )
+            known = compare(*(self._interfaces.get((path, id)) for id in ids))
+            self._differences.put(row, known)
+        return known
 
     def _arrivals(self, rows: Sequence[PathChange], old: Snapshot, new: Snapshot) -> list[Arrival]:
         paths = [row.new_path for row in rows if not (row.old_id and row.new_id)]
@@ -193,8 +202,13 @@ class Graph:
         counts = Counter(folder for path in lacking for folder in ancestors(path))
         return [Arrival(p, [f for f in ancestors(p) if folders[f] <= counts[f]]) for p in paths]
 
-    def _keys(self, dialect: Dialect, path: str) -> Iterator[str]:
-        return (key for name in self._tracker.names_of(path) for key in dialect.keys(name))
+    def _keys(self, dialect: Dialect, path: str, difference: Difference = _ALL) -> Iterator[str]:
+        for key in (key for name in self._tracker.names_of(path) for key in dialect.keys(name)):
+            yield from [key] if difference.is_exported else []
+            if difference.names is None:
+                yield SOME_OF + key
+            else:
+                yield from (f"{key}.{name}".lstrip(".") for name in difference.names)
 
     def _is_in(self, family: str, path: str) -> bool:
         return self.family(path) == family or (

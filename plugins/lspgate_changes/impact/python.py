@@ -2,11 +2,14 @@
 
 import re
 import sys
-from collections.abc import Hashable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-from lspgate_changes.impact.dialect import Arrival, Dialect, Imports
-from lspgate_changes.impact.syntax import digest_without, parse
+from lspgate_changes.impact.dialect import SOME_OF, Arrival, Dialect, Imports
+from lspgate_changes.impact.interfaces import WORD, Declaration, Interface, Visible, parse
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 
 # Matched anywhere, also in strings and comments, since `try: import a` is an import too.
 _IMPORT = re.compile(
@@ -42,6 +45,7 @@ class Python(Dialect):
         text = re.sub(r"\\\r?\n", " ", text)
         package = _parts(path.rpartition("/")[0])
         modules = [name.strip(".").split(".") for name in _DYNAMIC.findall(text)]
+        sources = set()
         for line in re.finditer(r"^.*\bimport\b", text, re.MULTILINE) if "import" in text else ():
             for found in _statements(text, line.start(), line.end()):
                 listed = re.sub(r"#.*", "", found["listed"] or found["names"] or "")
@@ -53,8 +57,9 @@ class Python(Dialect):
                 dots = len(module) - len(module.lstrip("."))
                 base = package[: max(len(package) - dots + 1, 0)] if dots else []
                 base += filter(None, module.split("."))
-                modules += [base, *(base + name for name in names)]
-        needs = {".".join(module) for module in modules}
+                modules += [base] if "*" in listed else [base + name for name in names]
+                sources.add(SOME_OF + ".".join(base))
+        needs = sources | {".".join(module) for module in modules}
         needs |= {_EXISTS + ".".join(m[:n]) for m in modules for n in range(1, len(m))}
         return Imports(needs, is_global=_parts(path)[-1:] in (["__builtins__"], ["builtins"]))
 
@@ -71,8 +76,9 @@ class Python(Dialect):
         shadows = is_module and stem in sys.stdlib_module_names and folder in ("", "src")
         if shadows or (repackages and folder not in arrival.new_folders):
             return None
+        marks = ("", _EXISTS)
         paths = [*arrival.new_folders, *([f"{folder}/{stem}.py"] if is_module else [])]
-        return [mark + key for path in paths for key in self.keys(path) for mark in ("", _EXISTS)]
+        return [mark + key for path in paths for key in self.keys(path) for mark in marks]
 
     def arrival_word(self, path: str) -> tuple[str, str] | None:
         """`import a` may be followed by `a.b`, and `__all__` may name a submodule."""
@@ -80,10 +86,10 @@ class Python(Dialect):
         is_submodule = path.endswith((".py", ".pyi")) and len(parts) > 1
         return ("/".join([*parts[:-1], "__init__.py"]), parts[-1]) if is_submodule else None
 
-    def interface(self, path: str, text: str) -> Hashable | None:
+    def interface(self, path: str, text: str) -> Interface | None:
         """Without comments, and without the bodies of functions that declare what they return."""
-        hidden, functions, marks = [], [], []
-        for node in parse(text, "python").find_all(**_WANTED):
+        root, hidden, functions, marks = parse(text, "python"), [], [], []
+        for node in root.find_all(**_WANTED):
             kind = node.kind()
             if kind == "ERROR":
                 return None
@@ -102,7 +108,33 @@ class Python(Dialect):
                     steps = (n for n in body.children() if n.kind() != "comment")
                     is_stub = all(_STUB.match(step.text()) for step in steps)
                     hidden.append((body, body.text() if is_stub else f"<{len(inside)}>"))
-        return digest_without(text, hidden)
+        visible, is_package = Visible(text, hidden), "__init__." in path
+        statements = ((node, visible.of(node)) for node in root.children())
+        return [
+            each for node, seen in statements if seen for each in _declared(node, seen, is_package)
+        ]
+
+
+def _declared(node: "SgNode", text: str, is_package: bool) -> list[Declaration]:
+    kind, inner = node.kind(), node.field("definition") or node
+    if kind in ("import_statement", "import_from_statement") and "*" not in text:
+        module = "".join(each.text() for each in node.field_children("module_name"))
+        # In a package, importing from a submodule binds that too.
+        extra = WORD.findall(module) if is_package else []
+        names = (each.text() for each in node.field_children("name"))
+        return [Declaration((*WORD.findall(name), *extra), f"{module} {name}") for name in names]
+    if kind == "expression_statement":
+        inner = node.children()[0]
+        if inner.kind() == "string":
+            return []
+        is_plain = inner.kind() == "assignment" and len(inner.find_all(kind="assignment")) == 1
+        target = inner.field("left") if is_plain and ":=" not in text else None
+    else:
+        target = inner.field("name") if inner.kind().endswith("_definition") else None
+    name = target.text() if target and target.kind() == "identifier" else "__"
+    # A module's dunder names, such as `__all__`, speak of all of it.
+    is_simple = not name.startswith("__") and not re.search(r"\bglobal\b", text)
+    return [Declaration((name,) if is_simple else (), text)]
 
 
 def _statements(text: str, start: int, end: int) -> Iterable[re.Match[str]]:

@@ -6,15 +6,21 @@ and by its package; a `tsconfig.json` or `package.json` leads from such a packag
 
 import posixpath
 import re
-from collections.abc import Hashable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from lspgate.api.grammars import BY_EXTENSION
-from lspgate_changes.impact.dialect import ANY, UNKNOWN, Dialect, Imports
-from lspgate_changes.impact.syntax import digest_without, parse
+from lspgate_changes.impact.dialect import ANY, SOME_OF, UNKNOWN, Dialect, Imports
+from lspgate_changes.impact.interfaces import WORD, Declaration, Interface, Visible, parse
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 
 _GAP = r"(?:\s|/\*.*?\*/|//[^\n]*\n)*+"
 _SPECIFIER = re.compile(rf"""\b(?:from|import|require){_GAP}\(?{_GAP}["'`]([^"'`\n]+)""", re.DOTALL)
+_NAMED = re.compile(
+    r"""\b(?:import|export)\s+(?:type\s+)?\{([\w$\s,]*)\}\s*from\s*["']([^"'\n]+)"""
+)
 _REFERENCE = re.compile(r"""///\s*<reference\s+(\w+)\s*=\s*["']([^"']+)|@jsxImportSource\s+(\S+)""")
 _NO_CODE = re.compile(
     r"""/\*.*?\*/|//[^\n]*|`(?:\\.|[^`])*+`|"(?:\\.|[^"\n])*+"|'(?:\\.|[^'\n])*+'""", re.DOTALL
@@ -39,16 +45,19 @@ class TypeScript(Dialect):
     def imports(self, path: str, text: str) -> Imports:
         if path.endswith(".json"):
             return _manifest(path, text)
-        specifiers, folder = _SPECIFIER.findall(text), posixpath.dirname(path)
-        references = _REFERENCE.findall(text)
-        specifiers += [f"./{to}" if kind == "path" else to or jsx for kind, to, jsx in references]
+        references, folder = _REFERENCE.findall(text), posixpath.dirname(path)
+        whole = _SPECIFIER.findall(_NAMED.sub("'", text))
+        whole += [f"./{to}" if kind == "path" else to or jsx for kind, to, jsx in references]
         needs, libraries = set(), {f"reference:{reference}" for reference in references}
-        for specifier in specifiers:
+        for names, specifier in (*_NAMED.findall(text), *((None, name) for name in whole)):
             if re.match(r"\.\.?(/|$)", specifier):
-                needs.add(_path_key(posixpath.normpath(posixpath.join(folder, specifier))))
+                key = _path_key(posixpath.normpath(posixpath.join(folder, specifier)))
             else:
-                needs |= {_BARE, _stem(specifier), *_package_keys(specifier)}
+                key = _stem(specifier)
+                needs |= {_BARE, *_package_keys(specifier)}
                 libraries.add(f"library:{specifier}")
+            needs.add(key if names is None else SOME_OF + key)
+            needs |= {f"{key}.{name}" for name in WORD.findall(names or "")}
         return Imports(needs | libraries, (), _is_global(path, text), libraries)
 
     def keys(self, path: str) -> Iterable[str]:
@@ -56,7 +65,7 @@ class TypeScript(Dialect):
         own = [path, folder] if _stem(path) in ("index", "package") else [path]
         return [key for name in own for key in (_path_key(name), _stem(name))]
 
-    def interface(self, path: str, text: str) -> Hashable | None:
+    def interface(self, path: str, text: str) -> Interface | None:
         """Without comments, and without the bodies of functions that declare what they return.
 
         In JavaScript both can declare types.
@@ -64,8 +73,8 @@ class TypeScript(Dialect):
         grammar = BY_EXTENSION.get(path.rpartition(".")[2])
         if grammar not in ("typescript", "tsx"):
             return None
-        hidden = []
-        for node in parse(text, grammar).find_all(**_WANTED):
+        root, hidden = parse(text, grammar), []
+        for node in root.find_all(**_WANTED):
             if node.kind() == "ERROR":
                 return None
             if node.kind() == "comment":
@@ -73,7 +82,31 @@ class TypeScript(Dialect):
                     hidden.append((node, ""))
             elif node.field("return_type") and (body := node.field("body")):
                 hidden.append((body, "{}"))
-        return digest_without(text, hidden), frozenset(_SPECIFIER.findall(text))
+        visible = Visible(text, hidden)
+        statements = ((node, visible.of(node)) for node in root.children())
+        declared = [each for node, seen in statements if seen for each in _declared(node, seen)]
+        # An import in a body declares nothing here, but may bring a library into the project.
+        modules = sorted(set(_SPECIFIER.findall(text)))
+        return [*declared, *(Declaration((f"'{module}",), "", False) for module in modules)]
+
+
+def _declared(node: "SgNode", text: str) -> list[Declaration]:
+    is_exported = node.kind() == "export_statement"
+    inner, source = node.field("declaration") or node, node.field("source")
+    if listed := re.fullmatch(r"(?:import|export)( type)? ?\{([\w$\s,]+)\}[^{]*", text):
+        origin = f"{listed[1] or ''} {source.text() if source else ''}"
+        entries = [words for entry in listed[2].split(",") if (words := entry.split())]
+        return [Declaration((w[-1],), f"{' '.join(w)}{origin}", is_exported) for w in entries]
+    if node.kind() == "import_statement":
+        clause = text.rpartition("from")[0].removeprefix("import")
+        return [Declaration(tuple(WORD.findall(clause)), text, False)]
+    declarators = [child for child in inner.children() if child.kind() == "variable_declarator"]
+    targets = [each.field("name") for each in declarators or [inner]]
+    names = [target.text() for target in targets if target and "identifier" in target.kind()]
+    if len(names) < len(targets):
+        return [Declaration((), text)]
+    names += ["default"] if re.search(r"\bexport\s+default\b", text) else []
+    return [Declaration(tuple(names), text, is_exported)]
 
 
 def _manifest(path: str, text: str) -> Imports:
