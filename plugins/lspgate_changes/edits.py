@@ -152,6 +152,10 @@ def _together(call: Call, results: Sequence[tuple[Call, Result]]) -> Result:
         if there.site != call.site and text:
             text = f"lspgate, in {there.place.root}:\n{text}"
             found = [replace(each, file=there.locate(each.file)) for each in found]
+        if there.site != call.site and "own" in result.data:
+            result.data["own"] = [
+                {**d, "file": there.locate(d["file"])} for d in result.data["own"]
+            ]
         worst = max(whole, result, key=lambda r: (r.status == "problems", r.status != "ok"))
         data = {
             key: whole.data[key] + value if key in whole.data and key != "cut_short" else value

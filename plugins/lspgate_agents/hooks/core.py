@@ -70,12 +70,16 @@ class Hook:
             f"lspgate did not check {path}: it is outside the allowed roots." for path in untold
         ]
         held, self._memory.held = self._memory.held, []
+        if unchecked := self._memory.unchecked:
+            held += ["lspgate: your last stop was unknown, not clear.", *unchecked]
+            self._memory.unchecked = []
         return Reply(_join([self._words(news), *notes, *held]))
 
     async def stop(self) -> Reply:
         event, memory = self._event, self._memory
         if event.abandoned:
             return Reply()
+        memory.unchecked = []
         if not event.loops:
             memory.refusals = []
         visited = (await self._call.invoke("edit.workspaces")).data.get("workspaces", ())
@@ -107,9 +111,8 @@ class Hook:
         if isinstance(ruling, Denial) and self._may_refuse_stop(ruling.message):
             return await _refuse(call, attempt, replace(ruling, message=words))
         await _record(call, attempt, Result())
-        # Only a refusal reaches the model now, so what it has not heard waits for its next hook.
-        if unchecked or news.diagnostics:
-            self._memory.held.append(f"lspgate, at your last stop:\n{words}")
+        # Only a refusal reaches the model now, so this waits for its next hook.
+        self._memory.unchecked += unchecked
         return Reply(to_person=words if ruling or unchecked or news.diagnostics else "")
 
     def _words(self, news: Result) -> str:

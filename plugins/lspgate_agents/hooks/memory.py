@@ -14,6 +14,8 @@ class Memory:
     """These two are as the start hook told them."""
     held: list[str] = field(default_factory=list)
     """Words for the model that wait for a hook which can carry them."""
+    unchecked: list[str] = field(default_factory=list)
+    """What its last stop could not check, until the model has heard it."""
     outside: set[str] = field(default_factory=set)
     """Files outside the roots that it has been told about."""
     refusals: list[str] | None = None

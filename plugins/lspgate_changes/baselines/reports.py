@@ -79,6 +79,7 @@ class Reports:
             for path in now.differing(snapshot)
             if path in asked or self.graph.family(path) in families
             if has_content(now.get(path)) and not kinds.needs_disk(name_of(path))
+            if len(self.workspace.tracker.names_of(path)) == 1  # A link would show today's text.
             if not (kinds.configures(name_of(path)) and self.graph.family(path))
         ]
         paths = [path for path in paths if path in asked] if len(paths) > _MAX_OVERLAYS else paths

@@ -59,7 +59,7 @@ def match(
         (lambda d: (old.line(d), d.message), lambda d: (new.line(d), d.message)),
         (old.line, new.line),
     ]
-    for old_key, new_key in passes:
+    for old_key, new_key in passes[: 3 if same is None else None]:
         pairs |= pair_off(old.findings, new.findings, old_key, new_key, pairs)
     # One whose line is still there was fixed. It cannot have moved to another.
     loose = [found for found in old.findings if now_at(found) is None]

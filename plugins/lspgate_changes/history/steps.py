@@ -109,7 +109,10 @@ class Steps:
                 rows = await repository.changes(call, move.old, move.new)
                 events.append(_Event(rows, move.is_authored))
         if new["head"] and new["merging"] and new["merging"] != old["merging"]:
-            events.append(await self._merging(repository, new["head"], new["merging"]))
+            if new["merged"] and new["merged"] != old["merged"]:
+                events.append(_Event(await repository.changes(call, new["head"], new["merged"])))
+            else:
+                events.append(await self._merging(repository, new["head"], new["merging"]))
         elif old["merging"] and not new["merging"] and old["head"] == new["head"] and new["head"]:
             aborted = await repository.changes(call, old["merging"], new["head"])
             events.append(_Event(aborted, is_certain=False))

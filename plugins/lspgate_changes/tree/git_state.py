@@ -21,12 +21,14 @@ class GitState(TypedDict):
     head: str | None
     merging: str | None
     """The commit that is being merged in."""
+    merged: str | None
+    """The tree that the last merge gave, where git has noted it."""
     stashes: list[str]
     reflog: list[str]
     """Its newest entries, by which a later reading finds what has been added."""
 
 
-NO_REPOSITORY = GitState(head=None, merging=None, stashes=[], reflog=[])
+NO_REPOSITORY = GitState(head=None, merging=None, merged=None, stashes=[], reflog=[])
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,8 @@ async def moves(
 
 
 async def _read(call: Call, repository: Repository) -> GitState:
-    (head, merging, stash), reflog = await asyncio.gather(
-        repository.resolve(call, ["HEAD", "MERGE_HEAD", "refs/stash"]),
+    (head, merging, merged, stash), reflog = await asyncio.gather(
+        repository.resolve(call, ["HEAD", "MERGE_HEAD", "AUTO_MERGE", "refs/stash"]),
         _reflog(call, repository, _MARK_DEPTH),
     )
     stashes = await repository.ask(call, "rev-list", "-g", "refs/stash") if stash else None
@@ -86,7 +88,11 @@ async def _read(call: Call, repository: Repository) -> GitState:
         squashed = re.search(rb"^commit ([0-9a-f]{40,})", await call.place.read(path, 2**19), re.M)
         merging = merging or (squashed[1].decode() if squashed else None)
     return GitState(
-        head=head, merging=merging, stashes=(stashes or b"").decode().split(), reflog=reflog
+        head=head,
+        merging=merging,
+        merged=merged,
+        stashes=(stashes or b"").decode().split(),
+        reflog=reflog,
     )
 
 
@@ -101,7 +107,7 @@ def _stamp(repository: Repository) -> Hashable:
     head = ""
     with suppress(OSError, ValueError), open(f"{own}/HEAD") as file:
         head = file.read().strip()
-    names = [f"{own}/{name}" for name in ("logs/HEAD", "MERGE_HEAD", "SQUASH_MSG")]
+    names = [f"{own}/{name}" for name in ("logs/HEAD", "MERGE_HEAD", "AUTO_MERGE", "SQUASH_MSG")]
     names += [
         f"{common}/{n}" for n in (head.removeprefix("ref: "), "packed-refs", "logs/refs/stash")
     ]

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from lspgate.api import Call, Change, Failure, Journal, SourceFile
 from lspgate_lsp.catalog.records import extension
 from lspgate_lsp.servers.documents import Documents
+from lspgate_lsp.servers.package_links import package_links
 from lspgate_lsp.servers.server import Server
 from lspgate_paths import folders_up, is_unicode
 
@@ -34,6 +35,7 @@ class Mirror:
         """What tsserver must be told again. A close alone does not make it read the disk."""
         self.libraries: dict[Journal, int] = {}
         """The package folders outside the tree, each with its cursor when the server began."""
+        self._package_links: dict[str, list[str]] = {}
         self._finding_libraries = asyncio.create_task(self._find_libraries(call))
         journal.holders.add(self)
 
@@ -95,7 +97,16 @@ class Mirror:
 
     def _announce(self, changes: Mapping[str, Change]) -> None:
         rules = self._server.rules
-        events = [{"uri": rules.to_uri(path), "type": kind} for path, kind in changes.items()]
+        linked = {
+            link + path[len(folder) :]: kind
+            for path, kind in changes.items()
+            if self._package_links and kind is not Change.CHANGED
+            for folder in folders_up(rules, path, self.journal.root)
+            for link in self._package_links.get(folder, ())
+        }
+        events = [
+            {"uri": rules.to_uri(p), "type": kind} for p, kind in {**changes, **linked}.items()
+        ]
         self._server.notify("workspace/didChangeWatchedFiles", {"changes": events})
 
     def _force_rereading(self, changes: Mapping[str, Change]) -> None:
@@ -134,6 +145,8 @@ class Mirror:
         """Packages can also be installed outside the tree: in a virtualenv, or system-wide."""
         place, values = call.place, self._server.launch.values
         with suppress(Failure, TimeoutError, ValueError):
+            if self._server.launch.record.package:
+                self._package_links = await package_links(call, self.journal)
             roots = []
             if "venv" in values:
                 real = await place.real_path(values["venv"])
