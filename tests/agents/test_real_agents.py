@@ -129,3 +129,39 @@ async def test_a_real_agent_hears_what_it_broke_and_meets_the_gate(project, agen
     assert len(requests) == len(steps) + 2, "one stop is refused, and the next passes"
     assert not any("could not check" in request for request in requests)
     assert project.json("conversation", "list")["conversations"] == []
+
+
+async def test_a_real_subagent_hears_its_error_while_its_parent_stops(project):
+    project.write({"cart.py": LIBRARY, "main.py": CALLER})
+    project.commit()
+    assert project.cli("setup", "claude").returncode == 0
+    env, argv, steps = claude(project)
+    # Each waits for the other, so that the parent stops while the subagent's error stands.
+    broken, stopped = project.home / "broken", project.home / "stopped"
+    settings = {
+        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": f"touch {stopped}"}]}]}
+    }
+    wait = "until [ -e {} ]; do sleep 0.1; done".format
+    task = {"description": "Tax", "prompt": SUBAGENT_PROMPT, "subagent_type": "general-purpose"}
+    script = {
+        PROMPT: [
+            ["Agent", {**task, "run_in_background": True}],
+            ["Bash", {"command": wait(broken)}],
+            "Done.",
+        ],
+        SUBAGENT_PROMPT: [
+            steps["read"],
+            steps["edit"],
+            ["Bash", {"command": f"touch {broken}; {wait(stopped)}"}],
+            "Done.",
+            ["Bash", {"command": "git restore cart.py"}],
+            "Done, really.",
+        ],
+    }
+
+    requests = converse(project, env, [*argv, "--settings", json.dumps(settings)], script)
+
+    told = [request.count("main.py:3:") for request in requests[SUBAGENT_PROMPT]]
+    assert len(told) == 6, "its first stop is refused, and the next passes"
+    assert told[:4] == [0, 0, 1, 1] and told[4] > 1, "told after its edit, and at that stop"
+    assert not any("main.py:3:" in request for request in requests[PROMPT])
