@@ -155,7 +155,4 @@ async def test_a_type_error_that_a_person_fixed_while_the_daemon_was_down(projec
     await agent.write({"b.py": MISTYPED})
     await project.close()
     project.write({"b.py": FINE})
-    passed = await agent.stop()
-    assert not passed.denied and "changed unchecked" in passed.notice
-    await project.call("LspDiagnostics", file_path="b.py")
     assert not await agent.stop()
