@@ -1,0 +1,130 @@
+"""Each server's own command, run on a fresh copy of a tree."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.differential import languages, trees
+from benchmarks.differential.trees import Tree
+from support.toolchain import search_path
+
+Row = tuple[str, int, str, str]
+"""Path, line, code and message."""
+
+
+@dataclass(frozen=True)
+class Error:
+    path: str
+    line: int
+    code: str
+    message: str
+    text: str
+    """The source line."""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line} [{self.code}] {self.text.strip()}"
+
+
+@dataclass(frozen=True)
+class Server:
+    id: str
+    groups: tuple[str, ...]
+    language: languages.Language
+    command: Sequence[str]
+    parse: Callable[[str], Iterator[Row]]
+
+
+def _ty(output: str) -> Iterator[Row]:
+    for path, line, code, text in re.findall(r"(?m)^(\S+):(\d+):\d+: error\[(\S+)\] (.*)", output):
+        yield path, int(line), code, text
+
+
+def _pyright(output: str) -> Iterator[Row]:
+    for found in json.loads(output)["generalDiagnostics"]:
+        if found["severity"] == "error":
+            line = found["range"]["start"]["line"] + 1
+            yield found["file"], line, found.get("rule", ""), found["message"]
+
+
+def _tsc(output: str) -> Iterator[Row]:
+    pattern = r"(?m)^(\S+)\((\d+),\d+\): error TS(\d+): (.*(?:\n .*)*)"
+    for path, line, code, text in re.findall(pattern, output):
+        yield path, int(line), code, text
+
+
+# The compiler prints no codes. These are the ones that gopls gives for its messages.
+_GO_CODES = {
+    "undefined": "UndeclaredName",
+    "cannot use": "IncompatibleAssign",
+    "not enough arguments": "WrongArgCount",
+}
+
+
+def _go(output: str) -> Iterator[Row]:
+    for path, line, text in re.findall(r"(?m)^(\S+\.go):(\d+):\d+: (.*)", output):
+        code = next((code for words, code in _GO_CODES.items() if text.startswith(words)), text)
+        yield path, int(line), code, text
+
+
+def _cargo(output: str) -> Iterator[Row]:
+    for record in map(json.loads, output.splitlines()):
+        found = record.get("message", {})
+        for span in found["spans"] if found.get("level") == "error" else ():
+            if span["is_primary"]:
+                code = (found["code"] or {}).get("code", "")
+                yield span["file_name"], span["line_start"], code, found["message"]
+
+
+_TY = (str(Path(sys.executable).with_name("ty")), "check", "--output-format=concise")
+_TSC = ("tsc", "--pretty", "false")
+_GO = ("sh", "-c", "go build -trimpath -gcflags=-e ./... 2>&1")
+_CARGO = ("cargo", "check", "--offline", "--message-format=json")
+SERVERS = {
+    "ty": Server("ty", (), languages.TY, _TY, _ty),
+    "pyright": Server(
+        "pyright", ("base",), languages.PYRIGHT, ("pyright", "--outputjson"), _pyright
+    ),
+    "typescript": Server("typescript-language-server", ("base",), languages.TYPESCRIPT, _TSC, _tsc),
+    "typescript7": Server("typescript", ("typescript7",), languages.TYPESCRIPT, _TSC, _tsc),
+    "gopls": Server("gopls", ("go",), languages.GO, _GO, _go),
+    "rust-analyzer": Server("rust-analyzer", ("rust",), languages.RUST, _CARGO, _cargo),
+}
+
+
+class Checker:
+    """`home` is a folder for the copies, and for what the command keeps between runs."""
+
+    def __init__(self, server: Server, home: Path) -> None:
+        self.server = server
+        self._home = home
+        self._known: dict[int, list[Error]] = {}
+        self._env = {
+            "PATH": search_path(*server.groups),
+            "HOME": str(home),
+            "NODE_COMPILE_CACHE": str(home / "node"),
+        }
+
+    def errors(self, tree: Tree) -> list[Error]:
+        key = hash(frozenset(tree.items()))
+        if key not in self._known:
+            with tempfile.TemporaryDirectory(dir=self._home) as copy:
+                trees.write(Path(copy), tree)
+                self._known[key] = self._run(Path(copy))
+        return self._known[key]
+
+    def _run(self, copy: Path) -> list[Error]:
+        argv = self.server.command
+        done = subprocess.run(argv, cwd=copy, env=self._env, capture_output=True, text=True)
+        found = []
+        for path, line, code, message in self.server.parse(done.stdout):
+            text = [*(copy / path).read_text().split("\n"), ""][line - 1]
+            found.append(Error(os.path.relpath(copy / path, copy), line, code, message, text))
+        if done.returncode and not found:
+            raise RuntimeError(f"{argv[0]} failed:\n{done.stdout}{done.stderr}")
+        return found
