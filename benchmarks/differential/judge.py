@@ -21,7 +21,9 @@ Present = Mapping[Path, Sequence[Error]]
 """The checker's errors in each workspace that an answer can be about."""
 
 _ERROR = re.compile(r"^[ -]*(\S+?):(\d+):\d+: error: (?s:.*?)\[[a-z][\w-]* ([\w-]+)\]", re.M | re.I)
-_DOUBT = re.compile(r"pending|could not check|may be older|not checked|cut short")
+_DOUBT = re.compile(
+    r"^lspgate.*(pending|could not check|not checked|cut short)|\(may be older\)", re.M
+)
 _MORE = re.compile(r"…(?: and)? [\d,]+ more(?! characters)")
 
 
@@ -45,6 +47,10 @@ def named_by(diagnostics: Iterable[Mapping[str, Any]]) -> list[Named]:
     return [(d["file"], d["line"], d["code"]) for d in diagnostics if d["severity"] == "error"]
 
 
+def is_doubtful(text: str) -> bool:
+    return bool(_DOUBT.search(text))
+
+
 def is_cut_short(text: str) -> bool:
     return bool(_MORE.search(text))
 
@@ -58,13 +64,13 @@ class Judge:
     def report(self, text: str, due: Due, present: Present) -> bool:
         """Judge an after-tool hook's text. True if it claims to be complete."""
         missing, extra = self._compare(named_in(text), due, present)
-        is_doubtful = bool(_DOUBT.search(text))
-        self._count("reports", is_doubtful, due)
-        for error in [] if is_doubtful or is_cut_short(text) else missing:
+        is_unknown = is_doubtful(text)
+        self._count("reports", is_unknown, due)
+        for error in [] if is_unknown or is_cut_short(text) else missing:
             self.fail(MISSED, f"not told: {error}")
         for error in [] if "may be older" in text else extra:
             self.fail(BLAMED, f"told as new: {error}")
-        return not is_doubtful
+        return not is_unknown
 
     def stop(self, own: Sequence[Named] | None, notice: str, due: Due, present: Present) -> None:
         """`own` is what the stop was refused for, or None if it passed."""
