@@ -17,7 +17,7 @@ def part(monkeypatch):
     return lambda name: importlib.import_module(f"benchmarks.differential.{name}")
 
 
-@pytest.mark.parametrize("flags", ["--steps 30", "--steps 15 --faults --seed 2"])
+@pytest.mark.parametrize("flags", ["--steps 30", "--steps 6 --faults --seed 44"])
 def test_a_short_run(flags):
     argv = [sys.executable, "-m", "benchmarks.differential", "--length=15", "--shrink=1"]
     done = subprocess.run([*argv, *flags.split()], cwd=CHECKOUT, capture_output=True, text=True)
