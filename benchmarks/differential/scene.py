@@ -103,6 +103,8 @@ class Scene:
             self.say(f"{agent.name}'s {phase} hook: {verb}", *(f"  | {line}" for line in said))
         if heard and phase in ("start", "before"):
             self.judge.fail(judge.HOOK, f"the {phase} hook had something to say")
+        if len(named := judge.named_in(heard.text)) > len(set(named)) and len(self.workspaces) < 2:
+            self.judge.fail(judge.HOOK, f"the {phase} hook names an error twice")
         return heard
 
     async def after(self, agent: Agent, tool: Any, due: Due, failed: bool = False) -> None:
