@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.differential import judge, trees
 from benchmarks.differential.checkers import Checker
-from benchmarks.differential.oracle import Due, History
+from benchmarks.differential.oracle import Due, History, Key
 from benchmarks.differential.trees import Tree
 from support.agents import Player
 from support.project import PATIENCE, until
@@ -34,7 +34,7 @@ class Agent:
     home: Workspace
     parent: "Agent | None" = None
     has_ended: bool = False
-    was_refused: bool = False
+    refused_for: set[Key] = field(default_factory=set)
     late: Due = field(default_factory=Due)
     """What it could not be told in time, and may hear with any later hook."""
 
@@ -121,22 +121,23 @@ class Scene:
         if agent.player.agent == "claude":
             fields["background_tasks"] = [{**task, "status": "running"} for task in running]
         heard = await self.hook(agent, "stop", stop_hook_active=False, **fields)
-        due, blurred = Due(), set[Any]()
+        due, blurred = Due(), set[Key]()
         for workspace in self._visited(agent):
             own, unsure = workspace.history.own(
                 agent.name, [h.name for h in helpers if h.has_ended]
             )
             due, blurred = due | own, blurred | unsure
-        named = judge.named_in(heard.text) if heard.denied else None
-        is_repeat = agent.was_refused and "of its own" in heard.notice
-        if is_repeat or (heard.denied and judge.is_cut_short(heard.text)):
-            if agent.parent:  # Only its hooks speak for a subagent.
-                due = Due(may=due.may)
-            else:
-                named = await self._own(agent)
+        # A stop is refused once for a set of errors. After that the person is told instead.
+        agent.refused_for |= due.may if heard.denied else set()
+        is_repeat = "of its own" in heard.notice
+        if is_repeat and not due.must - blurred <= agent.refused_for:
+            self.judge.fail(judge.STOP, "it passes with errors that no stop was refused for")
+        listing = f"{heard.text}\n{heard.notice if is_repeat else ''}"
+        named = judge.named_in(listing) if heard.denied or is_repeat else None
+        if named and judge.is_cut_short(listing):
+            named = await self._own(agent)
         if named is not None and due.may:
             due = Due(due.must - blurred, due.may | agent.late.may)
-        agent.was_refused |= heard.denied
         self.judge.stop(named, heard.notice, due, self._present(agent))
         if agent.parent:
             if heard.denied:
@@ -173,16 +174,17 @@ class Scene:
 
     async def _own(self, agent: Agent) -> list[judge.Named]:
         """All of them, where the stop's text has room for only some."""
-        named = []
+        named, params = [], {"wait": PATIENCE, "here": True}
+        whose = {"agent": agent.name} if agent.parent else {}
         for workspace in self._visited(agent):
-            news = await self._call("edit.news", workspace.root, agent.name, wait=PATIENCE)
+            news = await self._call("edit.news", workspace.root, agent.player.id, **params, **whose)
             own = judge.named_by(news.get("own", ()))
             named += [(str(workspace.root / path), line, code) for path, line, code in own]
         return named
 
     async def _call(self, name: str, root: Path, conversation: str | None, **params: Any) -> Any:
         if self._has_daemon:
-            flags = [f"--{key}={value}" for key, value in params.items()]
+            flags = [f"--{key}={value}".removesuffix("=True") for key, value in params.items()]
             flags += [f"--conversation={conversation}"] if conversation else []
             return json.loads(self.project.cli("--json", *name.split("."), *flags, cwd=root).stdout)
         where = {"workspace": str(root), "directory": str(root), "conversation": conversation}
