@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.differential.checkers import SERVERS, Checker
@@ -23,16 +24,31 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--on", choices=("host", "sandbox", "computer"), default="host")
     parser.add_argument("--length", type=int, default=25, help="the steps of one sequence")
     parser.add_argument("--shrink", type=int, default=3, metavar="N", help="failures to shrink")
-    parser.add_argument("--replay", metavar="SEQUENCE:STEP,…", help="play these and tell all")
+    parser.add_argument("--replay", metavar="SEQUENCE:STEPS", help="as in 1.4:2,5-7; tells all")
+    parser.add_argument("--shorten", action="store_true", help="shrink what is replayed")
     parser.add_argument("--verbose", action="store_true", help="count each kind of step")
     return parser.parse_args()
 
 
 async def _replay(stage: Stage, given: argparse.Namespace) -> int:
-    seed, _, numbers = given.replay.rpartition(":")
-    outcome = await stage.play(seed, [int(number) for number in numbers.split(",")])
-    print("\n".join([*outcome.project, *outcome.story]))
-    return int(bool(outcome.score.problems))
+    seed, _, listed = given.replay.rpartition(":")
+    spans = [[int(end) for end in span.split("-")] for span in listed.split(",")]
+    numbers = [number for span in spans for number in range(span[0], span[-1] + 1)]
+    outcome = await stage.play(seed, numbers)
+    if given.shorten and outcome.failed_at:
+        await _print_shrunk(stage, given, seed, numbers, next(iter(outcome.failed_at)))
+    else:
+        print("\n".join([*outcome.project, *outcome.story]))
+    return int(bool(outcome.failed_at))
+
+
+async def _print_shrunk(
+    stage: Stage, given: argparse.Namespace, seed: str, numbers: Sequence[int], kind: str
+) -> None:
+    short = await stage.shrink(seed, numbers, kind)
+    flags = f"--server {given.server} --on {given.on}{' --faults' if given.faults else ''}"
+    print(f"\n{_COMMAND} {flags} --replay {seed}:{','.join(map(str, short))}")
+    print("\n".join((await stage.play(seed, short)).story), flush=True)
 
 
 async def _run(stage: Stage, given: argparse.Namespace) -> int:
@@ -47,16 +63,13 @@ async def _run(stage: Stage, given: argparse.Namespace) -> int:
         counts.update(problem.kind for problem in outcome.score.problems)
         for kind, length in outcome.failed_at.items():
             text = next(p.text for p in outcome.score.problems if p.kind == kind)
-            print(f"{seed}:{','.join(map(str, numbers[:length]))} {kind}: {text}", file=sys.stderr)
+            print(f"{seed}:1-{length} {kind}: {text}", file=sys.stderr)
         # What goes wrong later in a sequence often follows from the first.
         for kind, length in list(outcome.failed_at.items())[:1]:
             failures.append((seed, numbers[:length], kind))
     _print_score(counts, time.monotonic() - began, given.verbose)
     for seed, numbers, kind in sorted(failures, key=lambda f: len(f[1]))[: given.shrink]:
-        short = await stage.shrink(seed, numbers, kind)
-        flags = f"--server {given.server} --on {given.on}{' --faults' if given.faults else ''}"
-        print(f"\n{_COMMAND} {flags} --replay {seed}:{','.join(map(str, short))}")
-        print("\n".join((await stage.play(seed, short)).story), flush=True)
+        await _print_shrunk(stage, given, seed, numbers, kind)
     return int(bool(failures))
 
 
