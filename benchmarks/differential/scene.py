@@ -110,8 +110,9 @@ class Scene:
     async def after(self, agent: Agent, tool: Any, due: Due, failed: bool = False) -> None:
         heard = await self.hook(agent, "failed" if failed else "after", **tool, tool_response={})
         allowed = due | Due(may=agent.late.may)
-        present = self._present(agent) if due.may or judge.named_in(heard.text) else {}
-        if not self.judge.report(heard.text, allowed, present):
+        text = heard.text.partition("lspgate, at your last stop:")[0]  # That was judged then.
+        present = self._present(agent) if due.may or judge.named_in(text) else {}
+        if not self.judge.report(text, allowed, present):
             agent.late |= due
 
     async def stop(self, agent: Agent) -> None:
