@@ -1,6 +1,7 @@
 """Playing a coding agent through the real hooks, with each reply held to that agent's rules."""
 
 import asyncio
+import copy
 import itertools
 import json
 import subprocess
@@ -101,7 +102,22 @@ class Player:
         self.project, self.agent, self.id, self.model, self.cli = project, agent, id, model, cli
         self.cwd = project.root
         self.caller = {"timeout": PATIENCE, "workspace": None, **caller}
+        self.agent_id = None
+        self.running = set()
+        """The ids of the conversation's subagents that have not ended."""
         self._uses = itertools.count(1)
+
+    def subagent(self, agent_id="s1"):
+        """A subagent of Claude Code or Codex. It runs until its stop passes, or until `kill`."""
+        assert self.agent in ("claude", "codex")
+        child = copy.copy(self)
+        child.agent_id = agent_id
+        self.running.add(agent_id)
+        return child
+
+    def kill(self):
+        """End this subagent without a hook."""
+        self.running.remove(self.agent_id)
 
     async def start(self):
         return await self.send("start", source="startup")
@@ -137,7 +153,14 @@ class Player:
         """`loops` counts the refused stops that led to this one."""
         if self.agent == "cursor":
             return await self.send("stop", status="completed", loop_count=loops)
-        return await self.send("stop", stop_hook_active=loops > 0)
+        fields = {"stop_hook_active": loops > 0}
+        if self.agent == "claude":
+            task = {"type": "subagent", "status": "running", "description": "Work"}
+            fields["background_tasks"] = [{"id": one, **task} for one in sorted(self.running)]
+        heard = await self.send("stop", **fields)
+        if not heard.denied:
+            self.running.discard(self.agent_id)
+        return heard
 
     async def end(self):
         return await self.send("end", reason="exit")
@@ -167,6 +190,9 @@ class Player:
             usual |= {"conversation_id": self.id, "cursor_version": "2.4.0"}
             usual |= {"workspace_roots": [str(self.project.root)]}
             usual |= {"cwd": str(self.cwd)} if "tool_name" in fields else {}
+        if self.agent_id:
+            usual |= {"agent_id": self.agent_id, "agent_type": "general-purpose"}
+            usual |= {"hook_event_name": "SubagentStop"} if phase == "stop" else {}
         tells_model = {"claude": phase == "start", "gemini": False}.get(self.agent, True)
         return usual | ({"model": self.model} if self.model and tells_model else {}) | fields
 
