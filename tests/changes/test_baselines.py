@@ -145,6 +145,14 @@ async def test_a_workspace_of_linked_packages(project, dialect, manager, name):
     await assert_caught_afresh(project, *TYPESCRIPT_STEPS[name])
 
 
+async def test_a_module_comes_back_to_a_linked_package(project):
+    link_workspace(project, TS7, "pnpm")
+    for content, lines in ((None, [1, 2, 6, 7]), (EXPORT.format("rate"), [2, 6, 7])):
+        project.write({"packages/core/tax.ts": content})
+        result = await project.call("check", paths=[MAIN])
+        assert [found.line for found in result.diagnostics] == lines
+
+
 @pytest.mark.extended
 async def test_a_cargo_workspace(project):
     project.use(*RUST.groups)

@@ -145,6 +145,14 @@ async def test_the_same_break_is_told_again(project):
     await assert_caught(agent, {"lib.py": BROKEN}, CALL)
 
 
+async def test_an_edit_mends_one_call_and_breaks_another(project):
+    g = "def g({}) -> None: ...\n"
+    commit(
+        project, {"lib.py": LIB + g.format("x: int"), "app.py": "from lib import *\nf(1)\ng()\n"}
+    )
+    await assert_caught(Player(project), {"lib.py": BROKEN + g.format("")}, CALL)
+
+
 async def test_a_second_error_like_an_old_one(project):
     commit(project, {"app.py": "nope\nx = 1\n"})
     await assert_caught(Player(project), {"app.py": "nope\nx = 1\nnope\n"}, "app.py:3")
