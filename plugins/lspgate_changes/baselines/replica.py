@@ -69,6 +69,10 @@ class Replica:
 
     async def distrusted(self, now: Snapshot, live: Mapping[str, Verdict]) -> set[str]:
         """Check the present in the replica. Returns the files whose findings differ."""
+        kinds = self.folder.call.servers.kinds(self.folder.call)
+        # Going back over a change of configuration would restart its server twice for each batch.
+        if self.proved and any(kinds.configures(name_of(p)) for p in self.shown.differing(now)):
+            return set()
         if paths := [path for path in live if path not in self.proved]:
             await self.show(now)
             found = await self.verdicts(paths)

@@ -16,20 +16,20 @@ async def package_links(call: Call, journal: Journal) -> dict[str, list[str]]:
     place, rules = call.place, call.place.rules
     manifests = [path for path in journal.files if path.endswith(f"{rules.separator}package.json")]
     folders: dict[str, str] = {}
-    wanted: dict[str, set[str]] = {}
-    for manifest in manifests if len(manifests) > 1 else ():
+    for manifest in manifests:
         with suppress(Failure):
             text = (await place.read(manifest, _MAX_MANIFEST_BYTES)).decode(errors="replace")
-            wanted[rules.parent(manifest)] = set(re.findall(r'"([^"]+)"\s*:', text))
             for name in re.findall(r'"name"\s*:\s*"([^"]+)"', text)[:1]:
                 folders[name] = rules.parent(manifest)
-    links = {
-        rules.join(user, "node_modules", name): folders[name]
-        for user, names in {**wanted, journal.root: set(folders)}.items()
-        for name in names & folders.keys()
-    }
     found: dict[str, list[str]] = {}
-    for link, kind in zip(links, await place.kinds([*links]) if links else [], strict=True):
-        if kind:
+    stores = [rules.join(rules.parent(manifest), "node_modules") for manifest in manifests]
+    for store in await _existing(call, stores):
+        links = {rules.join(store, name): folder for name, folder in folders.items()}
+        for link in await _existing(call, [*links]):
             found.setdefault(links[link], []).append(link)
     return found
+
+
+async def _existing(call: Call, paths: list[str]) -> list[str]:
+    kinds = await call.place.kinds(paths) if paths else []
+    return [path for path, kind in zip(paths, kinds, strict=True) if kind]
