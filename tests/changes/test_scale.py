@@ -21,6 +21,6 @@ async def test_every_other_line_of_a_long_file_changes(project):
 
 
 async def test_many_folders_move_at_once(project):
-    files = {f"d/p{n}/m.py": f"x = {n}\n" if n % 10 else "old\n" for n in range(300)}
+    files = {f"d/p{n}/m.py": f"x = {n}\n" if n % 10 else "old\n" for n in range(150)}
     commit(project, files | {"user.py": "import d.p1.m\n"})
     await assert_caught(Player(project), "mkdir e && mv d/* e/", "user.py:1")

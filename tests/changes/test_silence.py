@@ -192,15 +192,17 @@ async def test_typescript_dependents_that_name_no_source_file(project, dialect):
 @for_dialects(TS5, TS7)
 async def test_a_stricter_tsconfig(project, dialect):
     dialect.prepare(project)
-    loose = "export const box: { size?: number } = { size: undefined };\n"
-    project.write({f"m{n}.ts": loose + dialect.bad for n in range(30)})
+    loose = "export const box{}: {{ size?: number }} = {{ size: undefined }};\n"
+    project.write(
+        {f"m{n}.ts": "".join(map(loose.format, range(10))) + dialect.bad for n in range(3)}
+    )
     project.commit()
     agent = Player(project)
     stricter = TSCONFIG.replace('"strict"', '"exactOptionalPropertyTypes": true, "strict"')
     assert "30 new errors" in (await agent.write({"tsconfig.json": stricter})).text
     assert (await agent.stop()).denied
     news = await project.call("edit.news", project.caller(conversation=agent.id), wait=PATIENCE)
-    places = sorted(f"m{n}.ts:1" for n in range(30))
+    places = sorted(f"m{n}.ts:{line}" for n in range(3) for line in range(1, 11))
     assert sorted(f"{found['file']}:{found['line']}" for found in news.data["own"]) == places
     assert news.data["unchecked"] == []
     await assert_gate(project, *places)
