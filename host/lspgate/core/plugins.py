@@ -16,8 +16,14 @@ class PluginError(Exception):
     """The daemon does not start without a plugin, because it might be a gate."""
 
 
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
+        # pluggy looks closely at every attribute, and most are those of `object`.
+        return None if name.startswith("__") else super().parse_hookimpl_opts(plugin, name)
+
+
 def load_plugins(host: Host, own: Iterable[object]) -> pluggy.PluginManager:
-    manager = pluggy.PluginManager("lspgate")
+    manager = _Manager("lspgate")
     manager.add_hookspecs(hookspecs)
     for plugin in own:
         manager.register(plugin)

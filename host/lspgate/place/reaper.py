@@ -37,9 +37,11 @@ def _find(sessions: Collection[int], mark: str) -> set[psutil.Process]:
     found: set[psutil.Process] = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
+            if not (session := os.getsid(pid)):
+                continue  # The kernel's own threads, which can be most of the list.
             process = psutil.Process(pid)
             if process not in found and (
-                os.getsid(pid) in sessions or process.environ().get(MARK, "").startswith(mark)
+                session in sessions or process.environ().get(MARK, "").startswith(mark)
             ):
                 found.update([process, *process.children(recursive=True)])
     return set(filter(_lives, found))

@@ -9,13 +9,14 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-_PLAIN = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|\\[^\n]|[^'"\\;&|<>()$`\n\r{}])*+""")
+# No possessive repeats: early releases of Python 3.11 match them wrongly.
+_PLAIN = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|\\[^\n]|[^'"\\;&|<>()$`\n\r{}])*""")
 _HERE_DOCUMENT = re.compile(r"<<-?\s*['\"\\]?(\w+)['\"]?([^\n]*)\n(.*?)^\s*\1$", re.S | re.M)
 _SUBSTITUTION = re.compile(r"'[^']*'|\$\(([^()]*)\)|`([^`]*)`")
 _LAW_FILE = re.compile(r"(?<![\w.-])(lspgate\.toml|\.lspgate)(?![\w.-])", re.IGNORECASE)
 _LAW_PATH = re.compile(r"(^|[/\\=])(lspgate\.toml|\.lspgate([/\\].*)?)$", re.IGNORECASE)
 _SED_SCRIPT = re.compile(
-    r"((\d+|\$|/[^/\n]*/)(,(\d+|\$))?)?([dp]|s([/|#,@])((?!\6)[^\\\n]|\\.)*+\6((?!\6)[^\\\n]|\\.)*+\6[gI\d]*)"
+    r"((\d+|\$|/[^/\n]*/)(,(\d+|\$))?)?([dp]|s([/|#,@])((?!\6)[^\\\n]|\\.)*\6((?!\6)[^\\\n]|\\.)*\6[gI\d]*)"
 )
 _MAX_DEPTH = 4
 
