@@ -9,7 +9,7 @@ from lspgate_changes.impact.dialect import ANY, Arrival, Dialect, Imports
 _INCLUDE = re.compile(
     r"""(?:\#\s*(?:include\w*|import|embed)\b|__has_include\w*\s*\()\s*(?:["<]([^">\n]+)|\w)"""
 )
-_GO_IMPORTS = re.compile(r"^import\b[ \t]*(?:\((?:[^)/]|//.*|/)*+\)|.*)", re.MULTILINE)
+_GO_IMPORTS = re.compile(r"^import\b[ \t]*(?:\((?:[^)/]|//.*\n|/(?!/))*\)|.*)", re.MULTILINE)
 _DATA = "data"
 
 

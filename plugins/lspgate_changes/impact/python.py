@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # Matched anywhere, also in strings and comments, since `try: import a` is an import too.
 _IMPORT = re.compile(
     r"(?:\bfrom\b[ \t]*(?P<module>[\w. \t]*?)[ \t]*)?\bimport\b"
-    r"(?:[ \t]*\((?P<listed>(?:[^)#]|#.*)*+)\)|(?P<names>[\w.,* \t]*))"
+    r"(?:[ \t]*\((?P<listed>(?:[^)#]|#.*\n)*)\)|(?P<names>[\w.,* \t]*))"
 )
 _DYNAMIC = re.compile(r"""(?:import_module|__import__)\s*\(\s*(?:name\s*=\s*)?["']([\w.]+)""")
 _NAME = re.compile(r"(?:^|,)\s*(\w+(?:\s*\.\s*\w+)*)")

@@ -16,14 +16,16 @@ from lspgate_changes.impact.interfaces import WORD, Declaration, Interface, Visi
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_GAP = r"(?:\s|/\*.*?\*/|//[^\n]*\n)*+"
-_SPECIFIER = re.compile(rf"""\b(?:from|import|require){_GAP}\(?{_GAP}["'`]([^"'`\n]+)""", re.DOTALL)
+_GAP = r"(?:\s|/\*(?:[^*]|\*(?!/))*\*/|//[^\n]*\n)*"
+_SPECIFIER = re.compile(
+    rf"""\b(?:from|import|require){_GAP}(?:\({_GAP})?["'`]([^"'`\n]+)""", re.DOTALL
+)
 _NAMED = re.compile(
     r"""\b(?:import|export)\s+(?:type\s+)?\{([\w$\s,]*)\}\s*from\s*["']([^"'\n]+)"""
 )
 _REFERENCE = re.compile(r"""///\s*<reference\s+(\w+)\s*=\s*["']([^"']+)|@jsxImportSource\s+(\S+)""")
 _NO_CODE = re.compile(
-    r"""/\*.*?\*/|//[^\n]*|`(?:\\.|[^`])*+`|"(?:\\.|[^"\n])*+"|'(?:\\.|[^'\n])*+'""", re.DOTALL
+    r"""/\*.*?\*/|//[^\n]*|`(?:\\.|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
 )
 _MODULE = re.compile(r"(?:^|;[ \t]*)(?:export\b|import\b(?!\s*\())", re.MULTILINE)
 _COMMON_JS = re.compile(r"\brequire\s*\(|\bexports\b")
