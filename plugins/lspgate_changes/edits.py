@@ -1,21 +1,14 @@
 """The `edit.*` actions, for the agents' hooks and for any embedder."""
 
-import os
-import re
 import time
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from lspgate.api import Call, Conversation, Failure, Params, Result
 from lspgate_changes.history.authorship import Who, recorded
 from lspgate_changes.notifier import Notifier
+from lspgate_changes.routing import reached_by, together, with_others
 from lspgate_changes.schemas import After, Before, News
 from lspgate_changes.workspaces import Workspaces
-from lspgate_paths import folders_up
-
-_PATH_WORD = re.compile(r"""'([^']*/[^']*)'|"([^"]*/[^"]*)"|([^\s'"=;&|()<>]*/[^\s'";&|()<>]*)""")
-_MAX_WORDS = 50
 
 
 class Edits:
@@ -40,15 +33,17 @@ class Edits:
         return Result()
 
     async def before(self, call: Call, params: Before) -> Result:
-        for there, paths in await self._reached(call, params):
+        for there, paths in await reached_by(call, params):
             await self._open(there, Who.of(call, params.agent), params.id, paths)
         return Result()
 
     async def after(self, call: Call, params: After) -> Result:
         who, deadline = Who.of(call, params.agent), time.monotonic() + params.deadline
-        reached = {there.workspace: (there, p) for there, p in await self._reached(call, params)}
+        reached = {there.workspace: (there, p) for there, p in await reached_by(call, params)}
         results = []
-        for there in await self._everywhere(call, [there for there, _ in reached.values()]):
+        for there in await with_others(
+            call, [there for there, _ in reached.values()], self._workspaces.visited(call)
+        ):
             workspace, wait = self._workspaces.of(there), None
             await workspace.load(there)
             if there.workspace in reached or workspace.authorship.is_open(who, params.id):
@@ -56,12 +51,16 @@ class Edits:
                 if await self._close(there, who, params, paths):
                     wait = max(deadline - time.monotonic(), 0)
             results.append((there, await self._notifier(there, who).tell(there, wait)))
-        return _together(call, results)
+        return together(call, results)
 
     async def news(self, call: Call, params: News) -> Result:
         who, deadline = Who.of(call, params.agent), time.monotonic() + params.wait
         results: list[tuple[Call, Result]] = []
-        for there in [call] if params.here else await self._everywhere(call, [call]):
+        for there in (
+            [call]
+            if params.here
+            else await with_others(call, [call], self._workspaces.visited(call))
+        ):
             workspace = self._workspaces.of(there)
             is_known = there.workspace in self._workspaces.visited(there)
             if params.wait and (is_known or recorded(there, who)):
@@ -72,7 +71,7 @@ class Edits:
                 await workspace.load(there)
                 results.append((there, await self._notifier(there, who).tell(there)))
         nothing = {"own": [], "unchecked": [], "news": "", "other_news": ""} if params.wait else {}
-        return _together(call, results or [(call, Result(data=nothing))])
+        return together(call, results or [(call, Result(data=nothing))])
 
     async def workspaces(self, call: Call, _: Params) -> Result:
         visited = self._workspaces.visited(call)
@@ -100,68 +99,3 @@ class Edits:
         if (who, call.site) not in own or own[who, call.site].workspace is not workspace:
             own[who, call.site] = Notifier(workspace, who)
         return own[who, call.site]
-
-    async def _reached(self, call: Call, params: Before) -> list[tuple[Call, list[str] | None]]:
-        """Each workspace in which the tool may write, with the files that it names there."""
-        place = call.place
-        if params.paths is None:
-            # The text only says where to look. It never says who changed what.
-            words = ("".join(w) for w in _PATH_WORD.findall(params.command or "")[:_MAX_WORDS])
-            paths = (
-                os.path.realpath(os.path.join(place.directory, w))
-                for w in words
-                if place.on_host and "\0" not in w
-            )
-            roots = {
-                root for path in paths if (root := place.boundary(path)) not in (None, place.root)
-            }
-            others = [root for root in sorted(roots) if os.path.exists(f"{root}/.git")]
-            return [(call, None), *[(await _enter(call, root), None) for root in others]]
-        named: dict[str, list[str]] = {}
-        for path in params.paths:
-            root = place.boundary(path)
-            if root and root != place.root and place.on_host:
-                above = folders_up(place.rules, path, root)
-                root = next((top for top in above if os.path.exists(f"{top}/.git")), root)
-            if root:
-                named.setdefault(root, []).append(place.rules.relative(path, root))
-        return [(await _enter(call, root), paths) for root, paths in named.items()]
-
-    async def _everywhere(self, call: Call, first: Sequence[Call]) -> list[Call]:
-        """These, and the conversation's other workspaces."""
-        known = {there.workspace for there in first}
-        others = [w for w in self._workspaces.visited(call) if w not in known and os.path.isdir(w)]
-        calls = {there.site: there for there in first}
-        for workspace in others:
-            there = await _enter(call, workspace)
-            calls.setdefault(there.site, there)
-        return list(calls.values())
-
-
-async def _enter(call: Call, workspace: str) -> Call:
-    if workspace in (call.workspace, call.place.root):
-        return call
-    return await call.host.enter(replace(call.caller, workspace=workspace, directory=workspace))
-
-
-def _together(call: Call, results: Sequence[tuple[Call, Result]]) -> Result:
-    """One result for several workspaces. Files in another than the call's are named in full."""
-    whole = Result(data={"fixed": 0, "pending": [], "cut_short": False})
-    for there, result in results:
-        text, found = result.text, result.diagnostics
-        if there.site != call.site and text:
-            text = f"lspgate, in {there.place.root}:\n{text}"
-            found = [replace(each, file=there.locate(each.file)) for each in found]
-        if there.site != call.site and "own" in result.data:
-            result.data["own"] = [
-                {**d, "file": there.locate(d["file"])} for d in result.data["own"]
-            ]
-        worst = max(whole, result, key=lambda r: (r.status == "problems", r.status != "ok"))
-        data = {
-            key: whole.data[key] + value if key in whole.data and key != "cut_short" else value
-            for key, value in result.data.items()
-        }
-        text = "\n".join(filter(None, [whole.text, text]))
-        found = [*whole.diagnostics, *found]
-        whole = Result(worst.status, text, worst.reason, found, data=whole.data | data)
-    return whole

@@ -57,6 +57,7 @@ class Workspace:
         self._caches: Recent[Hashable, Cache] = Recent(3)
         self._graph: Graph | None = None
         self._ignored_version = 0
+        self._ignored_lock = asyncio.Lock()
         self._pruned = 0.0, 0
         """When, and how many bytes were left."""
 
@@ -94,7 +95,8 @@ class Workspace:
             self._graph = Graph(tracker, kinds)
             self._ignored_version += 1
         graph = self._graph
-        await self._take_ignored_changes(call)
+        async with self._ignored_lock:
+            await self._take_ignored_changes(call)
         environment = await servers.environment(call), self._ignored_version
         return Moment(call, now, environment, graph, tracker.journal, cursor)
 

@@ -8,7 +8,8 @@ from lspgate.api import Diagnostic
 from lspgate_changes.diff import changed_blocks, kept_lines
 
 WORD = re.compile(r"[^\W\d]\w*")
-_STRING = re.compile(r""""(?:\\.|[^"])*"|'(?:\\.|[^'])*'""")
+_TOKEN = re.compile(r"\w+|\S")
+_STRING = re.compile(r'"[^"]*"')
 
 Key = Callable[[Diagnostic], Hashable]
 
@@ -18,7 +19,12 @@ class Version(NamedTuple):
     findings: Sequence[Diagnostic]
 
     def line(self, found: Diagnostic) -> str:
-        return "".join(self.lines[found.line - 1 : found.line]).strip()
+        return unformatted("".join(self.lines[found.line - 1 : found.line]))
+
+
+def unformatted(line: str) -> str:
+    """The same for a line whatever a formatter does to its blanks and quotes."""
+    return " ".join(_TOKEN.findall(line)).replace("'", '"')
 
 
 def match(
@@ -33,8 +39,7 @@ def match(
     same: dict[int, int] | None = None
     edited: dict[int, int] = {}
     if old.lines != new.lines:
-        # Stripped, so that a line stays itself when it is indented.
-        kept = kept_lines(*([line.strip() for line in side.lines] for side in (old, new)))
+        kept = kept_lines([*map(unformatted, old.lines)], [*map(unformatted, new.lines)])
         same = {i + 1: j + 1 for i, j in kept}
         for a, b, c, d in changed_blocks(kept, len(old.lines), len(new.lines)):
             if b - a == d - c:

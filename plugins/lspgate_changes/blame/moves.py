@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from lspgate.api import Call, PathChange, Snapshot, SourceFile
-from lspgate_changes.blame.matching import WORD
+from lspgate_changes.blame.matching import WORD, unformatted
 from lspgate_changes.tree.blobs import Blobs
 from lspgate_changes.tree.reading import name_of
 
@@ -17,7 +17,7 @@ _AT_ONCE = 200
 
 
 Lines = dict[str, Counter[str]]
-"""By file, its lines without the blanks around them."""
+"""By file, its unformatted lines."""
 
 
 class MovedLines:
@@ -89,7 +89,7 @@ class Moves:
 
 
 def _counted(file: SourceFile | None) -> Counter[str]:
-    return Counter(filter(None, map(str.strip, file.lines if file else ())))
+    return Counter(filter(None, map(unformatted, file.lines if file else ())))
 
 
 def _holders(files: Lines) -> dict[str, list[str]]:

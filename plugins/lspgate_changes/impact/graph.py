@@ -118,7 +118,9 @@ class Graph:
         if family not in _DIALECTS:
             return bool(own)
         dialect, changed = _DIALECTS[family], {row.new_path for row in rows}
-        keys = [k for p in changed if not self._is_in(family, p) for k in dialect.data_keys(p)]
+        # Bindings are made of C, and of no other language's sources.
+        data = (p for p in changed if not self._is_in(family, p) and self.family(p) in (None, "c"))
+        keys = [key for path in data for key in dialect.data_keys(path)]
         for arrival in arrivals:
             if (more := dialect.arrival_keys(arrival)) is None:
                 return True

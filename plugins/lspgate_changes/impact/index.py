@@ -12,6 +12,8 @@ from lspgate_changes.tree.reading import read_files
 IGNORED = "ignored"
 """Stands for the id of a file that git ignores. That is read from the disk."""
 _AT_ONCE = 1000
+_MAX_IGNORED_BYTES = 2**20
+"""An ignored file that is larger is a bundle, and imports no source."""
 _NO_IMPORTS = Imports()
 
 
@@ -55,8 +57,10 @@ class Index:
         """None for what is absent."""
         contents = await blobs.read(call, [pair for pair in ids.items() if pair[1] != IGNORED])
         ignored = [path for path, id in ids.items() if id == IGNORED]
-        limit = call.config.limits.max_file_bytes
-        on_disk = {path: data async for path, data in read_files(call, ignored, lambda _: limit)}
+        on_disk = {
+            path: data
+            async for path, data in read_files(call, ignored, lambda _: _MAX_IGNORED_BYTES)
+        }
         found: dict[str, Imports | None] = {}
         for number, (path, id) in enumerate(ids.items()):
             data = on_disk.get(path) or b"" if id == IGNORED else contents.get(id or "")

@@ -33,6 +33,7 @@ _AMBIENT = re.compile(r"\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespac
 _PATHS = re.compile(r'"paths"\s*:\s*\{([^}]*)')
 _ENTRIES = re.compile(r'"(?:\.{0,2}/)?([^"\s]*\.[cm]?[jt]sx?|\./[^"\s]*)"')
 _BARE = "bare"
+_NO_PACKAGE = ("@/", "~", "#", "$")
 _FUNCTIONS = (
     *("function_declaration", "generator_function_declaration", "function_expression"),
     *("arrow_function", "method_definition"),
@@ -57,7 +58,9 @@ class TypeScript(Dialect):
             else:
                 key = _stem(specifier)
                 needs |= {_BARE, *_package_keys(specifier)}
-                libraries.add(f"library:{specifier}")
+                libraries |= (
+                    set() if specifier.startswith(_NO_PACKAGE) else {f"library:{specifier}"}
+                )
             needs.add(key if names is None else SOME_OF + key)
             needs |= {f"{key}.{name}" for name in WORD.findall(names or "")}
         return Imports(needs | libraries, (), _is_global(path, text), libraries)

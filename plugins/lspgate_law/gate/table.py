@@ -93,7 +93,9 @@ async def _own_action(call: Call, attempt: Attempt) -> Ruling:
 
 async def _agents_tool(call: Call, attempt: Attempt) -> Ruling:
     settings = call.config.table(LAW)
-    now = await assess(law_of(call), call, _holder(call, attempt))
+    # A subagent is no way around its parent's andon.
+    holders = {_holder(call, attempt), _holder(call, replace(attempt, agent=None))}
+    now = await assess(law_of(call), call, *sorted(holders))
     stopped = now.andon and settings.andon == "deny"
     if not (stopped or now.doubt) or await _is_way_out(call, attempt, now):
         return _unknown(now, False)
