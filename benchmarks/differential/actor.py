@@ -6,7 +6,7 @@ from typing import Any
 from benchmarks.differential import trees
 from benchmarks.differential.dice import Dice, Impossible
 from benchmarks.differential.edits import EDITS, SUBMODULE, Editor
-from benchmarks.differential.oracle import Due
+from benchmarks.differential.oracle import Due, Manner
 from benchmarks.differential.scene import Agent, Scene
 from benchmarks.differential.trees import Tree
 
@@ -41,18 +41,19 @@ class Actor:
         self._scene.judge.score.counts[f"edit: {edit}"] += 1
         return after
 
-    def _record(self, agent: Agent | None, after: Tree, is_blurred: bool = False) -> Due:
+    def _record(self, agent: Agent | None, after: Tree, how: Manner = "plain") -> Due:
         name = agent.name if agent else None
-        return self._here.history.record(name, after, self._here.head, is_blurred)
+        return self._here.history.record(name, after, self._here.head, how)
 
-    def _save(self, after: Tree, is_own: bool = True, is_blurred: bool = False) -> Due:
+    def _save(self, after: Tree, is_own: bool = True, how: Manner = "plain") -> Due:
         self._scene.write(self._here.root, self._now, after)
-        return self._record(self._agent if is_own else None, after, is_blurred)
+        return self._record(self._agent if is_own else None, after, how)
 
-    def _git(self, command: str, is_own: bool = False) -> Due:
+    def _git(self, command: str, how: Manner | None = None) -> Due:
+        """Without `how`, what the command changes is git's doing."""
         root = self._here.root
         self._failed = not self._scene.run(root, command)
-        due = self._record(self._agent if is_own else None, trees.read(root))
+        due = self._record(self._agent if how else None, trees.read(root), how or "plain")
         self._here.head = self._scene.commit(root, "HEAD")
         return due
 
@@ -67,9 +68,15 @@ class Actor:
     async def _give_up(self) -> None:
         """Leave no conflict and no half-done operation behind."""
         if self._failed:
-            ways = [f"git {verb} --abort" for verb in ("rebase", "merge", "cherry-pick")]
-            command = " || ".join([*ways, 'test -z "$(git ls-files -u)"', "git reset --hard"])
-            await self._shell(command, lambda: self._git(command))
+            abort = " || ".join(
+                f"git {verb} --abort" for verb in ("rebase", "merge", "cherry-pick")
+            )
+            await self._shell(abort, lambda: self._git(abort))
+            if self._scene.ask(self._here.root, "git ls-files --unmerged"):
+                await self._discard()
+
+    async def _discard(self) -> None:
+        await self._shell("git reset --hard", lambda: self._git("git reset --hard", "discard"))
 
     def _teammate_commits(self, base: str, change: Callable[[Tree], Tree]) -> dict[str, str]:
         """In a clone, on a new branch, which a person then fetches."""

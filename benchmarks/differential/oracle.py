@@ -5,12 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from benchmarks.differential.checkers import Error
 from benchmarks.differential.trees import Tree, difference
 
 Key = tuple[str, str]
 """An error's identity: the tag on its line, and its code."""
+Manner = Literal["plain", "blurred", "restore", "discard"]
+"""Blurred: a hook was lost or another command ran too. A discard, such as `git reset --hard`, can
+be taken for git's doing or for a restore."""
 
 
 def key(error: Error) -> Key:
@@ -43,10 +47,12 @@ def subtract(now: Sequence[Error], then: Sequence[Error], files: Collection[str]
     counts = Counter(map(key, now))
     unsure = {one for one in counts - Counter(map(key, then)) if one in old}
     for error in now:
-        if (was := old.get(key(error))) and was.text != error.text:
-            left_its_file = was.path != error.path and was.path in files
-            if was.message != error.message or left_its_file:
-                unsure.add(key(error))
+        was = old.get(key(error), error)
+        is_rewritten = was.text.replace(" ", "") != error.text.replace(" ", "")
+        left_its_file = was.path != error.path and was.path in files
+        is_reworded = was.text != error.text and was.message != error.message
+        if is_reworded or (is_rewritten and left_its_file):
+            unsure.add(key(error))
     # An error that leaves its line, and one that arrives in the same words, look like one error.
     in_place = {(error.path, error.text, error.code) for error in now}
     for was in then:
@@ -67,7 +73,7 @@ class Entry:
     after: Tree
     due: Due
     is_blurred: bool
-    """A hook was lost or another command ran too, so lspgate cannot know the author."""
+    """lspgate cannot know the author."""
 
 
 @dataclass
@@ -84,13 +90,13 @@ class History:
     def new(self, after: Tree, before: Tree) -> Due:
         return subtract(self.errors(after), self.errors(before), after.keys())
 
-    def record(self, author: str | None, after: Tree, head: Tree, is_blurred: bool = False) -> Due:
+    def record(self, author: str | None, after: Tree, head: Tree, how: Manner = "plain") -> Due:
         """Add a step. Returns what its author has to be told."""
         before, self.now = self.now, after
         if before == after:
             return Due()
-        due = self._due(author, before, after, head) if author else Due()
-        self._entries.append(Entry(author, before, after, due, is_blurred))
+        due = self._due(author, before, after, head, how) if author else Due()
+        self._entries.append(Entry(author, before, after, due, how in ("blurred", "discard")))
         return due
 
     def own(self, author: str, helpers: Collection[str] = ()) -> tuple[Due, frozenset[Key]]:
@@ -117,14 +123,16 @@ class History:
                 total |= self.new(run[-1].after, run[0].before) & told
         return total
 
-    def _due(self, author: str, before: Tree, after: Tree, head: Tree) -> Due:
+    def _due(self, author: str, before: Tree, after: Tree, head: Tree, how: Manner) -> Due:
         due, changes = self.new(after, before), difference(before, after).items()
+        if how == "discard":
+            return Due(may=due.may)
         returns = [change for change in changes if head.get(change[0]) == change[1]]
         for change in changes - returns:
             self._written.setdefault(change, set()).add(author)
         if not due.may or all(author in self._written.get(change, ()) for change in returns):
             return due
-        # A return to HEAD's content is excused for the errors that HEAD has.
+        # A restore is excused for the errors that HEAD has. Another way back to HEAD may be.
         beyond = self.new(after, head)
-        is_plain = len(returns) == len(changes) and not any(c in self._written for c in returns)
+        is_plain = how == "restore" and not any(c in self._written for c in returns)
         return Due(due.must & beyond.must, due.may & beyond.may if is_plain else due.may)

@@ -113,7 +113,7 @@ class Step(Actor):
         command = f"git checkout {base} -- {path}"
         if base == "HEAD" and self._dice.chance("restore", 0.7):
             command = f"git restore --source=HEAD {path}"
-        await self._shell(command, lambda: self._git(command, is_own=True))
+        await self._shell(command, lambda: self._git(command, "restore"))
 
     async def _incoming(self) -> None:
         command = self._dice.pick("how", _INCOMING)
@@ -135,7 +135,7 @@ class Step(Actor):
             # Markers are no errors that the oracle knows, so this one never meets a conflict.
             tried = f"git merge-tree --merge-base=team{self._number}~ HEAD team{self._number}"
             if self._scene.run(self._here.root, tried):
-                await self._shell(command, lambda: self._git(command, is_own=True))
+                await self._shell(command, lambda: self._git(command, "plain"))
                 await self._give_up()
         else:
             await self._bring(command)
@@ -165,8 +165,13 @@ class Step(Actor):
         await self._shell("git commit -a", lambda: self._git(self._commit_command()))
 
     async def _go_back(self) -> None:
-        ways = ["git reset --hard", "git reset --hard HEAD~", "git switch -"]
-        await self._bring(self._dice.pick("how", ways))
+        command = self._dice.pick(
+            "how", ["git reset --hard", "git reset --hard HEAD~", "git switch -"]
+        )
+        if "reset" in command:
+            await self._discard()
+        if command != "git reset --hard":
+            await self._bring(command)
 
     async def _submodule(self) -> None:
         if not (self._here.root / SUBMODULE / ".git").exists():
@@ -205,7 +210,7 @@ class Step(Actor):
         theirs = await self._open(other, other.player.shell_use("make test"))
         agent, tool = await self._open_script()
         new = self._here.history.new(after, self._now)
-        due = self._save(after, is_blurred=True)
+        due = self._save(after, how="blurred")
         # What a return to HEAD excuses depends on who asks.
         shared = Due(due.must & self._here.history.new(after, self._here.head).must, new.may)
         calls = [(agent, tool, due | shared), (other, theirs, shared)]
@@ -215,7 +220,7 @@ class Step(Actor):
     async def _no_after_hook(self) -> None:
         after = self._edited(self._now)
         agent, _ = await self._open_script()
-        agent.late |= self._save(after, is_blurred=True)
+        agent.late |= self._save(after, how="blurred")
         self._scene.say("the after hook never comes")
         if self._dice.chance("last call", 0.5):
             await self._scene.stop(agent)
@@ -228,7 +233,7 @@ class Step(Actor):
         assert self._agent
         self._scene.judge.is_disturbed = True
         self._scene.say("the before hook never comes")
-        due = self._save(after, is_blurred=True)
+        due = self._save(after, how="blurred")
         await self._scene.after(self._agent, self._use(self._agent, "make fix"), due)
 
     async def _kill(self) -> None:
