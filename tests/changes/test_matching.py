@@ -72,6 +72,15 @@ def test_another_mistake_on_the_same_line_is_new_but_a_rename_is_not():
     assert match(*versions, renamed=["two"]) == ([], [])
 
 
+def test_one_message_pairs_only_in_one_passage_or_on_like_lines():
+    old, there = ["total = one", "a", "b"], undefined("one", 3)
+    assert (
+        match(old, undefined("one"), ["total = (", "one", ")", "a"], undefined("one", 2))[0] == []
+    )
+    assert match(old, undefined("one"), ["a", "b", "total = one + 1"], there)[0] == []
+    assert match(old, undefined("one"), ["a", "b", "print(one)"], there)[0] == there
+
+
 def test_an_error_that_is_fixed_where_it_stands_does_not_excuse_its_like():
     old, new = ["x = one"], ["y = one", "one = 1", "x = one"]
     assert match(old, undefined("one"), new, undefined("one"))[0] == undefined("one")

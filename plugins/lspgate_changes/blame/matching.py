@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from lspgate.api import Diagnostic
-from lspgate_changes.diff import changed_blocks, kept_lines
+from lspgate_changes.diff import Block, changed_blocks, kept_lines
 
 WORD = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(r"\w+|\S")
@@ -38,10 +38,15 @@ def match(
         return {}
     same: dict[int, int] | None = None
     edited: dict[int, int] = {}
+    old_blocks: dict[int, Block] = {}
+    new_blocks: dict[int, Block] = {}
     if old.lines != new.lines:
         kept = kept_lines([*map(unformatted, old.lines)], [*map(unformatted, new.lines)])
         same = {i + 1: j + 1 for i, j in kept}
-        for a, b, c, d in changed_blocks(kept, len(old.lines), len(new.lines)):
+        for block in changed_blocks(kept, len(old.lines), len(new.lines)):
+            a, b, c, d = block
+            old_blocks |= dict.fromkeys(range(a + 1, b + 1), block)
+            new_blocks |= dict.fromkeys(range(c + 1, d + 1), block)
             if b - a == d - c:
                 edited.update(zip(range(a + 1, b + 1), range(c + 1, d + 1), strict=True))
 
@@ -60,15 +65,26 @@ def match(
         (lambda d: (now_at(d), d.message), lambda d: (d.line, d.message)),
         (lambda d: (now_at(d), d.character), lambda d: (d.line, d.character)),
         (now_at, lambda d: d.line),
-        (lambda d: (edited.get(d.line), d.message), lambda d: (d.line, d.message)),
-        (lambda d: (old.line(d), d.message), lambda d: (new.line(d), d.message)),
-        (old.line, new.line),
     ]
-    for old_key, new_key in passes[: 3 if same is None else None]:
+    for old_key, new_key in passes:
         pairs |= pair_off(old.findings, new.findings, old_key, new_key, pairs)
-    # One whose line is still there was fixed. It cannot have moved to another.
-    loose = [found for found in old.findings if now_at(found) is None]
-    pairs |= pair_off(loose, new.findings, lambda d: d.message, lambda d: d.message, pairs)
+    if same is None:
+        return pairs
+    loose = [found for found in old.findings if found.line in old_blocks]
+    passes = [
+        (lambda d: (old.line(d), d.message), lambda d: (new.line(d), d.message)),
+        (lambda d: (edited.get(d.line), d.message), lambda d: (d.line, d.message)),
+        (old.line, new.line),
+        (
+            lambda d: (old_blocks.get(d.line), d.message),
+            lambda d: (new_blocks.get(d.line, 0), d.message),
+        ),
+    ]
+    for old_key, new_key in passes:
+        pairs |= pair_off(old.findings, new.findings, old_key, new_key, pairs)
+    # A line can also be moved and edited at once.
+    moved = pair_off(loose, new.findings, lambda d: d.message, lambda d: d.message, pairs)
+    pairs |= {d: was for d, was in moved.items() if _are_alike(old.line(was), new.line(d))}
     reworded = pair_off(loose, new.findings, lambda d: edited.get(d.line), lambda d: d.line, pairs)
     return pairs | {found: was for found, was in reworded.items() if is_same_fault(was, found)}
 
@@ -95,6 +111,12 @@ def pair_off(
 
 def _kind(found: Diagnostic) -> Hashable:
     return found.source, found.code, found.severity
+
+
+def _are_alike(one: str, other: str) -> bool:
+    """Whether most of the shorter line's words are in the longer."""
+    few, many = sorted((set(re.findall(r"\w+", line)) for line in (one, other)), key=len)
+    return 3 * len(few & many) > 2 * len(few)
 
 
 def _names(line: str) -> set[str]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from lspgate.api import Call, PathChange, Snapshot
 from lspgate_changes.diff import distance, merge
 from lspgate_changes.history.conflicts import has_conflict, sides_taken
-from lspgate_changes.tree.blobs import Blobs
+from lspgate_changes.tree.blobs import Blobs, has_content
 from lspgate_changes.tree.git import Repository
 from lspgate_changes.tree.git_state import GitState, moves
 
@@ -119,7 +119,11 @@ class Steps:
         popped = [stash for stash in old["stashes"] if stash not in new["stashes"]]
         kept = [stash for stash in new["stashes"] if self._changed and stash in old["stashes"]]
         for stash in [*popped, *kept][:_MAX_STASHES]:
-            events.append(_Event(await self._stashed(repository, stash), False, stash in popped))
+            rows = await self._stashed(repository, stash)
+            # Applying one leaves no record. Only its content shows it, and a deletion has none.
+            shows = (has_content(row.new_id) and row.new_path in self._changed for row in rows)
+            if stash in popped or any(shows):
+                events.append(_Event(rows, is_certain=stash in popped))
         return events
 
     async def _merging(self, repository: Repository, head: str, other: str) -> _Event:
