@@ -30,6 +30,10 @@ HARMLESS = {
         {"app.py": "import lib\nlib.f(\n    's',\n)\n"},
         "sed -i 's/f(/g(/' lib.py app.py",
     ),
+    "a module moves under the import of a name that it lacks": (
+        {"app.py": "from lib import missing\n", "pkg/__init__.py": ""},
+        "git mv lib.py pkg/core.py && sed -i s/lib/pkg.core/ app.py",
+    ),
     "a module becomes a package": (
         {"app.py": WRONG_CALL},
         "mkdir lib && mv lib.py lib/__init__.py",

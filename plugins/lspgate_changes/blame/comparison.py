@@ -56,7 +56,7 @@ class Comparison:
             after = Version(new.get(path, ()), _plain(findings[path]))
             pairs = match(before, after)
             if len(pairs) < min(len(before.findings), len(after.findings)):
-                pairs = match(before, after, (await self.moves.lines()).is_widespread)
+                pairs = match(before, after, (await self.moves.lines()).is_renamed)
             trace.earlier |= pairs
             for found in findings[path]:
                 if found.diagnostic not in pairs and (why := _lack(bases[origin], found)):

@@ -23,13 +23,17 @@ Lines = dict[str, Counter[str]]
 class MovedLines:
     """The lines that each file lost and gained. What moves with a whole file is neither."""
 
-    def __init__(self, lost: Lines, gained: Lines) -> None:
-        self.lost, self.gained = lost, gained
+    def __init__(self, lost: Lines, gained: Lines, origins: dict[str, str]) -> None:
+        self.lost, self.gained, self._origins = lost, gained, origins
         self.lost_by, self.gained_by = _holders(lost), _holders(gained)
 
-    def is_widespread(self, word: str) -> bool:
-        """Whether it stands on several of the gained lines, as a new name does after a rename."""
-        return self._words[word] > 1
+    def is_renamed(self, word: str) -> bool:
+        """Whether it stands on several of the gained lines, or in the new name of a moved file."""
+        return self._words[word] > 1 or word in self._path_words
+
+    @cached_property
+    def _path_words(self) -> set[str]:
+        return {word for path in self._origins for word in WORD.findall(path)}
 
     @cached_property
     def _words(self) -> Counter[str]:
@@ -84,7 +88,7 @@ class Moves:
                     lost[origin] - gained[path],
                     gained[path] - lost[origin],
                 )
-            self._lines = MovedLines(lost, gained)
+            self._lines = MovedLines(lost, gained, self._origins)
         return self._lines
 
 
