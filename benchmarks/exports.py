@@ -30,20 +30,20 @@ ON_EVENTS: dict[str, tuple[str, dict[str, str]]] = {
     "report": ("report", {"output": "../home/report.html"}),
 }
 ON_FILES = {"export lsif": ("export.lsif", {"output": "../home/dump.lsif"})}
-MODULE = '''from part{before} import Part{before}, weigh{before}
+MODULE = '''from part{before} import CheckerResult{before}, weigh{before}
 
 
-class Part{own}:
+class CheckerResult{own}:
     """One of many."""
 
     def __init__(self, mass: int) -> None:
         self.mass = mass
 
-    def heavier(self, other: Part{before}) -> bool:
+    def heavier(self, other: CheckerResult{before}) -> bool:
         return self.mass > weigh{before}(other)
 
 
-def weigh{own}(part: Part{own}) -> int:
+def weigh{own}(part: CheckerResult{own}) -> int:
     return sum(len(str(number)) for number in range(part.mass))
 '''
 

@@ -128,7 +128,7 @@ class Replay:
 
     async def _judge_stop(self, player: Any, sure: list[Error], possible: list[Error]) -> None:
         heard, caller = await player.stop(), self.project.caller(conversation=player.id)
-        news = (await self.project.call("edit.news", caller, wait=PATIENCE)).data
+        news = (await self.project.call("edit.report", caller, wait=PATIENCE)).data
         self.counts["errors due in stops"] += len(sure)
         if news["unchecked"]:
             self._fail("unknown stops", [" ".join(news["unchecked"])])

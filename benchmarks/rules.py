@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from lspgate.api import Call, SourceFile
-from lspgate_law.rules.document import Document
-from lspgate_law.rules.source import rule_source, rulebook
+from lspgate_rules.document import Document
+from lspgate_rules.source import rule_source, rulebook
 from support import repairs, toolchain
 from support.project import Project
 

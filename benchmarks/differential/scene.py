@@ -178,7 +178,9 @@ class Scene:
         named, params = [], {"wait": PATIENCE, "here": True}
         whose = {"agent": agent.name} if agent.parent else {}
         for workspace in self._visited(agent):
-            news = await self._call("edit.news", workspace.root, agent.player.id, **params, **whose)
+            news = await self._call(
+                "edit.report", workspace.root, agent.player.id, **params, **whose
+            )
             own = judge.named_by(news.get("own", ()))
             named += [(str(workspace.root / path), line, code) for path, line, code in own]
         return named

@@ -33,6 +33,7 @@ class ComputerPlugin:
                 "write",
                 Command("computer pair", ["name", "address"], examples=[example]),
                 scoped=False,
+                policy="human-only",
             ),
             Action(
                 "computer.list",
@@ -51,6 +52,7 @@ class ComputerPlugin:
                 "write",
                 Command("computer unpair", ["name"]),
                 scoped=False,
+                policy="human-only",
             ),
         ]
 

@@ -36,7 +36,7 @@ class Ssh:
 
     async def meet(self, known_hosts: str | None) -> str:
         """Connect for the first time, and note the host's key and system. Gives the fingerprint."""
-        connection = await self._dial(_Doorman(None, known_hosts))
+        connection = await self._dial(_HostKeyCheck(None, known_hosts))
         key = connection.get_server_host_key()
         assert key is not None
         try:
@@ -57,7 +57,7 @@ class Ssh:
         while True:
             async with self._dialing:
                 if fresh := tried == len(self._connections):
-                    await self._dial(_Doorman(self.pairing.host_key, None))
+                    await self._dial(_HostKeyCheck(self.pairing.host_key, None))
             try:
                 _, session = await self._connections[tried].create_session(
                     Channel,
@@ -79,9 +79,9 @@ class Ssh:
         for connection in self._connections:
             connection.abort()
 
-    async def _dial(self, doorman: "_Doorman") -> asyncssh.SSHClientConnection:
+    async def _dial(self, key_check: "_HostKeyCheck") -> asyncssh.SSHClientConnection:
         try:
-            options = await asyncio.to_thread(self._options, doorman)
+            options = await asyncio.to_thread(self._options, key_check)
             async with asyncio.timeout(_CONNECT_SECONDS):
                 connection = await asyncssh.connect(**options)
         except asyncssh.PermissionDenied as error:
@@ -91,17 +91,17 @@ class Ssh:
                 "password: add your key to ssh-agent, or pair with --identity KEY.",
             ) from error
         except asyncssh.HostKeyNotVerifiable as error:
-            raise Failure("not-authorized", self._distrust(doorman, error)) from error
+            raise Failure("not-authorized", self._distrust(key_check, error)) from error
         except (asyncssh.Error, OSError, ValueError) as error:
             if isinstance(error, asyncssh.KeyExchangeFailed) and "host key" in error.reason:
-                raise Failure("not-authorized", self._distrust(doorman, error)) from error
+                raise Failure("not-authorized", self._distrust(key_check, error)) from error
             raise self._unreachable(error) from error
         self._connections.append(connection)
         if self._aborted:
             connection.abort()
         return connection
 
-    def _options(self, doorman: "_Doorman") -> dict[str, Any]:
+    def _options(self, key_check: "_HostKeyCheck") -> dict[str, Any]:
         user, host, port = split_address(self.pairing.address)
         options: dict[str, Any] = {"host": host, "port": port or (), "username": user or ()}
         configured = asyncssh.SSHClientConnectionOptions(config=(), **options)
@@ -115,16 +115,16 @@ class Ssh:
                 # A key with a passphrase can only come from the agent.
                 if "passphrase" not in str(error).lower():
                     raise ValueError(f"{self.pairing.identity} is no private key") from error
-        doorman.load(configured.known_hosts)
+        key_check.load(configured.known_hosts)
         return options | {
-            "known_hosts": doorman.trusted,
-            "client_factory": lambda: doorman,
+            "known_hosts": key_check.trusted,
+            "client_factory": lambda: key_check,
             "agent_forwarding": False,
             "keepalive_interval": 15,
         }
 
-    def _distrust(self, doorman: "_Doorman", error: asyncssh.Error) -> str:
-        if not doorman.reached:
+    def _distrust(self, key_check: "_HostKeyCheck", error: asyncssh.Error) -> str:
+        if not key_check.reached:
             return f"A jump host's key is unknown or changed: {error.reason}. Check it with ssh."
         if self.pairing.host_key:
             return (
@@ -145,7 +145,7 @@ class Ssh:
         )
 
 
-class _Doorman(asyncssh.SSHClient):
+class _HostKeyCheck(asyncssh.SSHClient):
     """Trusts the pinned key alone. At pairing: what known_hosts says, or any key of a new host."""
 
     def __init__(self, pinned: str | None, file: str | None) -> None:

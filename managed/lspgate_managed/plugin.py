@@ -63,6 +63,7 @@ class SandboxPlugin:
                 "write",
                 Command("sandbox add", ["name"], examples=examples),
                 scoped=False,
+                policy="human-only",
             ),
             Action(
                 "sandbox.list",
@@ -81,6 +82,7 @@ class SandboxPlugin:
                 "write",
                 Command("sandbox remove", ["name"]),
                 scoped=False,
+                policy="human-only",
             ),
         ]
 

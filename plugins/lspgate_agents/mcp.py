@@ -101,7 +101,7 @@ async def serve_stdio(host: Host, tools: Tools, caller: Caller, terminal: Termin
             await server.run(incoming, outgoing, server.create_initialization_options())
     finally:
         with suppress(Failure):
-            await host.settle(host.authenticate(caller.token).name, conversation)
+            await host.end_conversation(host.authenticate(caller.token).name, conversation)
 
 
 class _Lines:

@@ -14,10 +14,10 @@ from lspgate.api import (
     Caller,
     Command,
     Conversation,
-    Door,
     Host,
     Params,
     Result,
+    StreamCommand,
     Terminal,
     hookimpl,
 )
@@ -56,6 +56,7 @@ class AgentsPlugin:
                 "write",
                 Command("setup", ["agent"], examples=examples),
                 scoped=False,
+                policy="human-only",
             ),
             Action(
                 "agent.off",
@@ -66,6 +67,7 @@ class AgentsPlugin:
                 "write",
                 Command("off"),
                 scoped=False,
+                policy="human-only",
             ),
             Action(
                 "agent.on",
@@ -76,6 +78,7 @@ class AgentsPlugin:
                 "write",
                 Command("on"),
                 scoped=False,
+                policy="open",
             ),
             Action(
                 "agent.hooks",
@@ -88,16 +91,16 @@ class AgentsPlugin:
         ]
 
     @hookimpl
-    def lspgate_doors(self) -> list[Door[Any]]:
+    def lspgate_stream_commands(self) -> list[StreamCommand[Any]]:
         return [
-            Door(
+            StreamCommand(
                 Command("mcp"),
                 "Serve the six tools over MCP on standard input and output.",
                 Mcp,
                 self._serve_mcp,
                 relay="mcp",
             ),
-            Door(
+            StreamCommand(
                 Command("hook", ["agent"]),
                 "Answer an agent's hook. It reads the payload on standard input; "
                 "`lspgate setup` registers it.",
@@ -116,7 +119,7 @@ class AgentsPlugin:
         return http_app(self._host, caller_of)
 
     @hookimpl
-    def lspgate_settle(self, conversation: Conversation) -> None:
+    def lspgate_conversation_ended(self, conversation: Conversation) -> None:
         self._memories.forget(conversation)
 
     async def _serve_mcp(self, caller: Caller, params: Mcp, terminal: Terminal) -> int:
@@ -127,9 +130,9 @@ class AgentsPlugin:
         return 0
 
     async def _serve_hook(self, caller: Caller, params: Agent, terminal: Terminal) -> int:
-        from lspgate_agents.hooks.door import HookDoor
+        from lspgate_agents.hooks.command import HookCommand
 
-        return await HookDoor(self._host, self._memories).serve(caller, params.agent, terminal)
+        return await HookCommand(self._host, self._memories).serve(caller, params.agent, terminal)
 
 
 async def _load_mcp() -> None:

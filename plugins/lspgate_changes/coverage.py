@@ -54,7 +54,7 @@ def unchecked_at_stop(review: Review, outdated: Collection[str], wait: float) ->
     return lines[:_MAX_CAUSES] + [f"… and {counted(left_out, 'more cause')}."] * (left_out > 0)
 
 
-def unsettled_subagents(call: Call, log: Log, who: Who) -> list[str]:
+def unfinished_subagents(call: Call, log: Log, who: Who) -> list[str]:
     """Where the agent does not say which of them still run, one may have ended unheard."""
     lines = []
     for author in log.authors.values():

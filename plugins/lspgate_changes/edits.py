@@ -7,7 +7,7 @@ from lspgate.api import Call, Conversation, Failure, Params, Result
 from lspgate_changes.history.authorship import Who, recorded
 from lspgate_changes.notifier import Notifier
 from lspgate_changes.routing import reached_by, together, with_others
-from lspgate_changes.schemas import After, Before, News
+from lspgate_changes.schemas import After, Before, Report
 from lspgate_changes.workspaces import Workspaces
 
 
@@ -53,7 +53,7 @@ class Edits:
             results.append((there, await self._notifier(there, who).tell(there, wait)))
         return together(call, results)
 
-    async def news(self, call: Call, params: News) -> Result:
+    async def report(self, call: Call, params: Report) -> Result:
         who, deadline = Who.of(call, params.agent), time.monotonic() + params.wait
         results: list[tuple[Call, Result]] = []
         for there in (
@@ -70,7 +70,9 @@ class Edits:
             elif is_known:
                 await workspace.load(there)
                 results.append((there, await self._notifier(there, who).tell(there)))
-        nothing = {"own": [], "unchecked": [], "news": "", "other_news": ""} if params.wait else {}
+        nothing = (
+            {"own": [], "unchecked": [], "report": "", "other_report": ""} if params.wait else {}
+        )
         return together(call, results or [(call, Result(data=nothing))])
 
     async def workspaces(self, call: Call, _: Params) -> Result:
@@ -95,7 +97,7 @@ class Edits:
 
     def _notifier(self, call: Call, who: Who) -> Notifier:
         workspace = self._workspaces.of(call)
-        own = {} if call.conversation.settled else self._notifiers.setdefault(call.conversation, {})
+        own = {} if call.conversation.ended else self._notifiers.setdefault(call.conversation, {})
         if (who, call.site) not in own or own[who, call.site].workspace is not workspace:
             own[who, call.site] = Notifier(workspace, who)
         return own[who, call.site]

@@ -10,7 +10,7 @@ from typing import Any
 
 from lspgate.api import Call, Finding, Result, counted
 from lspgate.api.results import SEVERITIES, Status
-from lspgate_changes.coverage import Gaps, gaps_of, unchecked_at_stop, unsettled_subagents
+from lspgate_changes.coverage import Gaps, gaps_of, unchecked_at_stop, unfinished_subagents
 from lspgate_changes.history.authorship import Who
 from lspgate_changes.report import describe, some_of
 from lspgate_changes.review import Review
@@ -22,7 +22,7 @@ _LASTING = ("no-server-installed", "unconfirmed", "unsupported-language")
 
 
 @dataclass
-class _News:
+class _Pending:
     new: list[Finding] = field(default_factory=list)
     fixed: int = 0
     gaps: Gaps = field(default_factory=dict)
@@ -48,10 +48,10 @@ class Notifier:
         """What has arrived. Only with `wait` is the rest waited for, or announced as pending."""
         members = {author.key for author in self.workspace.log.members(self._who.key)}
         if not self.workspace.log.untold(members):
-            return _result(_News(), "", {})
+            return _result(_Pending(), "", {})
         review, outdated = await self._follow(call, wait or 0, is_stop=False)
-        news = await self._take_news(call, review, outdated)
-        return _result(news, await _words(call, news, wait is not None), {}, wait is not None)
+        report = await self._take_pending(call, review, outdated)
+        return _result(report, await _words(call, report, wait is not None), {}, wait is not None)
 
     async def stop(self, call: Call, wait: float, running: Sequence[str] | None) -> Result:
         """The same, once all of the author's changes have been checked against the present."""
@@ -61,27 +61,29 @@ class Notifier:
         found, is_whole = review.found, review.is_complete and not outdated
         if not is_whole:
             await review.publish(found.owned.keys() - outdated, "unchecked")
-        news = await self._take_news(call, review, outdated)
+        report = await self._take_pending(call, review, outdated)
         unchecked = unchecked_at_stop(review, outdated, wait)
-        unchecked += unsettled_subagents(call, workspace.log, who) if running is None else []
+        unchecked += unfinished_subagents(call, workspace.log, who) if running is None else []
         if who.key in workspace.log.forgotten:
             unchecked.append("Some changes are too old to be checked. Run `lspgate gate check`.")
             await workspace.write(call, lambda: workspace.log.mark_forgotten(who.key, False))
         decided = (f for path, own in found.owned.items() if path not in outdated for f in own)
         own = {f.diagnostic for f in decided if f.is_sure and f.diagnostic.severity == "error"}
-        news.gaps = {}
-        others = _News([f for f in news.new if f.diagnostic not in own], news.fixed, {}, news.notes)
+        report.gaps = {}
+        others = _Pending(
+            [f for f in report.new if f.diagnostic not in own], report.fixed, {}, report.notes
+        )
         ending = [f"lspgate: the result is unknown, not clear. {line}" for line in unchecked[:1]]
         ending += unchecked[1:]
         data = {
             "own": [vars(each) for each in sorted(own, key=lambda each: each.rank())],
             "unchecked": unchecked,
-            "news": await _words(call, news, False),
-            "other_news": await _words(call, others, False),
+            "report": await _words(call, report, False),
+            "other_report": await _words(call, others, False),
         }
-        text = "\n".join(filter(None, [str(data["news"]), *ending]))
-        result = _result(news, text, data)
-        if unchecked and not news.new:
+        text = "\n".join(filter(None, [str(data["report"]), *ending]))
+        result = _result(report, text, data)
+        if unchecked and not report.new:
             return Result("unknown", text, "incomplete", data=result.data)
         return result
 
@@ -99,7 +101,7 @@ class Notifier:
             if (left := deadline - time.monotonic()) > 0:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(left):
-                        await (asyncio.wait([review.task]) if is_stop else review.has_news.wait())
+                        await (asyncio.wait([review.task]) if is_stop else review.has_report.wait())
             assert self._review is not None
             if review is not self._review:  # A parallel tool's edit has replaced it.
                 review, is_due = self._review, False
@@ -123,34 +125,36 @@ class Notifier:
         self._review = Review(self.workspace, call, self._who, last.changes if last else None)
         return self._review
 
-    async def _take_news(self, call: Call, review: Review, outdated: Collection[str]) -> _News:
-        found, news = review.found, _News()
+    async def _take_pending(
+        self, call: Call, review: Review, outdated: Collection[str]
+    ) -> _Pending:
+        found, report = review.found, _Pending()
         if not review.untold:
-            return news
-        paths = [path for path in found.news if path not in outdated]
+            return report
+        paths = [path for path in found.untold if path not in outdated]
         for path in paths:
             heard = self._heard.get(path, Counter())
             self._heard[path] = Counter()
-            for finding in found.news[path]:
+            for finding in found.untold[path]:
                 key = finding.diagnostic.code, finding.diagnostic.message
                 self._heard[path][key] += 1
-                news.new += [finding] if self._heard[path][key] > heard[key] else []
+                report.new += [finding] if self._heard[path][key] > heard[key] else []
             if found.fixed.get(path) and self._is_first((review.untold[-1], path)):
-                news.fixed += found.fixed[path]
+                report.fixed += found.fixed[path]
         verdicts = [found.verdicts[path] for path in paths]
         gaps = gaps_of(verdicts)
         gaps |= {review.failure: ["the edit"]} if review.failure else {}
         for failure, files in gaps.items():
             occasion = None if failure.reason in _LASTING else review.untold[-1]
-            news.gaps |= {failure: files} if self._is_first((occasion, failure.message)) else {}
+            report.gaps |= {failure: files} if self._is_first((occasion, failure.message)) else {}
         notes = [*call.config.notes, *(note for v in verdicts for note in v.notes)] if paths else []
-        news.notes = [note for note in notes if self._is_first(note)]
-        if outdated or not review.has_news.is_set():
+        report.notes = [note for note in notes if self._is_first(note)]
+        if outdated or not review.has_report.is_set():
             edited = review.changes.paths if found.moment is None else ()
-            news.pending = [*outdated, *found.waiting, *edited]
+            report.pending = [*outdated, *found.waiting, *edited]
         elif not any(f.reason in ("no-response", "server-error", "unavailable") for f in gaps):
             await self._mark_told(call, review)
-        return news
+        return report
 
     async def _mark_told(self, call: Call, review: Review) -> None:
         told, review.untold, self._heard = set(review.untold), [], {}
@@ -162,16 +166,16 @@ class Notifier:
         return is_first
 
 
-async def _words(call: Call, news: _News, announce_pending: bool) -> str:
+async def _words(call: Call, report: _Pending, announce_pending: bool) -> str:
     lines = []
     for shared in (False, True):
-        lines += await _list(call, [found for found in news.new if found.shared == shared])
-    lines += [f"lspgate: {counted(news.fixed, 'earlier error')} fixed."] if news.fixed else []
-    lines += [f"lspgate could not check {some_of(own)}: {f}" for f, own in news.gaps.items()][:5]
-    if news.pending is not None and announce_pending:
-        what = some_of(news.pending) or "the files that depend on this edit"
+        lines += await _list(call, [found for found in report.new if found.shared == shared])
+    lines += [f"lspgate: {counted(report.fixed, 'earlier error')} fixed."] if report.fixed else []
+    lines += [f"lspgate could not check {some_of(own)}: {f}" for f, own in report.gaps.items()][:5]
+    if report.pending is not None and announce_pending:
+        what = some_of(report.pending) or "the files that depend on this edit"
         lines.append(f"lspgate: the verdict is pending for {what}; it follows with a later step.")
-    return "\n".join([*lines, *(f"note: {note}" for note in news.notes)])
+    return "\n".join([*lines, *(f"note: {note}" for note in report.notes)])
 
 
 async def _list(call: Call, new: Sequence[Finding]) -> list[str]:
@@ -187,11 +191,13 @@ async def _list(call: Call, new: Sequence[Finding]) -> list[str]:
     return [f"lspgate: {what} after {whose}:", *listing]
 
 
-def _result(news: _News, text: str, more: dict[str, Any], announce_pending: bool = False) -> Result:
-    status: Status = "problems" if news.new else "ok"
-    reason = next((failure.reason for failure in news.gaps), None)
-    if not news.new and (reason or (announce_pending and news.pending is not None)):
+def _result(
+    report: _Pending, text: str, more: dict[str, Any], announce_pending: bool = False
+) -> Result:
+    status: Status = "problems" if report.new else "ok"
+    reason = next((failure.reason for failure in report.gaps), None)
+    if not report.new and (reason or (announce_pending and report.pending is not None)):
         status, reason = "unknown", reason or "no-response"
-    diagnostics = sorted((found.diagnostic for found in news.new), key=lambda d: d.rank())
-    data = {"fixed": news.fixed, "pending": news.pending or [], "cut_short": False, **more}
-    return Result(status, text, None if news.new else reason, diagnostics, data=data)
+    diagnostics = sorted((found.diagnostic for found in report.new), key=lambda d: d.rank())
+    data = {"fixed": report.fixed, "pending": report.pending or [], "cut_short": False, **more}
+    return Result(status, text, None if report.new else reason, diagnostics, data=data)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lspgate.api import Action, Call, Changes, Conversation, Host, Params, Result, hookimpl
-from lspgate_changes.schemas import After, Before, News
+from lspgate_changes.schemas import After, Before, Report
 
 
 class _Parts:
@@ -28,18 +28,18 @@ class ChangesPlugin:
 
     @hookimpl
     def lspgate_actions(self) -> list[Action[Any]]:
-        def action(verb: str, summary: str, params: type[Params]) -> Action[Any]:
+        def action(verb: str, summary: str, params: type[Params], *aliases: str) -> Action[Any]:
             async def handler(call: Call, given: Params) -> Result:
                 result: Result = await getattr(self._parts().edits, verb)(call, given)
                 return result
 
-            return Action(f"edit.{verb}", summary, params, handler)
+            return Action(f"edit.{verb}", summary, params, handler, aliases=aliases)
 
         return [
             action("start", "Note how files stand as a conversation begins.", Params),
             action("before", "Note how files stand before a tool runs.", Before),
             action("after", "Tell what a tool's edits broke or fixed.", After),
-            action("news", "Tell the verdicts that came late.", News),
+            action("report", "Tell the verdicts that came late.", Report, "edit.news"),
             action("workspaces", "List the workspaces in which the conversation worked.", Params),
         ]
 
@@ -48,7 +48,7 @@ class ChangesPlugin:
         return self._parts().service
 
     @hookimpl
-    def lspgate_settle(self, conversation: Conversation) -> None:
+    def lspgate_conversation_ended(self, conversation: Conversation) -> None:
         if self._loaded:
             self._loaded.edits.forget(conversation)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from lspgate.api import Call, ChangeSet, Diagnostic, Failure, Finding, Judgement, Verdict
+from lspgate.api import Call, ChangeReport, ChangeSet, Diagnostic, Failure, Finding, Verdict
 from lspgate_changes.baselines.reports import Outdated, Reports
 from lspgate_changes.blame.assessment import Assessment, batches
 from lspgate_changes.history.authorship import Who, recorded
@@ -27,8 +27,8 @@ class Pass:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     waiting: dict[str, None] = field(default_factory=dict)
     """The files that are known to need a check, and have had none."""
-    news: dict[str, list[Finding]] = field(default_factory=dict)
-    """For each file checked for news, what the untold changes brought."""
+    untold: dict[str, list[Finding]] = field(default_factory=dict)
+    """For each file checked so far, what the untold changes brought."""
     fixed: dict[str, int] = field(default_factory=dict)
     owned: dict[str, list[Finding]] = field(default_factory=dict)
     """For each file where it is known, what all of the author's changes may have brought."""
@@ -49,7 +49,7 @@ class Review:
         self.changes = changes if changes and changes == own else own
         self.found = Pass()
         self.failure: Failure | None = None
-        self.has_news = asyncio.Event()
+        self.has_report = asyncio.Event()
         """Set once all that is untold has been checked, or cannot be."""
         self._exclusions = call.host.collect("lspgate_excluded", call=call)
         self.is_clear = False
@@ -59,7 +59,7 @@ class Review:
             call, caller=replace(call.caller, timeout=None, progress=lambda _: None)
         )
         self.task = call.conversation.start(self._run())
-        self.task.add_done_callback(lambda _: self.has_news.set())
+        self.task.add_done_callback(lambda _: self.has_report.set())
 
     @property
     def is_complete(self) -> bool:
@@ -94,7 +94,7 @@ class Review:
         found, call, paths = self.found, self.call.renewed(), list(paths)
         owned = {p: [f for f in found.owned[p] if f.is_sure] for p in paths if p in found.owned}
         verdicts = [found.verdicts[path] for path in paths]
-        judgement = Judgement(self.changes, verdicts, new, owned, rest, self.who.agent)
+        judgement = ChangeReport(self.changes, verdicts, new, owned, rest, self.who.agent)
         await call.host.notify("lspgate_judged", call=call, judgement=judgement)
 
     def _is_own(self, entry: Entry) -> bool:
@@ -113,7 +113,7 @@ class Review:
                     return await self._pass()
                 except Outdated:
                     self.call = self.call.renewed()
-                    self.has_news.clear()
+                    self.has_report.clear()
             self.failure = Failure("no-response", RESTLESS)
         except Failure as failure:
             self.failure = failure
@@ -134,7 +134,7 @@ class Review:
         first = history.snapshot(now, min((a.start for a in authors), default=history.position))
         latest = history.runs(now, self.members, lambda entry: entry.seq in untold)
         last = history.snapshot(now, max(untold, default=history.position + 1) - 1)
-        news = Assessment(reports, latest[0].before if latest else now, latest, now)
+        assessment = Assessment(reports, latest[0].before if latest else now, latest, now)
         whole = Assessment(reports, first, history.runs(now, self.members, self._is_own), now)
         inherited = [error for author in authors for error in author.inherited]
         found.moment, found.doubts = moment, whole.doubts
@@ -149,19 +149,19 @@ class Review:
             found.waiting |= dict.fromkeys(paths)
             for some in batches(paths):
                 verdicts = await whole.verdicts(some)
-                new = await news.brought(verdicts)
-                fixed = await news.between(last, now).fixed(verdicts)
+                new = await assessment.brought(verdicts)
+                fixed = await assessment.between(last, now).fixed(verdicts)
                 # A file that has only older findings need not keep the agent waiting.
                 files = {finding.diagnostic.file for finding in new}
                 await own([v for v in verdicts if v.file in files or not v.diagnostics])
                 self._note(verdicts)
                 await self.publish(some, new=new)
-                found.news |= _by_file(verdicts, new)
+                found.untold |= _by_file(verdicts, new)
                 found.fixed |= fixed
 
         # The edited files are checked while the graph is asked which others need it.
-        edited = news.checkable(sorted(news.changed))
-        scope = asyncio.create_task(news.scope())
+        edited = assessment.checkable(sorted(assessment.changed))
+        scope = asyncio.create_task(assessment.scope())
         try:
             await tell(edited)
             await tell([path for path in await scope if path not in found.verdicts])
@@ -170,7 +170,7 @@ class Review:
                 scope.exception()
         if not found.verdicts and self.changes.rows:
             await self.publish(())
-        self.has_news.set()
+        self.has_report.set()
         await asyncio.sleep(0)
         # Errors on record go first, since they may have been fixed.
         blocking = [error.file for error in recorded(self.call, self.who)]

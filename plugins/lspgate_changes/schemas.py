@@ -24,7 +24,7 @@ class After(Before):
     failed: bool = Field(False, description="The tool reported a failure.")
 
 
-class News(ByAgent):
+class Report(ByAgent):
     wait: float = Field(0, ge=0, le=600, description="At a stop: seconds to wait for the rest.")
     running: list[str] | None = Field(
         None, description="At a stop: the subagents that still run. All others have ended."

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from lspgate.api import (
     Call,
+    ChangeReport,
     ChangeSet,
     Diagnostic,
     Failure,
-    Judgement,
     PathChange,
     Snapshot,
     Verdict,
@@ -46,7 +46,7 @@ class Service:
 
     async def judge(
         self, call: Call, baseline: Snapshot, skip: Callable[[str], bool] = lambda _: False
-    ) -> Judgement:
+    ) -> ChangeReport:
         for _ in range(MAX_PASSES):
             try:
                 return await _judge(self._workspaces.of(call), call, baseline, skip)
@@ -60,7 +60,7 @@ class Service:
 
 async def _judge(
     workspace: Workspace, call: Call, baseline: Snapshot, skip: Callable[[str], bool]
-) -> Judgement:
+) -> ChangeReport:
     moment = await workspace.look(call)
     rows = await _real_changes(workspace, call, baseline.changes_to(moment.now))
     baseline, now = moment.now.before(rows), moment.now
@@ -77,7 +77,7 @@ async def _judge(
     since = await moment.graph.impact(call, now, later.now)
     if later.environment != moment.environment or any(path in since for path in paths):
         raise Outdated
-    return Judgement(ChangeSet(rows), verdicts, new, rest="clean")
+    return ChangeReport(ChangeSet(rows), verdicts, new, rest="clean")
 
 
 async def _real_changes(

@@ -8,7 +8,7 @@ from lspgate.api import Attempt, Call, Caller, Denial, Failure, Host, Result
 from lspgate_compositor.peer import Peer
 
 _DONE = Result()
-_REMARK_DELAY = 0.2
+_NOTICE_DELAY = 0.2
 
 
 class Access:
@@ -17,7 +17,7 @@ class Access:
         self.caller = caller
         self._peer = peer
         self._told: set[str] = set()
-        self._unremarked: dict[str, tuple[Call, Attempt]] = {}
+        self._notices_due: dict[str, tuple[Call, Attempt]] = {}
 
     def tell(self, notice: str) -> None:
         """Show the person a notice's first line once, however many requests bring it up."""
@@ -26,18 +26,18 @@ class Access:
             self._told.add(notice)
             self._peer.notify("window/showMessage", {"type": 2, "message": notice})
 
-    def pass_remarks_on(self, call: Call, attempt: Attempt) -> None:
+    def pass_notices_on(self, call: Call, attempt: Attempt) -> None:
         """A little later, out of the answer's way, and once for a keystroke's many requests."""
-        if not self._unremarked:
-            self._peer.spawn(self._remark())
-        self._unremarked[attempt.name] = call, attempt
+        if not self._notices_due:
+            self._peer.spawn(self._tell_notices())
+        self._notices_due[attempt.name] = call, attempt
 
-    async def _remark(self) -> None:
-        await asyncio.sleep(_REMARK_DELAY)
-        due, self._unremarked = self._unremarked, {}
+    async def _tell_notices(self) -> None:
+        await asyncio.sleep(_NOTICE_DELAY)
+        due, self._notices_due = self._notices_due, {}
         for call, attempt in due.values():
             self.host.authenticate(call.caller.token)
-            for notice in await self.host.notify("lspgate_remark", call=call, attempt=attempt):
+            for notice in await self.host.notify("lspgate_notice", call=call, attempt=attempt):
                 self.tell(notice.message)
 
     def asking(self, progress: Callable[[str], None] | None) -> Caller:
@@ -75,7 +75,7 @@ class _Gated:
         if ruling:
             self.access.tell(ruling.message)
         if attempt.kind == "action":
-            self.access.pass_remarks_on(call, attempt)
+            self.access.pass_notices_on(call, attempt)
 
     async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
         if isinstance(error, Failure):

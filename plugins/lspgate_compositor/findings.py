@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from lspgate.api import Call, Diagnostic, Failure, Source, SourceFile, Verdict
-from lspgate.api.editors import Child, Lineup, Raw, Report
+from lspgate.api.editors import Child, Raw, Report, ServerSet
 
 _START = {"line": 0, "character": 0}
 _EXPECTED = ("unconfirmed", "not-authorized")
@@ -15,11 +15,11 @@ _EXPECTED = ("unconfirmed", "not-authorized")
 class Findings:
     """Asks every checker at once. Use it as a context, which ends what is still under way."""
 
-    def __init__(self, call: Call, file: SourceFile, lineup: Lineup) -> None:
+    def __init__(self, call: Call, file: SourceFile, server_set: ServerSet) -> None:
         self._file = file
-        self._lineup = lineup
+        self._server_set = server_set
         self._servers = {
-            child: asyncio.create_task(child.check(call, file)) for child in lineup.children
+            child: asyncio.create_task(child.check(call, file)) for child in server_set.children
         }
         sources = call.host.collect("lspgate_source")
         self._sources = [asyncio.create_task(_examine(call, file, one)) for one in sources]
@@ -42,7 +42,7 @@ class Findings:
 
     def verdict(self) -> Verdict:
         """Of those that have answered."""
-        blank, stand_in = self._lineup.blank, self._lineup.stand_in
+        blank, stand_in = self._server_set.blank, self._server_set.stand_in
         # In the order of any other check, or the gate would take it for a different verdict.
         parts = [
             *(replace(r.part, stand_in=one.id == stand_in) for one, r in self.answered.items()),

@@ -11,10 +11,10 @@ from lspgate.api import (
     Call,
     Caller,
     Command,
-    Door,
     Host,
     Params,
     Result,
+    StreamCommand,
     Terminal,
     hookimpl,
 )
@@ -33,16 +33,16 @@ class CompositorPlugin:
         self._host = host
 
     @hookimpl
-    def lspgate_doors(self) -> list[Door[Any]]:
+    def lspgate_stream_commands(self) -> list[StreamCommand[Any]]:
         return [
-            Door(
+            StreamCommand(
                 Command("lsp", examples=["lsp", "lsp --on sandbox", "lsp listen 7658"]),
                 "Serve LSP to an editor on standard input and output.",
                 Stdio,
                 self._serve,
                 relay="direct",
             ),
-            Door(
+            StreamCommand(
                 Command("lsp listen", ["address"], examples=["lsp listen 127.0.0.1:7658"]),
                 "Serve LSP over TCP to clients that pass a token in `initializationOptions`.",
                 Listen,
@@ -73,14 +73,14 @@ class CompositorPlugin:
         ]
 
     async def _serve(self, caller: Caller, _: Stdio, terminal: Terminal) -> int:
-        await _load("doors")
-        from lspgate_compositor.doors import serve_stdio
+        await _load("transports")
+        from lspgate_compositor.transports import serve_stdio
 
         return await serve_stdio(self._host, caller, terminal)
 
     async def _listen(self, caller: Caller, params: Listen, terminal: Terminal) -> int:
-        await _load("doors")
-        from lspgate_compositor.doors import serve_tcp
+        await _load("transports")
+        from lspgate_compositor.transports import serve_tcp
 
         return await serve_tcp(self._host, caller, params.address, terminal)
 

@@ -71,7 +71,7 @@ class Publisher:
         path = await call.place.admit(self._documents.uris.path(uri))
         async with self._access.gated(call, _checking(path)):
             file = await self._documents.read(call, path)
-            with Findings(call, file, await self._servers.lineup(call, path)) as findings:
+            with Findings(call, file, await self._servers.server_set(call, path)) as findings:
                 if findings.pending:
                     await asyncio.wait(findings.pending)
                 return {"kind": "full", "items": self._documents.for_editor(findings.items())}
@@ -86,7 +86,7 @@ class Publisher:
             with suppress(Failure):
                 call = await self._access.enter()
                 seconds = _WATCH_SECONDS if call.place.on_host else _FAR_WATCH_SECONDS
-                now = await _surroundings(call)
+                now = await _inputs(call)
                 for document, state in self._states.items():
                     if state.checked != now and state.task and state.task.done():
                         self._schedule(document, 0)
@@ -108,7 +108,7 @@ class Publisher:
         state.checked = None
         try:
             call = await self._access.enter()
-            state.checked = await _surroundings(call)
+            state.checked = await _inputs(call)
             named = document.path or self._documents.uris.path(document.uri)
             path = await call.place.admit(named)
             async with self._access.gated(call, _checking(path)):
@@ -125,12 +125,12 @@ class Publisher:
     ) -> tuple[Verdict, list[SourceFile]]:
         """Publish the findings. Returns their verdict, and the buffers that it rests on."""
         file = await self._documents.read(call, path)
-        lineup = await self._servers.lineup(call, path)
-        is_new, state.children = not state.children, lineup.children
-        if is_new and lineup.children and not await _saved(call, file):
-            self._disturb(lineup.children, document)
-        seen = self._seen(call, file, lineup.children)
-        with Findings(call, file, lineup) as findings:
+        server_set = await self._servers.server_set(call, path)
+        is_new, state.children = not state.children, server_set.children
+        if is_new and server_set.children and not await _saved(call, file):
+            self._disturb(server_set.children, document)
+        seen = self._seen(call, file, server_set.children)
+        with Findings(call, file, server_set) as findings:
             if findings.pending:
                 await asyncio.wait(findings.pending, timeout=MERGE_SECONDS)
             while findings.pending:
@@ -139,7 +139,7 @@ class Publisher:
             call.host.authenticate(call.caller.token)
             state.reports = findings.answered
             self._publish(document, state, findings.items(), version=document.version)
-            for child in lineup.children:
+            for child in server_set.children:
                 self._editor.meet(child)
             verdict = findings.verdict()
         for note in (*call.config.notes, *verdict.notes):
@@ -190,7 +190,7 @@ def _checking(path: str) -> Attempt:
     return Attempt("action", "LspDiagnostics", paths=[path])
 
 
-async def _surroundings(call: Call) -> object:
+async def _inputs(call: Call) -> object:
     journal = await call.journal()
     return call.config, journal, journal.cursor
 

@@ -8,7 +8,7 @@ from lsprotocol.types import ErrorCodes, LSPErrorCodes
 from pygls.exceptions import JsonRpcException
 
 from lspgate.api import Attempt, Call, Failure, SourceFile
-from lspgate.api.editors import Child, Lineup, PrivateServers, Raw
+from lspgate.api.editors import Child, PrivateServers, Raw, ServerSet
 from lspgate_compositor import fallback
 from lspgate_compositor.access import Access
 from lspgate_compositor.capabilities import dig
@@ -45,11 +45,11 @@ class Router:
         path = await self._documents.admit(call, uri)
         async with self._access.gated(call, Attempt("action", feature.tool, paths=[path])):
             file = await self._documents.read(call, path)
-            lineup = await self._servers.lineup(call, path)
+            server_set = await self._servers.server_set(call, path)
             params = {**params, "textDocument": {"uri": call.place.rules.to_uri(path)}}
-            askings = self._askings(call, feature, params, lineup, file)
-            if not askings and lineup.blank.gaps:
-                raise lineup.blank.gaps[0]
+            askings = self._askings(call, feature, params, server_set, file)
+            if not askings and server_set.blank.gaps:
+                raise server_set.blank.gaps[0]
             if feature.route == "all":
                 return await fallback.joined(askings, impatient=True)
             return await fallback.first(askings, impatient=feature.route == "soonest")
@@ -90,8 +90,8 @@ class Router:
             named = dig(params, "textDocument", "uri")
             path = call.place.rules.from_uri(named) if is_file(named) else None
             file = await self._documents.read(call, path) if path else None
-            lineups = await self._lineups(call, paths[:1] if path is None else [path])
-            primary = next((c for one in lineups for c in one.children if c.navigates), None)
+            server_sets = await self._server_sets(call, paths[:1] if path is None else [path])
+            primary = next((c for one in server_sets for c in one.children if c.navigates), None)
             if primary is None:
                 raise JsonRpcException(f"No server has {method}.", ErrorCodes.MethodNotFound)
             if not is_request:
@@ -104,10 +104,10 @@ class Router:
                 raise JsonRpcException(failure.message, failure.data["code"]) from failure
 
     def _askings(
-        self, call: Call, feature: Feature, params: Raw, lineup: Lineup, file: SourceFile
+        self, call: Call, feature: Feature, params: Raw, server_set: ServerSet, file: SourceFile
     ) -> list[fallback.Asking]:
         ask = partial(self._ask, call, feature, params)
-        return [partial(ask, child, file) for child in lineup.children if child.navigates]
+        return [partial(ask, child, file) for child in server_set.children if child.navigates]
 
     async def _ask(
         self, call: Call, feature: Feature, params: Raw, child: Child, file: SourceFile
@@ -140,10 +140,10 @@ class Router:
             return reply if reply or is_step else params
 
     async def _search(self, call: Call, feature: Feature, params: Raw) -> Any:
-        async def search(lineup: Lineup) -> Any:
+        async def search(server_set: ServerSet) -> Any:
             # Many servers load a project only with its first open file.
-            file = await self._documents.read(call, await call.place.admit(lineup.blank.path))
-            askings = self._askings(call, feature, params, lineup, file)
+            file = await self._documents.read(call, await call.place.admit(server_set.blank.path))
+            askings = self._askings(call, feature, params, server_set, file)
             try:
                 return await fallback.first(askings, impatient=False)
             except Failure as failure:
@@ -151,23 +151,25 @@ class Router:
                 raise
 
         async with self._access.gated(call, Attempt("action", feature.tool)):
-            lineups = (await self._lineups(call))[: call.config.limits.max_servers]
-            return await fallback.joined([partial(search, one) for one in lineups], impatient=False)
+            server_sets = (await self._server_sets(call))[: call.config.limits.max_servers]
+            return await fallback.joined(
+                [partial(search, one) for one in server_sets], impatient=False
+            )
 
-    async def _lineups(self, call: Call, paths: Sequence[str] = ()) -> list[Lineup]:
+    async def _server_sets(self, call: Call, paths: Sequence[str] = ()) -> list[ServerSet]:
         """One for each primary: of these files, of the open ones, then of the main projects."""
         await self._documents.lay(call)
         paths = [*paths, *reversed(self._documents.buffers)]
-        lineups = [await self._servers.lineup(call, path) for path in paths]
-        found: dict[Child, Lineup] = {}
-        for lineup in (*lineups, *await self._servers.main_lineups(call)):
-            if lineup.children and lineup.children[0].navigates:
-                found.setdefault(lineup.children[0], lineup)
+        server_sets = [await self._servers.server_set(call, path) for path in paths]
+        found: dict[Child, ServerSet] = {}
+        for server_set in (*server_sets, *await self._servers.main_server_sets(call)):
+            if server_set.children and server_set.children[0].navigates:
+                found.setdefault(server_set.children[0], server_set)
         return list(found.values())
 
     async def _owner_of(self, call: Call, command: str) -> Child:
-        for lineup in await self._lineups(call):
-            for child in lineup.children:
+        for server_set in await self._server_sets(call):
+            for child in server_set.children:
                 commands = dig(child.capabilities, "executeCommandProvider", "commands") or ()
                 if child.navigates and command in commands:
                     return child

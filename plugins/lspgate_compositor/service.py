@@ -40,8 +40,7 @@ class Service:
         self._access = access
         self._documents = documents = Documents(uris, call.place.rules)
         self._editor = editor = Editor(peer, access, documents, client)
-        [lender] = call.host.collect("lspgate_language_servers")
-        self._servers: PrivateServers = lender.for_editor(editor)
+        self._servers: PrivateServers = call.servers.for_editor(editor)
         self._router = Router(access, documents, editor, self._servers)
         self._publisher = Publisher(peer, access, documents, editor, self._servers)
         self._projection = Projection(access, uris)
@@ -51,8 +50,10 @@ class Service:
         children: list[Child] = []
         with suppress(Failure, TimeoutError):
             async with asyncio.timeout(START_SECONDS):
-                lineups = (await self._servers.main_lineups(call))[:_PROJECTS_AT_START]
-                children = [child for one in lineups for child in one.children if child.navigates]
+                server_sets = (await self._servers.main_server_sets(call))[:_PROJECTS_AT_START]
+                children = [
+                    child for one in server_sets for child in one.children if child.navigates
+                ]
                 await asyncio.gather(*(c.start(call) for c in children), return_exceptions=True)
         known = [child.capabilities or capabilities.EVERYDAY for child in children]
         commands = [

@@ -153,7 +153,7 @@ class Session:
             if self._phase != "shut-down":
                 await self._move("shut-down")
             await self._move("exited")
-            await self._host.settle(self._conversation.account, self._conversation.id)
+            await self._host.end_conversation(self._conversation.account, self._conversation.id)
 
     async def _move(self, phase: str) -> None:
         """The law keeps a receipt of each phase. Its answer changes nothing here."""

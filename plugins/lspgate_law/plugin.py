@@ -9,15 +9,15 @@ from lspgate.api import (
     Attempt,
     Call,
     Caller,
+    ChangeReport,
     Command,
     Denial,
     Diagnostic,
-    Door,
     Host,
-    Judgement,
     Notice,
     Result,
     Section,
+    StreamCommand,
     Terminal,
     Verdict,
     hookimpl,
@@ -25,8 +25,8 @@ from lspgate.api import (
 from lspgate_law.commands.params import Watch
 from lspgate_law.commands.table import ACTIONS
 from lspgate_law.registry import Laws
-from lspgate_law.rules.source import is_excluded
 from lspgate_law.settings import LAW
+from lspgate_rules.source import is_excluded
 
 
 class LawPlugin:
@@ -43,9 +43,9 @@ class LawPlugin:
         return ACTIONS
 
     @hookimpl
-    def lspgate_doors(self) -> list[Door[Any]]:
+    def lspgate_stream_commands(self) -> list[StreamCommand[Any]]:
         summary = "Print the law's findings as they come and go, until interrupted."
-        return [Door(Command("diagnostics watch"), summary, Watch, self._watch, "none")]
+        return [StreamCommand(Command("diagnostics watch"), summary, Watch, self._watch, "none")]
 
     @hookimpl
     async def lspgate_gate(self, call: Call, attempt: Attempt) -> Denial | Notice | None:
@@ -54,7 +54,7 @@ class LawPlugin:
         return await rule_on(call, attempt)
 
     @hookimpl
-    async def lspgate_remark(self, call: Call, attempt: Attempt) -> Notice | None:
+    async def lspgate_notice(self, call: Call, attempt: Attempt) -> Notice | None:
         from lspgate_law.gate.table import remark_on
 
         return await remark_on(call, attempt)
@@ -73,7 +73,7 @@ class LawPlugin:
         await hear_verdicts(call, verdicts)
 
     @hookimpl
-    async def lspgate_judged(self, call: Call, judgement: Judgement) -> None:
+    async def lspgate_judged(self, call: Call, judgement: ChangeReport) -> None:
         from lspgate_law.gate.observer import hear_judgement
 
         await hear_judgement(call, judgement)

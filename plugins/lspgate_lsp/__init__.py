@@ -1,1 +1,1 @@
-"""Language servers: their catalog and lifetime, the six tools, and after-edit."""
+"""Language servers: their catalog and lifetime, and the six tools."""

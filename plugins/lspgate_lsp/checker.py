@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from operator import index
 
-from lspgate.api import Call, Diagnostic, Failure, Part, Source, SourceFile, Verdict
+from lspgate.api import Call, CheckerResult, Diagnostic, Failure, Source, SourceFile, Verdict
 from lspgate.api.results import SEVERITIES
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
-from lspgate_lsp.fleet import Fleet
-from lspgate_lsp.servers.inbox import Raw
-from lspgate_lsp.servers.turn import Subject, Turn
+from lspgate_lsp.servers.notifications import Raw
+from lspgate_lsp.servers.session import DocumentSet, ServerSession
+from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
 from lspgate_paths import is_unicode
 
 _FILES_PER_ROUND = 128
-_FILES_PER_TURN = 16
-"""Between turns other callers get the server."""
+_FILES_PER_SESSION = 16
+"""Between sessions other callers get the server."""
 _MAX_ATTEMPTS = 4
 
 
@@ -28,7 +28,7 @@ class _Job:
     file: SourceFile | None = None
     selection: Selection = field(default_factory=Selection)
     read_at: int = 0
-    parts: dict[str, Part] = field(default_factory=dict)
+    parts: dict[str, CheckerResult] = field(default_factory=dict)
     asked: bool = False
 
 
@@ -36,14 +36,14 @@ class Checker:
     """Serves one call."""
 
     def __init__(
-        self, fleet: Fleet, call: Call, laid_over: Sequence[SourceFile] | None = None
+        self, services: LspServices, call: Call, overlays: Sequence[SourceFile] | None = None
     ) -> None:
-        """With `laid_over`, even empty, only servers are asked and no plugin hears the verdicts."""
-        self._is_private = laid_over is not None
-        self._fleet = fleet
+        """With `overlays`, even empty, only servers are asked and no plugin hears the verdicts."""
+        self._is_private = overlays is not None
+        self._services = services
         self._call = call
         self._catalog = catalog_of(call.config)
-        self._laid_over = {file.path: file for file in laid_over or ()}
+        self._overlays = {file.path: file for file in overlays or ()}
         self._sources: list[Source] = (
             [] if self._is_private else call.host.collect("lspgate_source")
         )
@@ -56,13 +56,13 @@ class Checker:
         self._total = len(distinct)
         for start in range(0, len(distinct), _FILES_PER_ROUND):
             self._done = start
-            verdicts |= await self._until_settled(distinct[start : start + _FILES_PER_ROUND])
+            verdicts |= await self._until_stable(distinct[start : start + _FILES_PER_ROUND])
         if verdicts and not self._is_private:
             told = list(verdicts.values())
             await self._call.host.notify("lspgate_verdicts", call=self._call, verdicts=told)
         return [verdicts[path] for path in paths]
 
-    async def _until_settled(self, paths: Sequence[str]) -> dict[str, Verdict]:
+    async def _until_stable(self, paths: Sequence[str]) -> dict[str, Verdict]:
         """Check again those files that changed while they were being checked."""
         verdicts: dict[str, Verdict] = {}
         for _ in range(_MAX_ATTEMPTS):
@@ -87,11 +87,11 @@ class Checker:
         try:
             if self._catalog.claim(name):
                 job.read_at = (await call.journal(call.place.boundary(path) or folder)).cursor
-            job.file = self._laid_over.get(path) or await self._read(path)
+            job.file = self._overlays.get(path) or await self._read(path)
             if self._catalog.claim(name) and not is_unicode(path):
                 cause = f"The name of {job.verdict.file} is not UTF-8, which servers need."
                 raise Failure("unreadable", f"{cause} Rename the file.")
-            job.selection = await self._fleet.selector.select(call, path)
+            job.selection = await self._services.selector.select(call, path)
         except Failure as failure:
             if failure.reason in ("unavailable", "bad-config"):
                 raise
@@ -111,37 +111,37 @@ class Checker:
 
         async def serve(launch: Launch, own: list[_Job]) -> None:
             async with room:
-                for start in range(0, len(own), _FILES_PER_TURN):
-                    if self._total > _FILES_PER_TURN:
+                for start in range(0, len(own), _FILES_PER_SESSION):
+                    if self._total > _FILES_PER_SESSION:
                         done = f"{self._done + start:,} of {self._total:,}"
                         self._call.progress(f"Checked {done} files with {launch.record.id}…")
-                    await self._ask_server(launch, own[start : start + _FILES_PER_TURN])
+                    await self._ask_server(launch, own[start : start + _FILES_PER_SESSION])
 
         await all_of([serve(launch, own) for launch, own in groups.values()])
 
     async def _ask_server(self, launch: Launch, jobs: Sequence[_Job]) -> None:
         files = [job.file for job in jobs if job.file]
-        saved = [file for file in files if file.path not in self._laid_over]
-        laid = [file for file in self._laid_over.values() if self._belongs(file, launch)]
-        subject = Subject(saved, min(job.read_at for job in jobs), laid)
+        saved = [file for file in files if file.path not in self._overlays]
+        overlays = [file for file in self._overlays.values() if self._belongs(file, launch)]
+        document_set = DocumentSet(saved, min(job.read_at for job in jobs), overlays)
 
-        async def work(turn: Turn) -> list[list[Raw] | Failure]:
-            answers = await turn.diagnose(files)
+        async def work(session: ServerSession) -> list[list[Raw] | Failure]:
+            answers = await session.diagnose(files)
             for job in jobs:
-                job.asked |= turn.asked
+                job.asked |= session.asked
             return answers
 
         try:
             if launch.key in self._given_up:  # One wait per server, not one per file.
                 raise self._given_up[launch.key]
-            answers = await self._fleet.pool.run(self._call, launch, work, subject)
+            answers = await self._services.pool.run(self._call, launch, work, document_set)
         except Failure as failure:
             if failure.reason == "not-authorized":
                 raise
             answers = [self._given_up.setdefault(launch.key, failure)] * len(jobs)
         record = launch.record
         for job, file, answer in zip(jobs, files, answers, strict=True):
-            part = Part(
+            part = CheckerResult(
                 record.id,
                 stand_in=job.selection.stand_in == record.id,
                 andon_code_prefixes=record.andon_code_prefixes,
@@ -164,7 +164,7 @@ class Checker:
         if job.file is None:
             return job.verdict
         parts = [job.parts[launch.record.id] for launch in job.selection.launches]
-        parts += [Part(id, failure=failure) for id, failure in job.selection.missing]
+        parts += [CheckerResult(id, failure=failure) for id, failure in job.selection.missing]
         for source in self._sources:
             if part := await source.examine(self._call, job.file):
                 parts.append(part)
@@ -172,7 +172,7 @@ class Checker:
         return replace(job.verdict, digest=job.file.digest, parts=parts, notes=notes)
 
     async def _has_moved(self, job: _Job) -> bool:
-        if job.file is None or not job.asked or job.file.path in self._laid_over:
+        if job.file is None or not job.asked or job.file.path in self._overlays:
             return False
         try:
             return (await self._read(job.file.path)).data != job.file.data

@@ -1,21 +1,21 @@
-"""One editor's private servers, as `lspgate lsp` borrows them. See `lspgate.api.editors`."""
+"""One editor's private servers, as `lspgate lsp` uses them. See `lspgate.api.editors`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from lspgate.api import Call, Failure, Part, SourceFile, Verdict
-from lspgate.api.editors import Editor, Lineup, Raw, Report
+from lspgate.api import Call, CheckerResult, Failure, SourceFile, Verdict
+from lspgate.api.editors import Editor, Raw, Report, ServerSet
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.checker import to_diagnostic
-from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.protocol.errors import Rejection
-from lspgate_lsp.servers.turn import Subject, Turn
-from lspgate_lsp.tools.positions import Spot
-from lspgate_lsp.tools.reach import widen
+from lspgate_lsp.servers.session import DocumentSet, ServerSession
+from lspgate_lsp.services import LspServices
+from lspgate_lsp.tools.positions import ResolvedPosition
+from lspgate_lsp.tools.search_scope import widen
 
 T = TypeVar("T")
 
@@ -34,15 +34,15 @@ _WORTH_A_WAIT = {
 
 
 class Editing:
-    def __init__(self, fleet: Fleet, editor: Editor) -> None:
-        self._fleet = fleet
+    def __init__(self, services: LspServices, editor: Editor) -> None:
+        self._services = services
         self._editor = editor
         self._children: dict[str, PrivateServer] = {}
-        self._last: tuple[str, Selection, Lineup] | None = None
+        self._last: tuple[str, Selection, ServerSet] | None = None
 
-    async def lineup(self, call: Call, path: str) -> Lineup:
+    async def server_set(self, call: Call, path: str) -> ServerSet:
         try:
-            selection = await self._fleet.selector.select(call, path)
+            selection = await self._services.selector.select(call, path)
         except Failure as failure:
             return self._line_up(call, path, Selection(), failure)
         # An editor asks about one file many times in a row.
@@ -50,31 +50,31 @@ class Editing:
             self._last = path, selection, self._line_up(call, path, selection)
         return self._last[2]
 
-    async def main_lineups(self, call: Call) -> list[Lineup]:
-        return [self._line_up(call, *found) for found in await self._fleet.main_selections(call)]
+    async def main_server_sets(self, call: Call) -> list[ServerSet]:
+        return [self._line_up(call, *found) for found in await self._services.main_selections(call)]
 
     def _line_up(
         self, call: Call, path: str, selection: Selection, failure: Failure | None = None
-    ) -> Lineup:
+    ) -> ServerSet:
         for launch in selection.launches:
             if launch.key not in self._children:
-                self._children[launch.key] = PrivateServer(self._fleet, self._editor, launch)
-        missing = [Part(id, failure=why) for id, why in selection.missing]
+                self._children[launch.key] = PrivateServer(self._services, self._editor, launch)
+        missing = [CheckerResult(id, failure=why) for id, why in selection.missing]
         is_code = catalog_of(call.config).is_code(call.place.rules.name(path))
         blank = Verdict(path, call.show(path), None, missing, failure, selection.notes, is_code)
         children = [self._children[launch.key] for launch in selection.launches]
-        return Lineup(children, blank, selection.stand_in)
+        return ServerSet(children, blank, selection.stand_in)
 
 
 class PrivateServer:
-    def __init__(self, fleet: Fleet, editor: Editor, launch: Launch) -> None:
+    def __init__(self, services: LspServices, editor: Editor, launch: Launch) -> None:
         self.id = launch.record.id
         self.navigates = launch.record.tier != "diagnostics-only"
         self.capabilities: Raw = {}
-        self._fleet = fleet
+        self._services = services
         self._editor = editor
         self._launch = launch
-        self._laid_over: list[SourceFile] = []
+        self._overlays: list[SourceFile] = []
         self._checking = asyncio.Lock()
 
     def sees(self, call: Call, path: str) -> bool:
@@ -82,20 +82,20 @@ class PrivateServer:
         return any(record.id == self.id for record in claimants)
 
     async def start(self, call: Call) -> None:
-        async def work(turn: Turn) -> None:
-            turn.share()
+        async def work(session: ServerSession) -> None:
+            session.share()
 
         await self._run(call, None, work)
 
     async def ask(self, call: Call, method: str, params: Any, file: SourceFile | None) -> Any:
-        async def work(turn: Turn) -> Any:
+        async def work(session: ServerSession) -> Any:
             if method in _PROJECT_WIDE and file:
-                return await self._search(call, turn, method, params, file)
+                return await self._search(call, session, method, params, file)
             if file:
-                turn.open(self._latest(file))
-            turn.asked = True
-            turn.share()
-            asking = turn.ask_past_loading if method in _WORTH_A_WAIT else turn.server.ask
+                session.open(self._latest(file))
+            session.asked = True
+            session.share()
+            asking = session.ask_past_loading if method in _WORTH_A_WAIT else session.server.ask
             return await asking(method, params)
 
         try:
@@ -106,18 +106,18 @@ class PrivateServer:
             raise
 
     async def tell(self, call: Call, method: str, params: Any) -> None:
-        async def work(turn: Turn) -> None:
-            turn.server.notify(method, params)
+        async def work(session: ServerSession) -> None:
+            session.server.notify(method, params)
 
         await self._run(call, None, work)
 
     async def check(self, call: Call, file: SourceFile) -> Report:
-        async def work(turn: Turn) -> list[Raw] | Failure:
+        async def work(session: ServerSession) -> list[Raw] | Failure:
             if file.path in self._editor.buffers:
-                turn.share()
-            return (await turn.diagnose([self._latest(file)]))[0]
+                session.share()
+            return (await session.diagnose([self._latest(file)]))[0]
 
-        part = Part(self.id, andon_code_prefixes=self._launch.record.andon_code_prefixes)
+        part = CheckerResult(self.id, andon_code_prefixes=self._launch.record.andon_code_prefixes)
         try:
             async with self._checking:  # Some barriers allow only one file at a time.
                 items = await self._run(call, file, work)
@@ -133,38 +133,38 @@ class PrivateServer:
         return Report(replace(part, diagnostics=found), items)
 
     async def _search(
-        self, call: Call, turn: Turn, method: str, params: Raw, file: SourceFile
+        self, call: Call, session: ServerSession, method: str, params: Raw, file: SourceFile
     ) -> Any:
-        """Ask once the server knows the whole project. The turn stays exclusive."""
+        """Ask once the server knows the whole project. The session stays exclusive."""
         if method == _SEARCH:
             word = params["query"]
         else:
-            word = Spot(*file.from_lsp(params["position"])).word(file)
-        if gap := (await widen(self._fleet, call, turn, word))[1]:
+            word = ResolvedPosition(*file.from_lsp(params["position"])).word(file)
+        if gap := (await widen(self._services, call, session, word))[1]:
             raise Failure("incomplete", gap)
         # Last, because `widen` includes files as they are on disk.
-        for buffer in (self._latest(file), *self._laid_over):
-            turn.include(buffer)
-        return await turn.ask(method, params)
+        for buffer in (self._latest(file), *self._overlays):
+            session.include(buffer)
+        return await session.ask(method, params)
 
     async def _run(
-        self, call: Call, file: SourceFile | None, work: Callable[[Turn], Awaitable[T]]
+        self, call: Call, file: SourceFile | None, work: Callable[[ServerSession], Awaitable[T]]
     ) -> T:
-        async def noted(turn: Turn) -> T:
-            self.capabilities = turn.server.capabilities
-            return await work(turn)
+        async def noted(session: ServerSession) -> T:
+            self.capabilities = session.server.capabilities
+            return await work(session)
 
         buffers = self._editor.buffers
-        # In place, so that a turn that had to wait never sends an older text after a newer one.
-        self._laid_over[:] = [
+        # In place, so that a session that had to wait never sends an older text after a newer one.
+        self._overlays[:] = [
             buffer
             for path, buffer in buffers.items()
             if (file and path == file.path) or self.sees(call, path)
         ]
         saved = [file] if file and file.path not in buffers else []
         cursor = (await call.journal(self._launch.tree)).cursor
-        subject = Subject(saved, cursor, self._laid_over)
-        return await self._fleet.pool.run(call, self._launch, noted, subject, self._editor)
+        document_set = DocumentSet(saved, cursor, self._overlays)
+        return await self._services.pool.run(call, self._launch, noted, document_set, self._editor)
 
     def _latest(self, file: SourceFile) -> SourceFile:
         return self._editor.buffers.get(file.path, file)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Journal
-from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.servers.pool import inherited_by
+from lspgate_lsp.services import LspServices
 
 _VERSIONS = itertools.count()
 
@@ -21,17 +21,17 @@ class _Libraries:
 
 
 class Environments:
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
+    def __init__(self, services: LspServices) -> None:
+        self._services = services
         self._trees: WeakKeyDictionary[Journal, dict[str, _Libraries]] = WeakKeyDictionary()
 
     async def of(self, call: Call) -> Hashable:
         journal, account = await call.journal(), call.account.name
         libraries = self._trees.setdefault(journal, {}).setdefault(account, _Libraries())
         # Learning of a folder changes nothing, so the first verdict outlives its server's start.
-        for entry in self._fleet.pool.entries(account):
-            if entry.mirror.journal is journal:
-                for library, cursor in entry.mirror.libraries.items():
+        for entry in self._services.pool.entries(account):
+            if entry.sync.journal is journal:
+                for library, cursor in entry.sync.libraries.items():
                     libraries.seen.setdefault(library.root, (library, cursor))
         for root, (library, cursor) in list(libraries.seen.items()):
             present = await call.journal(root)
@@ -39,7 +39,7 @@ class Environments:
                 libraries.version = next(_VERSIONS)
                 libraries.seen[root] = present, present.cursor
         return (
-            *(libraries.version, journal.packages_cursor, self._fleet.selector.generation),
+            *(libraries.version, journal.packages_cursor, self._services.selector.generation),
             *(call.config, call.place.key, call.place.caller_venv),
             *(call.caller.env.get("PATH"), inherited_by(call)),
         )

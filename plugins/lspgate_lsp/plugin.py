@@ -12,20 +12,20 @@ from lspgate.api import (
     hookimpl,
 )
 from lspgate_lsp.catalog.records import AUTO_INSTALL, LANGUAGES, SERVERS
-from lspgate_lsp.fleet import Fleet
-from lspgate_lsp.lending import Lender
 from lspgate_lsp.manage.actions import describe, manage_actions
+from lspgate_lsp.provider import ServerProvider
+from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.actions import tool_actions
 
 
 class LspPlugin:
     def __init__(self, host: Host) -> None:
-        self._fleet = Fleet()
-        self._lender = Lender(self._fleet)
+        self._services = LspServices()
+        self._provider = ServerProvider(self._services)
 
     @hookimpl
     def lspgate_actions(self) -> list[Action[Any]]:
-        return [*tool_actions(self._fleet), *manage_actions(self._fleet)]
+        return [*tool_actions(self._services), *manage_actions(self._services)]
 
     @hookimpl
     def lspgate_sections(self) -> list[Section[Any]]:
@@ -33,28 +33,28 @@ class LspPlugin:
 
     @hookimpl
     def lspgate_language_servers(self) -> LanguageServers:
-        return self._lender
+        return self._provider
 
     @hookimpl
     def lspgate_status(self, account: Account) -> dict[str, Any]:
-        return {"servers": [describe(entry) for entry in self._fleet.pool.entries(account.name)]}
+        return {"servers": [describe(entry) for entry in self._services.pool.entries(account.name)]}
 
     @hookimpl
     def lspgate_tick(self) -> bool:
-        return self._fleet.pool.sweep()
+        return self._services.pool.sweep()
 
     @hookimpl
-    async def lspgate_settle(self, conversation: Conversation) -> None:
-        await self._fleet.pool.settle(conversation)
+    async def lspgate_conversation_ended(self, conversation: Conversation) -> None:
+        await self._services.pool.end_conversation(conversation)
 
     @hookimpl
     async def lspgate_account_ended(self, name: str) -> None:
-        await self._fleet.pool.stop(lambda entry: entry.account == name)
+        await self._services.pool.stop(lambda entry: entry.account == name)
 
     @hookimpl
     async def lspgate_place_ended(self, name: str) -> None:
-        await self._fleet.pool.stop(lambda entry: entry.place == name)
+        await self._services.pool.stop(lambda entry: entry.place == name)
 
     @hookimpl
     async def lspgate_shutdown(self) -> None:
-        await self._fleet.pool.stop(lambda _: True)
+        await self._services.pool.stop(lambda _: True)

@@ -214,7 +214,7 @@ async def test_the_end_settles_the_conversation(project, name):
     [conversation] = project.kernel.conversations.all()
     assert conversation.id == "the-id"
     assert not await agent.end()
-    assert conversation.settled and project.kernel.conversations.all() == []
+    assert conversation.ended and project.kernel.conversations.all() == []
 
 
 @each_agent

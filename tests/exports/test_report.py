@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from exports.browser import Page, open_page
 from exports.scenes import play
-from lspgate_law.exports.report import pictures
-from lspgate_law.exports.report.story import Level, tell
+from lspgate_exports.report import pictures
+from lspgate_exports.report.story import Level, tell
 from lspgate_law.mesh.events import Entry
 from support.law import database
 

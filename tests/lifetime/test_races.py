@@ -185,7 +185,7 @@ async def test_a_settlement_is_finished_for_a_caller_who_left(project):
 
     class Slow:
         @hookimpl
-        async def lspgate_settle(self):
+        async def lspgate_conversation_ended(self):
             reached.set()
             await go.wait()
             released.set()

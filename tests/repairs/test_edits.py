@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lspgate_law.repairs.edits import BadEdit, Edit, apply_edits
+from lspgate_repairs.edits import BadEdit, Edit, apply_edits
 
 WORDS = st.text("a é日😀𝒳\t\x0c\x85\u2028", max_size=3)
 LINES = st.lists(st.tuples(WORDS, WORDS, WORDS, st.none() | WORDS, st.sampled_from(["\n", "\r\n"])))

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from lspgate.api import Failure
-from lspgate_law.repairs.staging import edits_of
+from lspgate_repairs.staging import edits_of
 from support.places import PLACES, placed
 from support.repairs import HOUSE, applied, edit, snapshot, staged
 

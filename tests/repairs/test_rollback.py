@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from lspgate_law.repairs.journal import journal_path
+from lspgate_repairs.journal import journal_path
 from support.crashes import EDITS, OLD, contents, crash, outcomes
 from support.places import EVERY_PLACE, PLACES, enter, placed
 from support.repairs import snapshot, staged
@@ -130,7 +130,7 @@ async def test_another_save_during_the_apply(project, monkeypatch, kind, saved, 
 
 
 async def test_a_place_without_drafts_rolls_back_what_it_recorded(project, monkeypatch):
-    monkeypatch.setattr("lspgate_law.repairs.writes.drafting", lambda _: None)
+    monkeypatch.setattr("lspgate_repairs.writes.drafting", lambda _: None)
     result = await apply_while_saving(project, monkeypatch, {"c.txt": "mine\r\n"})
     assert "had written 2 files, and has been rolled back" in result.text
     assert contents(project) == ["old", "old", "mine"]

@@ -4,7 +4,7 @@ import pytest
 @pytest.fixture
 def findings(project):
     """Write files, and return what the rules find in the last of them; None if none covers it."""
-    from lspgate_law.rules.source import rule_source
+    from lspgate_rules.source import rule_source
 
     async def examine(files, name=None):
         project.write(files)

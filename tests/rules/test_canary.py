@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from lspgate_law.rules.book import Rulebook
-from lspgate_law.rules.document import Document
 from lspgate_law.settings import LawSettings
+from lspgate_rules.book import Rulebook
+from lspgate_rules.document import Document
 from support.toolchain import CHECKOUT, copy_rich, copy_rxjs
 
 BOOK = Rulebook([])

@@ -1,6 +1,6 @@
 import pytest
 
-from lspgate_law.rules.packs import parse_pack
+from lspgate_rules.packs import parse_pack
 from support.places import PLACES, placed
 
 HEAD = 'id = "house"\nversion = "1.0.0"\n'

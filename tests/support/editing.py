@@ -36,7 +36,7 @@ class Editor:
         return await self.end(tool)
 
     async def stop(self):
-        return await self.call("edit.news", wait=PATIENCE)
+        return await self.call("edit.report", wait=PATIENCE)
 
 
 class Owners:

@@ -110,7 +110,7 @@ class Project:
         if self._kernel is not None:
             self._upkeep.cancel()
             for conversation in self._kernel.conversations.all():
-                await self._kernel.settle(conversation.account, conversation.id)
+                await self._kernel.end_conversation(conversation.account, conversation.id)
             await self._kernel.notify("lspgate_shutdown")
             self._kernel = None
         if self._has_daemon:

@@ -1,7 +1,7 @@
 """A pack with a fix, and plans made of any edits, for the tests of repairs."""
 
-from lspgate_law.repairs.plans import save_plan
-from lspgate_law.repairs.staging import Proposal, edits_of, stage
+from lspgate_repairs.plans import save_plan
+from lspgate_repairs.staging import Proposal, edits_of, stage
 
 HOUSE = {
     ".lspgate/rules/house.toml": """

@@ -6,18 +6,18 @@ from lspgate.api.actions import (
     Attempt,
     Command,
     Denial,
-    Door,
     HostPath,
     Notice,
     Params,
     PlacePath,
     PlacePaths,
+    StreamCommand,
     Terminal,
     explain,
 )
 from lspgate.api.callers import Account, Caller, Conversation, Scope
 from lspgate.api.calls import Call, Folders, Host
-from lspgate.api.changes import ChangeSet, Finding, Judgement, PathChange, Snapshot
+from lspgate.api.changes import ChangeReport, ChangeSet, Finding, PathChange, Snapshot
 from lspgate.api.checkers import Changes, FileKinds, LanguageServers, Source
 from lspgate.api.config import WORKSPACE_FILE, Config, Limits, Section, Table
 from lspgate.api.hookspecs import hookimpl
@@ -26,7 +26,10 @@ from lspgate.api.places import Completed, Kind, Place, PlaceKind, PlaceRequest, 
 from lspgate.api.results import Diagnostic, Failure, Location, Result, Severity, Symbol, counted
 from lspgate.api.store import Store, write_atomically
 from lspgate.api.text import SourceFile
-from lspgate.api.verdicts import Part, Verdict
+from lspgate.api.verdicts import CheckerResult, Verdict
+
+# Older names.
+Part, Judgement = CheckerResult, ChangeReport
 
 __all__ = [
     "VERSION",
@@ -37,15 +40,16 @@ __all__ = [
     "Call",
     "Caller",
     "Change",
+    "ChangeReport",
     "ChangeSet",
     "Changes",
+    "CheckerResult",
     "Command",
     "Completed",
     "Config",
     "Conversation",
     "Denial",
     "Diagnostic",
-    "Door",
     "Failure",
     "FileKinds",
     "Finding",
@@ -76,6 +80,7 @@ __all__ = [
     "Source",
     "SourceFile",
     "Store",
+    "StreamCommand",
     "Symbol",
     "Table",
     "Terminal",

@@ -1,4 +1,4 @@
-"""What a plugin can be asked to do. Every front door is a projection of these records."""
+"""What a plugin can be asked to do. Every transport is a projection of these records."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lspgate.api.calls import Call
 
 Effect = Literal["read", "write"]
+Policy = Literal["open", "waits", "navigation", "recovery", "human-only"]
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,20 @@ class Action(Generic[P]):
     method: str | None = None
     """Its name as a request to `lspgate lsp`."""
     scoped: bool = True
-    """False for upkeep that must work with a broken configuration or an unreachable place.
+    """False for one that must work with a broken configuration or an unreachable place.
     Such an action runs on the host with default settings."""
+    policy: Policy | None = None
+    """How the gate treats it. By default one that reads is `open`, and one that writes `waits`.
+
+    open        Runs whatever the gate's state.
+    waits       Denied while the andon is pulled.
+    navigation  Asks about code. Under the andon it carries a notice, and strict mode allows it
+                only in the files at fault.
+    recovery    Changes source files in order to mend them, so it runs under the andon too.
+    human-only  Open, but can loosen the gate or change whom it binds. No agent's shell may run it.
+    """
+    aliases: Sequence[str] = ()
+    """Older names, which can be called and are not listed."""
 
     def schema(self) -> dict[str, Any]:
         """The parameters' JSON Schema, without what would only cost a model tokens."""
@@ -84,7 +97,7 @@ class Action(Generic[P]):
 
 
 class Terminal(Protocol):
-    """The standard streams of the command that opened a door."""
+    """The standard streams of the command that runs."""
 
     stdin: asyncio.StreamReader
     """Ends when the command's input ends or the command goes away."""
@@ -98,7 +111,7 @@ class Terminal(Protocol):
 
 
 @dataclass(frozen=True)
-class Door(Generic[P]):
+class StreamCommand(Generic[P]):
     """A command that speaks a protocol and calls actions for its peer. It returns an exit code."""
 
     command: Command

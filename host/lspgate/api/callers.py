@@ -16,10 +16,10 @@ def _ignore(_: str) -> None:
 
 @dataclass(frozen=True)
 class Caller:
-    """What a front door knows of a call, before any of it is checked."""
+    """What a transport knows of a call, before any of it is checked."""
 
     token: str | None = None
-    """None is the daemon's owner. A door that others can reach always passes a token."""
+    """None is the daemon's owner. A transport that others can reach always passes a token."""
     directory: str | None = None
     workspace: str | None = None
     on: str = "host"
@@ -44,20 +44,20 @@ class Account:
 
 @dataclass(eq=False)
 class Conversation:
-    """One run of a conversation id. Once settled it stays so; the id then names a new one."""
+    """One run of a conversation id. Once ended it stays so; the id then names a new one."""
 
     account: str
     id: str
-    settled: bool = False
+    ended: bool = False
     used: float = field(default_factory=time.monotonic)
     tasks: set["asyncio.Task[Any]"] = field(default_factory=set)
 
     def start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-        """Run `work` until it ends or the conversation is settled."""
+        """Run `work` until it ends or the conversation has ended."""
         task = asyncio.create_task(work)
         self.tasks.add(task)
         task.add_done_callback(self.tasks.discard)
-        if self.settled:
+        if self.ended:
             task.cancel()
         return task
 

@@ -39,7 +39,7 @@ class Host(Protocol):
         """Take a call through the whole pipeline. A failure is a result, not an exception."""
 
     async def enter(self, caller: Caller) -> "Call":
-        """Resolve a caller's account and scope, for a door that needs them between calls."""
+        """Resolve a caller's account and scope, for a transport that needs them between calls."""
 
     async def invoke(self, call: "Call", name: str, params: Mapping[str, Any]) -> Result:
         """See `Call.invoke`."""
@@ -56,7 +56,7 @@ class Host(Protocol):
     def authenticate(self, token: str | None) -> Account:
         """The live account behind a token, or `Failure("not-authorized")`."""
 
-    async def settle(self, account: str, conversation: str) -> bool:
+    async def end_conversation(self, account: str, conversation: str) -> bool:
         """End a conversation and all that runs in it. False if there was none."""
 
     def user_config(self) -> Config:

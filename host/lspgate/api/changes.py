@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from lspgate.api.results import Diagnostic
-from lspgate.api.verdicts import Part, Verdict
+from lspgate.api.verdicts import CheckerResult, Verdict
 
 LINK = "link:"
 """Begins the id of a symbolic link. Its target follows."""
@@ -95,7 +95,7 @@ class Finding:
 
     path: str
     diagnostic: Diagnostic
-    part: Part
+    part: CheckerResult
     may_be_older: bool = False
     """No verdict for the baseline could be had."""
     shared: bool = False
@@ -108,7 +108,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class ChangeReport:
     changes: ChangeSet = field(default_factory=ChangeSet)
     verdicts: Sequence[Verdict] = ()
     """The present verdict of each file that was checked: changed files and those they affect."""

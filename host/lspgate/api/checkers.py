@@ -1,20 +1,20 @@
-"""How plugins lend each other findings and language servers without importing each other."""
+"""How plugins offer each other findings and language servers without importing each other."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Protocol
 
 from lspgate.api.calls import Call
-from lspgate.api.changes import Judgement, Snapshot
+from lspgate.api.changes import ChangeReport, Snapshot
 from lspgate.api.editors import Editor, PrivateServers
 from lspgate.api.results import Diagnostic
 from lspgate.api.text import SourceFile
-from lspgate.api.verdicts import Part, Verdict
+from lspgate.api.verdicts import CheckerResult, Verdict
 
 
 class Source(Protocol):
     """Findings that come from no language server. They appear wherever diagnostics do."""
 
-    async def examine(self, call: Call, file: SourceFile) -> Part | None:
+    async def examine(self, call: Call, file: SourceFile) -> CheckerResult | None:
         """The findings in this content, or None when the source does not cover the file."""
 
 
@@ -104,7 +104,7 @@ class Changes(Protocol):
 
     async def judge(
         self, call: Call, baseline: Snapshot, skip: Callable[[str], bool] = ...
-    ) -> Judgement:
+    ) -> ChangeReport:
         """Check every file that the changes since then can affect, and say what is new."""
 
     async def describe(self, call: Call, found: Sequence[Diagnostic], limit: int) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from lspgate.api.calls import Call
 from lspgate.api.text import SourceFile
-from lspgate.api.verdicts import Part, Verdict
+from lspgate.api.verdicts import CheckerResult, Verdict
 
 Raw = dict[str, Any]
 
@@ -38,7 +38,7 @@ class Editor(Protocol):
 class Report:
     """One checker's findings, as the gate counts them and as an editor shows them."""
 
-    part: Part
+    part: CheckerResult
     items: Sequence[Raw] = ()
 
 
@@ -69,7 +69,7 @@ class Child(Protocol):
 
 
 @dataclass(frozen=True)
-class Lineup:
+class ServerSet:
     """A file's servers, the primary first."""
 
     children: Sequence[Child]
@@ -79,9 +79,9 @@ class Lineup:
 
 
 class PrivateServers(Protocol):
-    """They end when the conversation of the calls is settled."""
+    """They end when the conversation of the calls does."""
 
-    async def lineup(self, call: Call, path: str) -> Lineup: ...
+    async def server_set(self, call: Call, path: str) -> ServerSet: ...
 
-    async def main_lineups(self, call: Call) -> list[Lineup]:
+    async def main_server_sets(self, call: Call) -> list[ServerSet]:
         """One for each project in the workspace's main languages, the largest first."""

@@ -11,10 +11,10 @@ from typing import Any
 
 import pluggy
 
-from lspgate.api.actions import Action, Attempt, Denial, Door, Notice
+from lspgate.api.actions import Action, Attempt, Denial, Notice, StreamCommand
 from lspgate.api.callers import Account, Caller, Conversation
 from lspgate.api.calls import Call
-from lspgate.api.changes import Judgement
+from lspgate.api.changes import ChangeReport
 from lspgate.api.checkers import Changes, LanguageServers, Source
 from lspgate.api.config import Section
 from lspgate.api.places import PlaceKind
@@ -31,7 +31,7 @@ def lspgate_actions() -> Iterable[Action[Any]] | None:
 
 
 @hookspec
-def lspgate_doors() -> Iterable[Door[Any]] | None:
+def lspgate_stream_commands() -> Iterable[StreamCommand[Any]] | None:
     """Commands that speak a protocol on their standard streams. Asked once, at start."""
 
 
@@ -89,10 +89,10 @@ def lspgate_gate(call: Call, attempt: Attempt) -> Denial | Notice | None:
 
 
 @hookspec
-def lspgate_remark(call: Call, attempt: Attempt) -> Notice | None:
+def lspgate_notice(call: Call, attempt: Attempt) -> Notice | None:
     """What should be said of an action that the gates let pass. May be async.
 
-    It cannot deny, so a door may answer first and ask later.
+    It cannot deny, so a transport may answer first and ask later.
     """
 
 
@@ -106,11 +106,11 @@ def lspgate_record(call: Call, attempt: Attempt, result: Result) -> None:
 
 @hookspec
 def lspgate_verdicts(call: Call, verdicts: list[Verdict]) -> None:
-    """Saved files were checked, through whichever front door. May be async."""
+    """Saved files were checked, through whichever transport. May be async."""
 
 
 @hookspec
-def lspgate_judged(call: Call, judgement: Judgement) -> None:
+def lspgate_judged(call: Call, judgement: ChangeReport) -> None:
     """A conversation's edit was judged, or its findings were checked again. May be async.
 
     One edit may be told in several parts: the edited files first, their dependents later.
@@ -118,13 +118,18 @@ def lspgate_judged(call: Call, judgement: Judgement) -> None:
 
 
 @hookspec
-def lspgate_settle(conversation: Conversation) -> None:
+def lspgate_conversation_ended(conversation: Conversation) -> None:
     """A conversation ended: release what it held. May be async."""
 
 
 @hookspec
+def lspgate_settle(conversation: Conversation) -> None:
+    """The older name of `lspgate_conversation_ended`."""
+
+
+@hookspec
 def lspgate_account_ended(name: str) -> None:
-    """An account was revoked, and its conversations are settled. May be async."""
+    """An account was revoked, and its conversations have ended. May be async."""
 
 
 @hookspec
@@ -139,7 +144,7 @@ def lspgate_status(account: Account) -> Mapping[str, Any] | None:
 
 @hookspec
 def lspgate_tick() -> bool | None:
-    """Upkeep, about twice a second. True keeps an idle daemon alive."""
+    """Housekeeping, about twice a second. True keeps an idle daemon alive."""
 
 
 @hookspec

@@ -9,7 +9,7 @@ _NO_SERVER = ("disabled", "not-a-known-language", "no-server-installed", "unread
 
 
 @dataclass(frozen=True)
-class Part:
+class CheckerResult:
     """One checker's share of a verdict. With a `failure`, its list may be incomplete."""
 
     server_id: str
@@ -31,7 +31,7 @@ class Verdict:
     path: str
     file: str
     digest: str | None
-    parts: Sequence[Part] = ()
+    parts: Sequence[CheckerResult] = ()
     failure: Failure | None = None
     """Why no language server could be asked at all."""
     notes: Sequence[str] = ()

@@ -46,7 +46,7 @@ class McpRelay:
                 for line in filter(bytearray.strip, lines):
                     self._to_daemon(bytes(line) + b"\n")
         if self._link:
-            # Wait for the goodbye, so that the conversation is settled when we exit.
+            # Wait for the goodbye, so that the conversation has ended when we exit.
             self._link.send(b"")
             while self._link:
                 self._from_daemon()

@@ -77,7 +77,7 @@ async def connect(
     """Reach the daemon, starting it if need be. The arguments are the command's global flags.
 
     Relative paths start at the workspace, unless the current directory lies inside it. Without a
-    `conversation` the block is its own, and is settled when the block ends.
+    `conversation` the block is its own, and ends with the block.
     """
     named = conversation or os.environ.get("LSPGATE_CONVERSATION")
     name = named or f"python-{secrets.token_hex(6)}"

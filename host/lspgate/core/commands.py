@@ -8,11 +8,11 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, NoReturn, Union, get_args, get_origin
 
-from lspgate.api import Action, Command, Door
+from lspgate.api import Action, Command, StreamCommand
 from lspgate.core.manual import overview
 from lspgate.core.plugins import index
 
-Entry = Action[Any] | Door[Any]
+Entry = Action[Any] | StreamCommand[Any]
 
 
 class Usage(Exception):

@@ -28,13 +28,13 @@ class Conversations:
     def of(self, account: str) -> list[Conversation]:
         return [found for found in self._live.values() if found.account == account]
 
-    async def settle(self, account: str, name: str) -> bool:
+    async def end(self, account: str, name: str) -> bool:
         conversation = self._live.get((account, name))
         if conversation is not None:
-            await self.settle_each([conversation])
+            await self.end_each([conversation])
         return conversation is not None
 
-    async def settle_each(self, chosen: Sequence[Conversation]) -> None:
+    async def end_each(self, chosen: Sequence[Conversation]) -> None:
         running = self.fence(chosen)
 
         async def release() -> None:
@@ -46,18 +46,18 @@ class Conversations:
         await asyncio.shield(release())
 
     def fence(self, chosen: Sequence[Conversation]) -> set["asyncio.Task[Any]"]:
-        """Cancel their work and return it. Late arrivals hold the settled object; nothing else."""
+        """Cancel their work and return it. Late arrivals hold the ended one; nothing else."""
         for conversation in chosen:
             del self._live[conversation.account, conversation.id]
-            conversation.settled = True
+            conversation.ended = True
         running = {task for found in chosen for task in found.tasks}
         running -= {asyncio.current_task()}
         for task in running:
             task.cancel()
         return running
 
-    async def settle_forgotten(self) -> None:
+    async def end_forgotten(self) -> None:
         """Not every client says goodbye."""
         limit = time.monotonic() - _FORGOTTEN_AFTER_SECONDS
         if forgotten := [found for found in self.all() if found.used < limit and not found.tasks]:
-            await self.settle_each(forgotten)
+            await self.end_each(forgotten)

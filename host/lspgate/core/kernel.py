@@ -18,7 +18,6 @@ from lspgate.api import (
     Config,
     Conversation,
     Denial,
-    Door,
     Failure,
     Folders,
     Notice,
@@ -30,11 +29,11 @@ from lspgate.api import (
 from lspgate.api.config import LIMITS
 from lspgate.core import authority, guard
 from lspgate.core.accounts import Accounts
+from lspgate.core.admin import AdminActions
 from lspgate.core.commands import CommandLine
 from lspgate.core.conversations import Conversations
 from lspgate.core.plugins import call_each, index, load_plugins
 from lspgate.core.settings import ALLOWED_ROOTS, Settings
-from lspgate.core.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
@@ -46,22 +45,21 @@ class Kernel:
         self.folders = folders
         self._nowhere = folders.cache / "no-workspace"
         self.accounts = Accounts(folders)
-        self.conversations = Conversations(
-            lambda conversation: self.notify("lspgate_settle", conversation=conversation)
-        )
+        self.conversations = Conversations(self._release)
         self._plugins = load_plugins(self, extra_plugins)
         sections: list[list[Section[Any]]] = [[LIMITS, ALLOWED_ROOTS]]
         sections += self.collect("lspgate_sections")
         self.settings = Settings(folders, index(sections, lambda s: s.key, "setting").values())
-        self._plugins.register(Upkeep(self.accounts, self.conversations, self.settings))
+        self._plugins.register(AdminActions(self.accounts, self.conversations, self.settings))
         self.actions: Mapping[str, Action[Any]] = index(
             self.collect("lspgate_actions"), lambda action: action.name, "action"
         )
+        self._aliases = {old: name for name, new in self.actions.items() for old in new.aliases}
         self._places: dict[str, PlaceKind] = index(
             [self.collect("lspgate_place")], lambda place: place.kind, "place"
         )
-        doors: list[Door[Any]] = [door for group in self.collect("lspgate_doors") for door in group]
-        self.command_line = CommandLine([*self.actions.values(), *doors])
+        streams = [each for group in self.collect("lspgate_stream_commands") for each in group]
+        self.command_line = CommandLine([*self.actions.values(), *streams])
 
     async def call(self, caller: Caller, name: str, params: Mapping[str, Any]) -> Result:
         try:
@@ -75,7 +73,7 @@ class Kernel:
                 result = await work
             except asyncio.CancelledError:
                 task = asyncio.current_task()
-                if not conversation.settled or (task and task.cancelling()):
+                if not conversation.ended or (task and task.cancelling()):
                     raise
                 ended = f"The conversation {conversation.id} ended during this call. Ask again."
                 result = Failure("unavailable", ended).to_result()
@@ -123,8 +121,8 @@ class Kernel:
     def authenticate(self, token: str | None) -> Account:
         return self.accounts.authenticate(token)
 
-    async def settle(self, account: str, conversation: str) -> bool:
-        return await self.conversations.settle(account, conversation)
+    async def end_conversation(self, account: str, conversation: str) -> bool:
+        return await self.conversations.end(account, conversation)
 
     def user_config(self) -> Config:
         return self.settings.for_user()
@@ -133,11 +131,16 @@ class Kernel:
         return self.command_line.action_for(argv)
 
     async def close(self) -> None:
-        """Conversations are not settled: they go on with the next daemon."""
+        """Conversations do not end: they go on with the next daemon."""
         self.conversations.fence(self.conversations.all())
         await self.notify("lspgate_shutdown")
 
+    async def _release(self, conversation: Conversation) -> None:
+        hooks = ("lspgate_conversation_ended", "lspgate_settle")
+        await asyncio.gather(*(self.notify(hook, conversation=conversation) for hook in hooks))
+
     def _action(self, name: str, account: Account) -> Action[Any]:
+        name = self._aliases.get(name, name)
         if name not in self.actions:
             raise Failure("bad-request", f"There is no tool {name}. See `lspgate tool list`.")
         action = self.actions[name]
@@ -199,12 +202,12 @@ class Kernel:
         if isinstance(ruling, Denial):
             result = Failure("gate", ruling.message, **ruling.data).to_result()
         else:
-            remarks = await self.notify("lspgate_remark", call=call, attempt=attempt)
+            notices = await self.notify("lspgate_notice", call=call, attempt=attempt)
             try:
                 result = await action.handler(call, params)
             except Exception as error:
                 result = _failed(error, action.name)
-            for notice in filter(None, (ruling, *remarks)):
+            for notice in filter(None, (ruling, *notices)):
                 result = replace(result, text=f"{result.text}\n{notice.message}".strip())
         await self.notify("lspgate_record", call=call, attempt=attempt, result=result)
         return result

@@ -1,1 +1,1 @@
-"""The long-lived process behind every front door."""
+"""The long-lived process behind every transport."""

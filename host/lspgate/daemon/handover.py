@@ -1,4 +1,4 @@
-"""Serving a door on its command's own pipes, which spares each message a trip through it."""
+"""Serving a stream command on its own pipes, which spares each message a trip through it."""
 
 import asyncio
 import os

@@ -62,14 +62,14 @@ class Daemon:
         server = await asyncio.start_unix_server(
             self._accept, sock=self._listener, limit=_MAX_GREETING_BYTES, backlog=512
         )
-        upkeep = asyncio.create_task(self._keep_house())
+        housekeeping = asyncio.create_task(self._keep_house())
         await self._leaving.wait()
         if stamp(self._socket) == self._socket_stamp:
             os.unlink(self._socket)
         server.close()
-        for task in (upkeep, *self._sessions):
+        for task in (housekeeping, *self._sessions):
             task.cancel()
-        await asyncio.wait([upkeep, *self._sessions], timeout=2)
+        await asyncio.wait([housekeeping, *self._sessions], timeout=2)
         try:
             await asyncio.wait_for(self._kernel.close(), 6)
         except Exception:
@@ -107,10 +107,10 @@ class Daemon:
             try:
                 with suppress(Failure):
                     idle_seconds = self._kernel.user_config().limits.idle_seconds
-                await self._kernel.conversations.settle_forgotten()
+                await self._kernel.conversations.end_forgotten()
                 busy = any(await self._kernel.notify("lspgate_tick"))
             except Exception:
-                log.exception("upkeep failed")
+                log.exception("housekeeping failed")
                 busy = False
             idle = not busy and time.monotonic() - self._last_client > idle_seconds
             if not self._sessions and (idle or self._is_replaced()):

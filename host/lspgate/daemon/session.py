@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from lspgate.api import Caller, Door, Failure, Result
+from lspgate.api import Caller, Failure, Result, StreamCommand
 from lspgate.client import wire
 from lspgate.core import guard
 from lspgate.core.commands import Usage
@@ -18,7 +18,7 @@ from lspgate_paths import POSIX
 
 
 class Session:
-    """Also the `Terminal` that a door gets."""
+    """Also the `Terminal` that a stream command gets."""
 
     def __init__(
         self, kernel: Kernel, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
@@ -63,7 +63,7 @@ class Session:
             caller = _caller(hello, vars(flags))
             if err_is_tty:
                 caller = replace(caller, progress=self._progress)
-            if isinstance(parsed.entry, Door):
+            if isinstance(parsed.entry, StreamCommand):
                 return await self._open(parsed.entry, caller, parsed.params)
             result = await self._call(caller, parsed.entry.name, parsed.params)
         except Usage as usage:
@@ -84,21 +84,23 @@ class Session:
     async def _show(self, result: Result, env: Mapping[str, str], is_tty: bool) -> None:
         text = printable(result.text) if is_tty else result.text
         coloured = (is_tty and env.get("TERM") != "dumb") or env.get("FORCE_COLOR")
-        if "media_type" in result.data:  # A document, which colour or a remark would damage.
+        if "media_type" in result.data:  # A document, which colour or a notice would damage.
             for warning in result.data.get("warnings", ()):
                 await self.err(_line(printable(warning)))
         elif coloured and not env.get("NO_COLOR"):
             text = paint(text)
         await self.out(_line(text))
 
-    async def _open(self, door: Door[Any], caller: Caller, given: Mapping[str, Any]) -> int:
-        params = guard.parse(door.command.words, door.params, given)
-        if door.relay == "direct":
+    async def _open(
+        self, entry: StreamCommand[Any], caller: Caller, given: Mapping[str, Any]
+    ) -> int:
+        params = guard.parse(entry.command.words, entry.params, given)
+        if entry.relay == "direct":
             async with handed_over(self, self._writer) as terminal:
-                return await door.handler(caller, params, terminal)
-        if door.relay != "none":
-            self._send(wire.RELAY, door.relay.encode())
-        return await door.handler(caller, params, self)
+                return await entry.handler(caller, params, terminal)
+        if entry.relay != "none":
+            self._send(wire.RELAY, entry.relay.encode())
+        return await entry.handler(caller, params, self)
 
     async def _call(self, caller: Caller, name: str, params: Mapping[str, Any]) -> Result:
         """The client sends nothing more, so the end of its stream means that it gave up."""

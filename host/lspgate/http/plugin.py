@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from lspgate.api import Caller, Command, Door, Host, Params, Terminal, hookimpl
+from lspgate.api import Caller, Command, Host, Params, StreamCommand, Terminal, hookimpl
 
 
 class Serve(Params):
@@ -23,9 +23,9 @@ class HttpPlugin:
         self._host = host
 
     @hookimpl
-    def lspgate_doors(self) -> list[Door[Any]]:
+    def lspgate_stream_commands(self) -> list[StreamCommand[Any]]:
         return [
-            Door(
+            StreamCommand(
                 Command("serve", examples=["serve --http 127.0.0.1:8750"]),
                 "Serve MCP and the server routes over HTTP, to holders of an account's token.",
                 Serve,

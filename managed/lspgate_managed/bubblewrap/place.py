@@ -58,7 +58,7 @@ class BubblewrapPlace(HelpedPlace):
         source = await self._host.journal(on_host)
         if root == WORKSPACE:
             self._source, self._view = source, None
-        return self._sandbox.mirror(self._sight, source)
+        return self._sandbox.journal(self._sight, source)
 
     async def which(
         self, names: Sequence[str], first: Sequence[str] = (), last: Sequence[str] = ()

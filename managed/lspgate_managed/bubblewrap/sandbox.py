@@ -28,7 +28,7 @@ class Sandbox:
         self.used = time.monotonic()
         self._views: dict[Hashable, View] = {}
         self._lock = asyncio.Lock()
-        self._mirrors: dict[str, _Mirror] = {}
+        self._journals: dict[str, _SandboxJournal] = {}
 
     async def view(self, sight: Sight, host: Place, source: Journal) -> View:
         """The view for this caller, made anew when programs or packages came or went."""
@@ -56,23 +56,23 @@ class Sandbox:
                 await _stop(self._views.pop(next(iter(self._views))))
             return view
 
-    def mirror(self, sight: Sight, source: Journal) -> Journal:
-        mirror = self._mirrors.get(source.root)
-        if mirror is None or mirror.source is not source:
-            mirror = self._mirrors[source.root] = _Mirror(sight, source)
-        return mirror.refresh(sight)
+    def journal(self, sight: Sight, source: Journal) -> Journal:
+        inside = self._journals.get(source.root)
+        if inside is None or inside.source is not source:
+            inside = self._journals[source.root] = _SandboxJournal(sight, source)
+        return inside.refresh(sight)
 
     def is_held(self) -> bool:
-        return any(mirror.journal.holders for mirror in self._mirrors.values())
+        return any(inside.journal.holders for inside in self._journals.values())
 
     async def close(self) -> None:
-        for mirror in self._mirrors.values():
-            mirror.source.holders.discard(mirror)
+        for inside in self._journals.values():
+            inside.source.holders.discard(inside)
         async with self._lock:
             await asyncio.gather(*map(_stop, self._views.values()))
 
 
-class _Mirror:
+class _SandboxJournal:
     """The host's journal of the workspace, in the sandbox's spelling."""
 
     def __init__(self, sight: Sight, source: Journal) -> None:

@@ -61,9 +61,9 @@ class Hook:
         inside, outside = await self._locate(tool) if tool.kind == "edit" else ([], [])
         if edit := _edit(tool, inside, outside):
             edit |= {"deadline": self._patience(_AFTER_SECONDS), "failed": tool.failed}
-            news = await self._call.invoke("edit.after", **edit, agent=self._event.agent)
+            report = await self._call.invoke("edit.after", **edit, agent=self._event.agent)
         else:
-            news = await self._call.invoke("edit.news", agent=self._event.agent)
+            report = await self._call.invoke("edit.report", agent=self._event.agent)
         untold = [path for path in outside if path not in self._memory.outside]
         self._memory.outside.update(untold)
         notes = [
@@ -73,7 +73,7 @@ class Hook:
         if unchecked := self._memory.unchecked:
             held += ["lspgate: your last stop was unknown, not clear.", *unchecked]
             self._memory.unchecked = []
-        return Reply(_join([self._words(news), *notes, *held]))
+        return Reply(_join([self._words(report), *notes, *held]))
 
     async def stop(self) -> Reply:
         event, memory = self._event, self._memory
@@ -98,13 +98,13 @@ class Hook:
     async def _stop_in(self, call: Call, wait: float) -> Reply:
         event = self._event
         params = {"agent": event.agent, "running": event.running, "wait": wait, "here": True}
-        news = await call.invoke("edit.news", **params)
-        unchecked = news.data.get("unchecked", [self._words(news)])
+        report = await call.invoke("edit.report", **params)
+        unchecked = report.data.get("unchecked", [self._words(report)])
         attempt = Attempt("stop", "stop", model=self._model, agent=event.agent, unchecked=unchecked)
         ruling = await call.host.ask_gate(call.renewed(), attempt)
         said = ruling.message if ruling else ""
         # The gate lists the agent's own errors, and none is to stand twice.
-        late = news.data.get("other_news" if ": error: " in said else "news", "")
+        late = report.data.get("other_report" if ": error: " in said else "report", "")
         words = _join([late, said, *(line for line in unchecked if line not in said)])
         if words and call.workspace != self._call.workspace:
             words = f"lspgate, in {call.workspace}:\n{words}"
@@ -113,12 +113,12 @@ class Hook:
         await _record(call, attempt, Result())
         # Only a refusal reaches the model now, so this waits for its next hook.
         self._memory.unchecked += unchecked
-        return Reply(to_person=words if ruling or unchecked or news.diagnostics else "")
+        return Reply(to_person=words if ruling or unchecked or report.diagnostics else "")
 
-    def _words(self, news: Result) -> str:
-        """News names lspgate as its sender. The text of a bare `Failure` does not."""
-        bare = news.failed and news.text.startswith(news.status)
-        return could_not_check(self._event, news.text).to_model if bare else news.text
+    def _words(self, report: Result) -> str:
+        """A report names lspgate as its sender. The text of a bare `Failure` does not."""
+        bare = report.failed and report.text.startswith(report.status)
+        return could_not_check(self._event, report.text).to_model if bare else report.text
 
     def _may_refuse_stop(self, reason: str) -> bool:
         """Whatever a gate says: never twice for one reason, and never in a loop of unknown age."""

@@ -40,9 +40,9 @@ class Memories:
         return self._live.get(key) or Memory(*self._starts.read().get(key, ()))
 
     def of(self, conversation: Conversation) -> Memory:
-        """The same, kept until the conversation is settled."""
+        """The same, kept until the conversation has ended."""
         memory = self.recall(conversation.account, conversation.id)
-        if not conversation.settled:
+        if not conversation.ended:
             self._live[_key(conversation)] = memory
         return memory
 

@@ -30,7 +30,7 @@ class Replica:
     shown: Snapshot = field(default_factory=lambda: Snapshot({}))
     journals: dict[str, Journal] = field(default_factory=dict)
     venv: str | None = None
-    borrowed: set[str] = field(default_factory=set)
+    linked: set[str] = field(default_factory=set)
     """Its libraries and ignored links. Writing below one would reach the workspace."""
     proved: set[str] = field(default_factory=set)
     """The files for which it has given the workspace's own findings."""
@@ -46,7 +46,7 @@ class Replica:
         kinds, ignored = call.servers.kinds(call), set(tracker.ignored)
         libraries = await find_libraries(call, folder.root, links)
         self.venv = libraries.venv and POSIX.join(folder.root, libraries.venv)
-        self.borrowed = {*libraries.folders, *(link for link in links if not now.get(link))}
+        self.linked = {*libraries.folders, *(link for link in links if not now.get(link))}
         if len(ignored) > _MAX_IGNORED_DATA:
             ignored = {path for path in ignored if is_read_by_servers(kinds, path)}
         paths = {*ignored, *(path for path, _ in now.items())} - links.keys()
@@ -119,7 +119,7 @@ class Replica:
         return found
 
     def _is_own(self, path: str) -> bool:
-        return self.borrowed.isdisjoint(ancestors(path))
+        return self.linked.isdisjoint(ancestors(path))
 
     async def _within_limit(self, paths: Collection[str]) -> set[str]:
         """The files to copy. Data that does not fit is linked instead."""

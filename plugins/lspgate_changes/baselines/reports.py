@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from lspgate.api import Failure, Part, Snapshot, SourceFile, Verdict
+from lspgate.api import CheckerResult, Failure, Snapshot, SourceFile, Verdict
 from lspgate_changes.baselines.replica import Replica
 from lspgate_changes.tree.blobs import has_content
 from lspgate_changes.tree.reading import name_of
@@ -64,7 +64,7 @@ class Reports:
             raise Outdated
         return found
 
-    async def other_parts(self, file: SourceFile) -> list[Part]:
+    async def other_parts(self, file: SourceFile) -> list[CheckerResult]:
         """What the sources beside the servers say of any content. They see one file at a time."""
         call = self.moment.call
         parts = [await each.examine(call, file) for each in call.host.collect("lspgate_source")]

@@ -52,23 +52,23 @@ class Assessment:
         return self.checkable(paths)
 
     async def verdicts(self, paths: Sequence[str]) -> list[Verdict]:
-        """The present ones, with all sources. Other plugins hear of each that is news."""
+        """The present ones, with all sources. Other plugins hear of each that has changed."""
         call, published = self._call, self._reports.workspace.published
         served = await self._reports.present(self._now, paths)
-        verdicts, news = [], []
+        verdicts, fresh = [], []
         for path in paths:
             basis, verdict = published.get(path, (None, served[path]))
             if basis is not served[path] or path in self.changed:
                 verdict, old = await self._with_other_parts(served[path]), verdict
-                news += [verdict] if basis is None or verdict != old else []
+                fresh += [verdict] if basis is None or verdict != old else []
                 published[path] = served[path], verdict
             # What no project includes cannot be broken from outside.
             is_apart = any(gap.data.get("outside_project") for gap in verdict.gaps)
             verdicts.append(
                 replace(verdict, parts=()) if is_apart and path not in self.changed else verdict
             )
-        if news:
-            await call.host.notify("lspgate_verdicts", call=call.renewed(), verdicts=news)
+        if fresh:
+            await call.host.notify("lspgate_verdicts", call=call.renewed(), verdicts=fresh)
         return verdicts
 
     async def brought(self, verdicts: Sequence[Verdict]) -> list[Finding]:

@@ -7,10 +7,10 @@ from pydantic import AliasChoices, Field, ValidationError
 
 from lspgate.api import (
     Call,
+    CheckerResult,
     Diagnostic,
     Failure,
     Params,
-    Part,
     Result,
     Severity,
     counted,
@@ -106,7 +106,9 @@ async def _about_a_finding(call: Call, given: _Cleared) -> dict[str, Any]:
     found = Diagnostic(
         file, given.line, given.character, given.severity, given.code, MESH, given.message
     )
-    faults = errors((await Grader.of(call)).faults([Part(MESH, [found], language_server=False)]))
+    faults = errors(
+        (await Grader.of(call)).faults([CheckerResult(MESH, [found], language_server=False)])
+    )
     return {**told, "detail": {"charges": {file: {"digest": source.digest, "faults": faults}}}}
 
 

@@ -11,14 +11,14 @@ from typing import Any
 from blake3 import blake3
 
 from lspgate.api import Call, Failure, Params, Result, counted
+from lspgate_exports.output import output_to
+from lspgate_exports.seal import seal_fault
 from lspgate_law.chain.evidence import iso
 from lspgate_law.chain.faults import Damage
 from lspgate_law.chain.ledger import Ledger
 from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Receipt
 from lspgate_law.chain.verify import BadLink, check_document, read_documents
 from lspgate_law.commands.params import Export, ReceiptId, ReceiptList, Validate
-from lspgate_law.exports.output import output_to
-from lspgate_law.exports.seal import seal_fault
 from lspgate_law.law import Law, exported
 from lspgate_law.mesh.events import Entry, Event
 from lspgate_law.mesh.state import State

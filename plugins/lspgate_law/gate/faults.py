@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from lspgate.api import Call, Diagnostic, Part, Verdict
+from lspgate.api import Call, CheckerResult, Diagnostic, Verdict
 from lspgate_law.hookspecs import RuleBook
 from lspgate_law.mesh.state import Charge, Fault
 from lspgate_law.registry import Laws
-from lspgate_law.rules.source import is_excluded
 from lspgate_law.settings import LAW, LawSettings
+from lspgate_rules.source import is_excluded
 
 _MAX_MESSAGE = 1000
 
@@ -29,7 +29,7 @@ class Grader:
     def excludes(self, file: str) -> bool:
         return is_excluded(file, self.settings)
 
-    def fault(self, part: Part, found: Diagnostic) -> Fault:
+    def fault(self, part: CheckerResult, found: Diagnostic) -> Fault:
         rule = None if part.language_server else self.book.rules.get(found.code)
         # A pack grades its own findings, and may know better than one setting for the whole code.
         severity = (
@@ -55,7 +55,7 @@ class Grader:
             "ruled": not part.language_server,
         }
 
-    def faults(self, parts: Iterable[Part]) -> list[Fault]:
+    def faults(self, parts: Iterable[CheckerResult]) -> list[Fault]:
         """The errors and warnings of these checkers."""
         graded = (self.fault(part, found) for part in parts for found in part.diagnostics)
         return [fault for fault in graded if fault["severity"] in ("error", "warning")]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from lspgate.api import Call, Diagnostic, Failure, Judgement, Part, SourceFile, Verdict
+from lspgate.api import Call, ChangeReport, CheckerResult, Diagnostic, Failure, SourceFile, Verdict
 from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.gate.faults import Grader, charges_of, diagnostics, errors, summary
 from lspgate_law.law import Law
@@ -56,7 +56,7 @@ async def flush(law: Law, call: Call, verdicts: Sequence[Verdict]) -> None:
     )
 
 
-async def judged(law: Law, call: Call, judgement: Judgement) -> None:
+async def judged(law: Law, call: Call, judgement: ChangeReport) -> None:
     """Record an edit once, and after that only changes in what its author owns."""
     grader, state = await Grader.of(call), await _current(law, call)
     author = author_name(call, judgement.agent)
@@ -204,7 +204,7 @@ async def _new(
     return new
 
 
-def _failure(part: Part) -> str | None:
+def _failure(part: CheckerResult) -> str | None:
     return part.failure.reason if part.failure else None
 
 
@@ -219,7 +219,7 @@ def _document(call: Call, verdict: Verdict, faults: Sequence[Fault]) -> dict[str
     }
 
 
-def _child(verdict: Verdict, part: Part, counting: Sequence[Fault]) -> dict[str, Any]:
+def _child(verdict: Verdict, part: CheckerResult, counting: Sequence[Fault]) -> dict[str, Any]:
     spots = {(found.line, found.character) for found in part.diagnostics}
     symbol = "{}#{}:{}".format(verdict.file, *min(spots)) if len(spots) == 1 else None
     whose = verdict.file, part.server_id

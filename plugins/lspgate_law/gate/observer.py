@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Awaitable, Sequence
 
-from lspgate.api import Attempt, Call, Failure, Judgement, Result, Verdict
+from lspgate.api import Attempt, Call, ChangeReport, Failure, Result, Verdict
 from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.gate import intake, limits
 from lspgate_law.registry import law_of
@@ -15,7 +15,7 @@ async def hear_verdicts(call: Call, verdicts: Sequence[Verdict]) -> None:
     await _quietly(intake.flush(law_of(call), call, verdicts))
 
 
-async def hear_judgement(call: Call, judgement: Judgement) -> None:
+async def hear_judgement(call: Call, judgement: ChangeReport) -> None:
     await _quietly(intake.judged(law_of(call), call, judgement))
 
 

@@ -13,8 +13,8 @@ from lspgate_law.gate.faults import listing, shortened
 from lspgate_law.gate.intake import catch_up
 from lspgate_law.law import Law
 from lspgate_law.mesh.state import Fault
-from lspgate_law.rules.source import is_excluded
 from lspgate_law.settings import LAW
+from lspgate_rules.source import is_excluded
 
 logger = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""Rule packs and the canary."""
+"""The older name of `lspgate_rules`, kept for its documented module `server`."""

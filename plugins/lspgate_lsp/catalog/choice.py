@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lspgate.api import Failure, Place
+from lspgate_lsp.catalog.context import ProjectContext
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
 from lspgate_lsp.catalog.records import Catalog, Tier, built_in
-from lspgate_lsp.catalog.surroundings import Surroundings
 
 _TIERS: tuple[Tier, ...] = ("primary", "secondary", "diagnostics-only")
 
@@ -24,7 +24,7 @@ class Selection:
 
 
 class Choice:
-    def __init__(self, place: Place, catalog: Catalog, around: Surroundings, name: str) -> None:
+    def __init__(self, place: Place, catalog: Catalog, around: ProjectContext, name: str) -> None:
         self._catalog = catalog
         self._around = around
         self._name = name

@@ -5,10 +5,10 @@ import os
 from collections.abc import Sequence
 
 from lspgate.api import Failure, Journal, Place
+from lspgate_lsp.catalog.context import Findings, NpmPackage, ProjectContext
 from lspgate_lsp.catalog.installs import Installed, home_of
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import ServerRecord
-from lspgate_lsp.catalog.surroundings import Findings, NpmPackage, Surroundings
 from lspgate_paths import POSIX
 
 _PYTHONS = ("python3", "python")
@@ -17,7 +17,9 @@ _PYTHONS = ("python3", "python")
 class Locator:
     """Looks for the programs of all `records` at once, which spares a far place's round trips."""
 
-    def __init__(self, place: Place, around: Surroundings, records: Sequence[ServerRecord]) -> None:
+    def __init__(
+        self, place: Place, around: ProjectContext, records: Sequence[ServerRecord]
+    ) -> None:
         self._place = place
         self._around = around
         self._records = records
@@ -26,7 +28,7 @@ class Locator:
     def at(cls, place: Place, folder: str, records: Sequence[ServerRecord]) -> "Locator":
         """As for a file directly in this folder, whose tree is not read."""
         file = place.rules.join(folder, "file")
-        return cls(place, Surroundings(place, Journal(folder), file, Findings()), records)
+        return cls(place, ProjectContext(place, Journal(folder), file, Findings()), records)
 
     async def launch(self, record: ServerRecord) -> Launch | Failure:
         """The user's own program if it can run, or else the one that lspgate installed."""

@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 from lspgate.api import Call, Failure, Journal
 from lspgate_lsp.catalog.auto_install import AutoInstalls
 from lspgate_lsp.catalog.choice import Choice, Selection
+from lspgate_lsp.catalog.context import Findings, ProjectContext
 from lspgate_lsp.catalog.records import catalog_of, extension
-from lspgate_lsp.catalog.surroundings import Findings, Surroundings
 
 _TRUSTED_SECONDS = 30
 """No journal tells of a program that appears on PATH."""
@@ -79,7 +79,7 @@ class Selector:
             memories[view] = _Memory(journal)
         memory = memories[view]
         if (folder, claim) not in memory.selections:
-            around = Surroundings(place, journal, path, memory.findings)
+            around = ProjectContext(place, journal, path, memory.findings)
             selection = await Choice(place, catalog, around, name).make()
             if selection.missing and (not selection.launches or catalog.is_code(name)):
                 # The user may be installing it right now, so look again next time.

@@ -4,58 +4,58 @@ from functools import partial
 from typing import Any
 
 from lspgate.api import Action, Command, Params
-from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.manage import control
 from lspgate_lsp.manage.control import Logs, ServerId, describe
 from lspgate_lsp.manage.doctor import doctor
 from lspgate_lsp.manage.installer import Installer, ServerIds
+from lspgate_lsp.services import LspServices
 
 __all__ = ["describe", "manage_actions"]
 
 
-def manage_actions(fleet: Fleet) -> list[Action[Any]]:
-    installer = Installer(fleet)
+def manage_actions(services: LspServices) -> list[Action[Any]]:
+    installer = Installer(services)
     return [
         Action(
             "server.list",
             "List the catalog's servers, and which are installed and running.",
             Params,
-            partial(control.list_servers, fleet),
+            partial(control.list_servers, services),
             command=Command("server list"),
         ),
         Action(
             "server.health",
             "Have a server check a file of the workspace, and say how that went.",
             ServerId,
-            partial(control.health, fleet),
+            partial(control.health, services),
             command=Command("server health", ["id"]),
         ),
         Action(
             "server.start",
             "Start a server for the workspace, and wait until it is ready.",
             ServerId,
-            partial(control.start, fleet),
+            partial(control.start, services),
             command=Command("server start", ["id"]),
         ),
         Action(
             "server.stop",
             "Stop this account's processes of a server.",
             ServerId,
-            partial(control.stop, fleet),
+            partial(control.stop, services),
             command=Command("server stop", ["id"]),
         ),
         Action(
             "server.reload",
             "Stop this account's servers, forget their crashes, and look for programs anew.",
             Params,
-            partial(control.reload, fleet),
+            partial(control.reload, services),
             command=Command("server reload"),
         ),
         Action(
             "server.logs",
             "Show what a running or crashed server logged and wrote to stderr.",
             Logs,
-            partial(control.logs, fleet),
+            partial(control.logs, services),
             command=Command("server logs", ["id"]),
         ),
         Action(
@@ -75,18 +75,19 @@ def manage_actions(fleet: Fleet) -> list[Action[Any]]:
             access="admin",
             effect="write",
             command=Command("server uninstall", ["ids"]),
+            policy="open",
         ),
         Action(
             "server.warm",
             "Start the servers of the workspace's main languages, without waiting for them.",
             Params,
-            partial(control.warm, fleet),
+            partial(control.warm, services),
         ),
         Action(
             "doctor",
             "Say which server each language of the workspace gets, and whether it works.",
             Params,
-            partial(doctor, fleet),
+            partial(doctor, services),
             command=Command("doctor"),
         ),
     ]

@@ -7,17 +7,17 @@ from typing import Any
 from pydantic import Field
 
 from lspgate.api import Call, Failure, Params, Result, counted
+from lspgate_lsp.catalog.context import Findings, ProjectContext
 from lspgate_lsp.catalog.installs import home_of
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
 from lspgate_lsp.catalog.records import ServerRecord, catalog_of
-from lspgate_lsp.catalog.surroundings import Findings, Surroundings
-from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.servers.phases import Phase
 from lspgate_lsp.servers.pool import Entry
-from lspgate_lsp.servers.turn import Turn
+from lspgate_lsp.servers.session import ServerSession
+from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
-from lspgate_lsp.tools.reach import read_all
+from lspgate_lsp.tools.search_scope import read_all
 
 _WARMED_PROJECTS = 3
 
@@ -39,13 +39,13 @@ def describe(entry: Entry) -> dict[str, Any]:
         "place": entry.place,
         "root": server.launch.root,
         "slots": len(entry.slots),
-        "documents": len(entry.mirror.documents),
+        "documents": len(entry.sync.documents),
     }
 
 
-async def list_servers(fleet: Fleet, call: Call, _: Params) -> Result:
+async def list_servers(services: LspServices, call: Call, _: Params) -> Result:
     place, records = call.place, list(catalog_of(call.config).records.values())
-    locator, entries = Locator.at(place, place.root, records), _running(fleet, call)
+    locator, entries = Locator.at(place, place.root, records), _running(services, call)
     rows: list[dict[str, Any]] = []
     for record in records:
         found = await locator.launch(record)
@@ -74,17 +74,17 @@ async def list_servers(fleet: Fleet, call: Call, _: Params) -> Result:
     return Result(text="\n".join(lines), data={"servers": rows})
 
 
-async def health(fleet: Fleet, call: Call, params: ServerId) -> Result:
+async def health(services: LspServices, call: Call, params: ServerId) -> Result:
     """A real verdict is the proof, so this starts the server if need be."""
     record = catalog_of(call.config).find(params.id)
-    launch, sample = await _launch_for(fleet, call, record)
-    for entry in _running(fleet, call, record.id):
-        entry.server.inbox.answers.clear()  # A remembered verdict would prove nothing.
-    remark = await try_out(fleet, call, launch, sample)
-    entries = _running(fleet, call, record.id)
-    crashes = _crashed(fleet, call, record.id)
+    launch, sample = await _launch_for(services, call, record)
+    for entry in _running(services, call, record.id):
+        entry.server.notifications.answers.clear()  # A remembered verdict would prove nothing.
+    note = await try_out(services, call, launch, sample)
+    entries = _running(services, call, record.id)
+    crashes = _crashed(services, call, record.id)
     did = f"answered for {call.show(sample)}" if sample else "started, but has no file here"
-    lines = [f"{record.id} {did}. {remark}".strip(), f"Command: {' '.join(launch.argv)}"]
+    lines = [f"{record.id} {did}. {note}".strip(), f"Command: {' '.join(launch.argv)}"]
     lines += [_line(call, entry) for entry in entries]
     if crashes:
         last = crashes[-1].server.failure
@@ -93,83 +93,85 @@ async def health(fleet: Fleet, call: Call, params: ServerId) -> Result:
     return Result(text="\n".join(lines), data={**data, "processes": list(map(describe, entries))})
 
 
-async def start(fleet: Fleet, call: Call, params: ServerId) -> Result:
+async def start(services: LspServices, call: Call, params: ServerId) -> Result:
     record = catalog_of(call.config).find(params.id)
-    await try_out(fleet, call, (await _launch_for(fleet, call, record))[0], None)
-    entries = _running(fleet, call, record.id)
+    await try_out(services, call, (await _launch_for(services, call, record))[0], None)
+    entries = _running(services, call, record.id)
     text = "\n".join(_line(call, entry) for entry in entries)
     return Result(text=text, data={"processes": list(map(describe, entries))})
 
 
-async def stop(fleet: Fleet, call: Call, params: ServerId) -> Result:
-    return await _stop(fleet, call, catalog_of(call.config).find(params.id).id)
+async def stop(services: LspServices, call: Call, params: ServerId) -> Result:
+    return await _stop(services, call, catalog_of(call.config).find(params.id).id)
 
 
-async def reload(fleet: Fleet, call: Call, _: Params) -> Result:
-    fleet.selector.forget()
-    fleet.selector.auto_installs.forget_failures()
-    return await _stop(fleet, call, None)
+async def reload(services: LspServices, call: Call, _: Params) -> Result:
+    services.selector.forget()
+    services.selector.auto_installs.forget_failures()
+    return await _stop(services, call, None)
 
 
-async def logs(fleet: Fleet, call: Call, params: Logs) -> Result:
+async def logs(services: LspServices, call: Call, params: Logs) -> Result:
     id = catalog_of(call.config).find(params.id).id
     lines, rows = [], []
-    for entry in dict.fromkeys([*_crashed(fleet, call, id), *_running(fleet, call, id)]):
-        said = list(entry.server.inbox.log)[-params.lines :]
+    for entry in dict.fromkeys([*_crashed(services, call, id), *_running(services, call, id)]):
+        said = list(entry.server.notifications.log)[-params.lines :]
         lines += [_line(call, entry), *(f"  {line}" for line in said or ["(It said nothing.)"])]
         rows.append({**describe(entry), "lines": said})
     nothing = f"{id} is not running on {call.place.name}, and has not failed there lately."
     return Result(text="\n".join(lines) or nothing, data={"logs": rows})
 
 
-async def warm(fleet: Fleet, call: Call, _: Params) -> Result:
+async def warm(services: LspServices, call: Call, _: Params) -> Result:
     async def load(sample: str, launch: Launch) -> None:
         with suppress(Failure):
             # A first verdict makes the server read the project and its libraries.
-            await try_out(fleet, call, launch, sample)
+            await try_out(services, call, launch, sample)
 
     async def load_all() -> None:
         with suppress(Failure):
-            projects = (await fleet.main_selections(call))[:_WARMED_PROJECTS]
+            projects = (await services.main_selections(call))[:_WARMED_PROJECTS]
             await all_of([load(path, one) for path, found in projects for one in found.launches])
 
     call.conversation.start(load_all())
     return Result()
 
 
-async def try_out(fleet: Fleet, call: Call, launch: Launch, sample: str | None) -> str:
-    """Start a server and have it check a file. Returns a remark, or raises what went wrong."""
+async def try_out(services: LspServices, call: Call, launch: Launch, sample: str | None) -> str:
+    """Start a server and have it check a file. Returns a note, or raises what went wrong."""
 
-    async def work(turn: Turn) -> str:
+    async def work(session: ServerSession) -> str:
         files = await read_all(call, [sample] if sample else [])
-        for verdict in await turn.diagnose(list(files.values())):
+        for verdict in await session.diagnose(list(files.values())):
             if isinstance(verdict, Failure):
                 if verdict.reason not in ("unconfirmed", "unsupported-language"):
                     raise verdict
                 return verdict.message
         return ""
 
-    return await fleet.pool.run(call, launch, work)
+    return await services.pool.run(call, launch, work)
 
 
-async def _launch_for(fleet: Fleet, call: Call, record: ServerRecord) -> tuple[Launch, str | None]:
+async def _launch_for(
+    services: LspServices, call: Call, record: ServerRecord
+) -> tuple[Launch, str | None]:
     """The launch for the topmost of the workspace's files that the record claims, and that file."""
     place, catalog = call.place, catalog_of(call.config)
     if not record.enabled:
         raise Failure("disabled", f"The configuration turns off {record.id}. See its `enabled`.")
-    files = await fleet.listings.files(call, place.root)
+    files = await services.listings.files(call, place.root)
     own = (f for f in files if any(r is record for r in catalog.claimants(place.rules.name(f))))
     sample = min(own, key=lambda path: path.count(place.rules.separator), default=None)
     file = sample or place.rules.join(place.root, "file")
-    around = Surroundings(place, await call.journal(), file, Findings())
+    around = ProjectContext(place, await call.journal(), file, Findings())
     found = await Locator(place, around, [record]).launch(record)
     if isinstance(found, Failure):
         raise found
     return found, sample
 
 
-async def _stop(fleet: Fleet, call: Call, id: str | None) -> Result:
-    stopped = await fleet.pool.stop(
+async def _stop(services: LspServices, call: Call, id: str | None) -> Result:
+    stopped = await services.pool.stop(
         lambda entry: entry.account == call.account.name and bool(_among(call, [entry], id))
     )
     if left := [_line(call, e) for e in stopped if e.server.phase is not Phase.EXITED]:
@@ -182,12 +184,12 @@ async def _stop(fleet: Fleet, call: Call, id: str | None) -> Result:
     )
 
 
-def _running(fleet: Fleet, call: Call, id: str | None = None) -> list[Entry]:
-    return _among(call, fleet.pool.entries(call.account.name), id)
+def _running(services: LspServices, call: Call, id: str | None = None) -> list[Entry]:
+    return _among(call, services.pool.entries(call.account.name), id)
 
 
-def _crashed(fleet: Fleet, call: Call, id: str) -> list[Entry]:
-    return _among(call, fleet.pool.crashed(call.account.name), id)
+def _crashed(services: LspServices, call: Call, id: str) -> list[Entry]:
+    return _among(call, services.pool.crashed(call.account.name), id)
 
 
 def _among(call: Call, entries: Sequence[Entry], id: str | None) -> list[Entry]:

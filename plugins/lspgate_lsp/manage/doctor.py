@@ -7,8 +7,8 @@ from lspgate.api import Call, Failure, Params, Result, counted
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
-from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.manage.control import try_out
+from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
 
 _MAX_FOLDERS = 200
@@ -19,18 +19,18 @@ _AT_ONCE = 3
 Row = dict[str, Any]
 
 
-async def doctor(fleet: Fleet, call: Call, _: Params) -> Result:
-    fleet.selector.forget()
+async def doctor(services: LspServices, call: Call, _: Params) -> Result:
+    services.selector.forget()
     catalog, rules = catalog_of(call.config), call.place.rules
     languages: dict[str, list[str]] = {}
-    for path in await fleet.listings.files(call, call.place.root):
+    for path in await services.listings.files(call, call.place.root):
         if language := catalog.language_id(rules.name(path)):
             languages.setdefault(language, []).append(path)
     room = asyncio.Semaphore(_AT_ONCE)
 
     async def examine(language: str, files: list[str]) -> Row:
         async with room:
-            servers, notes = await _examine(fleet, call, files)
+            servers, notes = await _examine(services, call, files)
         row = {"language": language, "files": len(files), "servers": servers, "notes": notes}
         return {**row, "data": not catalog.is_code(rules.name(files[0]))}
 
@@ -49,7 +49,9 @@ async def doctor(fleet: Fleet, call: Call, _: Params) -> Result:
     return Result("problems" if ill else "ok", "\n".join(lines), data=data, exit=int(bool(ill)))
 
 
-async def _examine(fleet: Fleet, call: Call, files: list[str]) -> tuple[list[Row], list[str]]:
+async def _examine(
+    services: LspServices, call: Call, files: list[str]
+) -> tuple[list[Row], list[str]]:
     samples: dict[str, str] = {}
     for path in sorted(files, key=lambda path: path.count(call.place.rules.separator)):
         samples.setdefault(call.place.rules.parent(path), path)
@@ -58,7 +60,7 @@ async def _examine(fleet: Fleet, call: Call, files: list[str]) -> tuple[list[Row
     notes: list[str] = []
     for sample in list(samples.values())[:_MAX_FOLDERS]:
         try:
-            selection = await fleet.selector.look(call, sample)
+            selection = await services.selector.look(call, sample)
         except Failure as failure:
             if failure.reason != "disabled":
                 raise
@@ -69,14 +71,14 @@ async def _examine(fleet: Fleet, call: Call, files: list[str]) -> tuple[list[Row
         notes += selection.notes
     if (untried := len(launches) - _MAX_LAUNCHES) > 0:
         notes.append(f"Not tried: {counted(untried, 'more project')}.")
-    rows = [await _try(fleet, call, *pair) for pair in list(launches.values())[:_MAX_LAUNCHES]]
+    rows = [await _try(services, call, *pair) for pair in list(launches.values())[:_MAX_LAUNCHES]]
     rows += [{"id": id, "state": "missing", "detail": why.message} for id, why in missing.items()]
     return rows, list(dict.fromkeys(notes))
 
 
-async def _try(fleet: Fleet, call: Call, launch: Launch, sample: str) -> Row:
+async def _try(services: LspServices, call: Call, launch: Launch, sample: str) -> Row:
     try:
-        state, detail = "works", await try_out(fleet, call, launch, sample)
+        state, detail = "works", await try_out(services, call, launch, sample)
     except Failure as failure:
         if failure.reason in ("unavailable", "not-authorized"):
             raise

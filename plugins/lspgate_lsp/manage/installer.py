@@ -13,10 +13,10 @@ from lspgate.api import Call, Failure, Params, Place, Result
 from lspgate_lsp.catalog.installs import Installed, home_of, read_installs, record_install
 from lspgate_lsp.catalog.locator import Locator, how_to_get
 from lspgate_lsp.catalog.records import ServerRecord, catalog_of
-from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.manage import ecosystems
 from lspgate_lsp.servers.phases import Phase
 from lspgate_lsp.servers.server import Server
+from lspgate_lsp.services import LspServices
 
 _MAX_SECONDS = 900
 
@@ -31,8 +31,8 @@ class ServerIds(Params):
 
 
 class Installer:
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
+    def __init__(self, services: LspServices) -> None:
+        self._services = services
         self._locks: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def install(self, call: Call, params: ServerIds) -> Result:
@@ -68,7 +68,7 @@ class Installer:
                 text = "\n".join([line, *lines])
                 raise Failure(reason, text, outcome=outcome, servers=rows) from failure
             finally:
-                self._fleet.selector.forget()
+                self._services.selector.forget()
             rows.append({"id": id, "outcome": outcome})
             lines.append(line)
         return Result(text="\n".join(lines), data={"servers": rows})
@@ -77,7 +77,7 @@ class Installer:
         place, id, packages = call.place, record.id, record.install.packages
         old = (await read_installs(place, [id])).get(id)
         if old and old.packages == packages and await _works(call, record, old):
-            return "unchanged", f"{id} is already installed.{await _remarks(place, record)}"
+            return "unchanged", f"{id} is already installed.{await _notes(place, record)}"
         new = Installed(place.rules.join(home_of(place, id), secrets.token_hex(4)), packages)
         seconds = call.caller.timeout or _MAX_SECONDS
         try:
@@ -101,7 +101,7 @@ class Installer:
             if replaced:
                 await self._remove(place, replaced.folder)
         done = f"Installed {id} on {place.name}: {' '.join(packages)}."
-        return "installed", done + await _remarks(place, record)
+        return "installed", done + await _notes(place, record)
 
     async def _uninstall(self, call: Call, record: ServerRecord) -> Outcome:
         place, id = call.place, record.id
@@ -118,8 +118,8 @@ class Installer:
 
     async def _remove(self, place: Place, folder: str) -> bool:
         """Delete a folder once the servers that run from it have ended, whoever started them."""
-        self._fleet.selector.forget()
-        stopped = await self._fleet.pool.stop(
+        self._services.selector.forget()
+        stopped = await self._services.pool.stop(
             lambda entry: place.rules.contains(folder, entry.server.launch.executable)
         )
         ended = all(entry.server.phase is Phase.EXITED for entry in stopped)
@@ -140,7 +140,7 @@ async def _shake_hands(call: Call, record: ServerRecord, installed: Installed) -
     place, limits = call.place, call.config.limits
     empty = place.rules.join(installed.folder, "handshake")
     await place.write(place.rules.join(empty, ".keep"), b"")
-    # It can start without what it `requires`, and `_remarks` tells of that.
+    # It can start without what it `requires`, and `_notes` tells of that.
     record = record.model_copy(update={"requires": []})
     locator = Locator.at(place, empty, [record])
     executable = await locator.installed_program(record, installed)
@@ -168,7 +168,7 @@ async def _works(call: Call, record: ServerRecord, installed: Installed) -> bool
     return True
 
 
-async def _remarks(place: Place, record: ServerRecord) -> str:
+async def _notes(place: Place, record: ServerRecord) -> str:
     """Why this install may not be what runs."""
     found = await Locator.at(place, place.root, [record]).launch(record)
     if isinstance(found, Failure):

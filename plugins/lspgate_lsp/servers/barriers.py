@@ -1,6 +1,6 @@
 """The exchanges that prove a verdict complete, and true to the content just sent.
 
-Each takes a server whose mirror has caught up, sends the file, and returns raw diagnostics.
+Each takes a server whose sync has caught up, sends the file, and returns raw diagnostics.
 """
 
 import re
@@ -10,9 +10,9 @@ from contextlib import suppress
 from lspgate.api import Failure, SourceFile
 from lspgate_lsp.catalog.records import Barrier
 from lspgate_lsp.servers.crates import Crates
-from lspgate_lsp.servers.inbox import Raw
-from lspgate_lsp.servers.mirror import Mirror
+from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.server import Server
+from lspgate_lsp.servers.sync import DocumentSync
 
 _PULL = "textDocument/diagnostic"
 _FLYCHECK = "rust-analyzer/flycheck"
@@ -21,10 +21,10 @@ _GO_CONSTRAINT = re.compile(r"^//(go:build| \+build) ", re.MULTILINE)
 _TS_SEVERITIES = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
 
 
-async def pull(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
-    mirror.documents.send(file)
+async def pull(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
+    sync.documents.send(file)
     try:
-        report = await server.ask(_PULL, {"textDocument": mirror.documents.identify(file.path)})
+        report = await server.ask(_PULL, {"textDocument": sync.documents.identify(file.path)})
     except Failure as failure:
         name = server.rules.name(file.path)
         # gopls says the same of a package that it failed to load, which is a fault.
@@ -42,8 +42,8 @@ async def pull(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
     return list(report["items"])
 
 
-async def tsserver(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
-    mirror.documents.send(file)
+async def tsserver(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
+    sync.documents.send(file)
     subject = {"file": server.rules.to_uri(file.path)}
     found = []
     for request in ("syntacticDiagnosticsSync", "semanticDiagnosticsSync"):
@@ -67,37 +67,37 @@ async def tsserver(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw
     ]
 
 
-async def push(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
+async def push(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
     """The push that names the version just sent."""
-    version = mirror.documents.send(file, even_unchanged=True)
+    version = sync.documents.send(file, even_unchanged=True)
 
     def verdict() -> list[Raw] | None:
-        latest = server.inbox.pushed(file.path, versioned=True)
+        latest = server.notifications.pushed(file.path, versioned=True)
         return latest.diagnostics if latest and latest.version == version else None
 
-    await server.inbox.until(lambda: verdict() is not None)
+    await server.notifications.until(lambda: verdict() is not None)
     return verdict() or []
 
 
-async def reopen(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
+async def reopen(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
     """For servers that reread what a file includes only when it is opened."""
-    mirror.documents.close(file.path)
-    return await push(server, mirror, file)
+    sync.documents.close(file.path)
+    return await push(server, sync, file)
 
 
-async def next_push(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
+async def next_push(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
     """With no versions, one change is in flight per file, and the next push is its verdict."""
-    await _send_alone(server, mirror, file)
-    await server.inbox.until(lambda: _is_answered(server, file, mirror.owed[file.path]))
-    return _take_push(server, mirror, file)
+    await _send_alone(server, sync, file)
+    await server.notifications.until(lambda: _is_answered(server, file, sync.owed[file.path]))
+    return _take_push(server, sync, file)
 
 
-async def none(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
+async def none(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
     """Findings are worth telling, but nothing proves that an empty list is the last word."""
-    return _unless_empty(server, await next_push(server, mirror, file))
+    return _unless_empty(server, await next_push(server, sync, file))
 
 
-async def navigation_only(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
+async def navigation_only(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
     raise Failure(
         "unsupported-language",
         f"{server.id} serves navigation only: it gives no verdict to rely on. "
@@ -105,65 +105,70 @@ async def navigation_only(server: Server, mirror: Mirror, file: SourceFile) -> l
     )
 
 
-async def auto(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
+async def auto(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
     """The strongest barrier that the server turns out to offer."""
-    inbox = server.inbox
+    notifications = server.notifications
     if server.offers(_PULL):
-        return await pull(server, mirror, file)
-    if inbox.versions_pushes:
-        return await reopen(server, mirror, file)
-    version = await _send_alone(server, mirror, file)
-    since = mirror.owed[file.path]
-    await inbox.until(lambda: server.offers(_PULL) or _is_answered(server, file, since))
-    latest = inbox.pushed(file.path)
+        return await pull(server, sync, file)
+    if notifications.versions_pushes:
+        return await reopen(server, sync, file)
+    version = await _send_alone(server, sync, file)
+    since = sync.owed[file.path]
+    await notifications.until(lambda: server.offers(_PULL) or _is_answered(server, file, since))
+    latest = notifications.pushed(file.path)
     if latest and latest.version == version:
-        return _take_push(server, mirror, file)
-    if server.offers(_PULL) or inbox.versions_pushes:
-        return await auto(server, mirror, file)
-    return _unless_empty(server, _take_push(server, mirror, file))
+        return _take_push(server, sync, file)
+    if server.offers(_PULL) or notifications.versions_pushes:
+        return await auto(server, sync, file)
+    return _unless_empty(server, _take_push(server, sync, file))
 
 
-async def flycheck(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
+async def flycheck(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
     """rust-analyzer's own findings are pulled; those of `cargo check` come by push."""
-    inbox = server.inbox
+    notifications = server.notifications
 
     def is_idle() -> bool:
-        checking = any(token.startswith(_FLYCHECK) for token in inbox.working)
-        return bool(inbox.status.get("quiescent")) and not checking
+        checking = any(token.startswith(_FLYCHECK) for token in notifications.working)
+        return bool(notifications.status.get("quiescent")) and not checking
 
     def is_broken() -> bool:
-        said = inbox.status.get("message") or ""
-        return inbox.status.get("health") == "error" or "cargo check failed" in said
+        said = notifications.status.get("message") or ""
+        return notifications.status.get("health") == "error" or "cargo check failed" in said
 
-    await inbox.until(is_idle)
-    mirror.documents.send(file)
+    await notifications.until(is_idle)
+    sync.documents.send(file)
     # One run checks the whole workspace, and holds until a file changes.
-    run = (_FLYCHECK, mirror.cursor)
+    run = (_FLYCHECK, sync.cursor)
 
     async def check() -> None:
-        status, begun = inbox.status, inbox.begun[_FLYCHECK]
+        status, begun = notifications.status, notifications.begun[_FLYCHECK]
         server.notify("rust-analyzer/runFlycheck", {"textDocument": None})
-        await inbox.until(lambda: is_broken() or (inbox.begun[_FLYCHECK] > begun and is_idle()))
+        await notifications.until(
+            lambda: is_broken() or (notifications.begun[_FLYCHECK] > begun and is_idle())
+        )
         status[_FLYCHECK] = run
         status.pop(_CRATES, None)
 
-    if inbox.status.get(_FLYCHECK) != run or file.path not in mirror.journal.files:
+    if notifications.status.get(_FLYCHECK) != run or file.path not in sync.journal.files:
         await check()
     pulled: list[Raw] = []
     # After a new status, as when a build script changed, it starts a run of its own. The run that
     # this cuts short reports its end too, but its findings are not whole.
     while not is_broken():
-        begun = inbox.begun[_FLYCHECK]
-        pulled = await pull(server, mirror, file)
-        if is_idle() and (inbox.status.get(_FLYCHECK), inbox.begun[_FLYCHECK]) == (run, begun):
+        begun = notifications.begun[_FLYCHECK]
+        pulled = await pull(server, sync, file)
+        if is_idle() and (notifications.status.get(_FLYCHECK), notifications.begun[_FLYCHECK]) == (
+            run,
+            begun,
+        ):
             break
-        await inbox.until(lambda: is_broken() or is_idle())
-        if inbox.status.get(_FLYCHECK) != run:
+        await notifications.until(lambda: is_broken() or is_idle())
+        if notifications.status.get(_FLYCHECK) != run:
             await check()
     if is_broken():
         # Its status says only that it failed. What cargo said is in its log.
-        said = [line[:300] for line in inbox.log if re.search(r"error:|-->", line)][-4:]
-        lines = [str(inbox.status.get("message"))[:600], *dict.fromkeys(said)]
+        said = [line[:300] for line in notifications.log if re.search(r"error:|-->", line)][-4:]
+        lines = [str(notifications.status.get("message"))[:600], *dict.fromkeys(said)]
         cause = "\n  ".join(lines)
         raise server.fault(
             f"could not check the project: {cause}\nFix Cargo.toml, or run `cargo fetch`"
@@ -175,39 +180,39 @@ async def flycheck(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw
             "Declare it with `mod`, or in Cargo.toml.",
             outside_project=True,
         )
-    latest = inbox.pushed(file.path)
+    latest = notifications.pushed(file.path)
     compiled = latest.diagnostics if latest else []
     # Kept with the status, because a reload of the workspace replaces both.
-    crates = inbox.status.setdefault(_CRATES, Crates(server, mirror.journal.files))
+    crates = notifications.status.setdefault(_CRATES, Crates(server, sync.journal.files))
     await crates.require_checked(file.path)
     told = {_fault_of(found) for found in compiled}
     return compiled + [found for found in pulled if _fault_of(found) not in told]
 
 
-async def _send_alone(server: Server, mirror: Mirror, file: SourceFile) -> int:
+async def _send_alone(server: Server, sync: DocumentSync, file: SourceFile) -> int:
     """Send the file once no earlier push for it can still be on its way."""
     # Taken off first: a push that never comes fails one call, not all later ones.
-    if (since := mirror.owed.pop(file.path, None)) is not None:
-        await server.inbox.until(lambda: _is_answered(server, file, since))
-    if file.path in mirror.documents.unsettled:
-        mirror.documents.close(file.path)
-        subject = {"textDocument": mirror.documents.identify(file.path)}
+    if (since := sync.owed.pop(file.path, None)) is not None:
+        await server.notifications.until(lambda: _is_answered(server, file, since))
+    if file.path in sync.documents.unconfirmed:
+        sync.documents.close(file.path)
+        subject = {"textDocument": sync.documents.identify(file.path)}
         for _ in range(2):  # One round trip can overtake a validation that has already begun.
             with suppress(Failure):
                 await server.ask("textDocument/documentSymbol", subject)
-    mirror.owed[file.path] = server.inbox.push_count
-    return mirror.documents.send(file, even_unchanged=True)
+    sync.owed[file.path] = server.notifications.push_count
+    return sync.documents.send(file, even_unchanged=True)
 
 
 def _is_answered(server: Server, file: SourceFile, since: int) -> bool:
-    latest = server.inbox.pushed(file.path)
+    latest = server.notifications.pushed(file.path)
     return latest is not None and latest.number > since
 
 
-def _take_push(server: Server, mirror: Mirror, file: SourceFile) -> list[Raw]:
-    del mirror.owed[file.path]
-    mirror.documents.unsettled.discard(file.path)
-    latest = server.inbox.pushed(file.path)
+def _take_push(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
+    del sync.owed[file.path]
+    sync.documents.unconfirmed.discard(file.path)
+    latest = server.notifications.pushed(file.path)
     assert latest is not None
     return latest.diagnostics
 
@@ -226,7 +231,7 @@ def _unless_empty(server: Server, found: list[Raw]) -> list[Raw]:
     return found
 
 
-BARRIERS: dict[Barrier, Callable[[Server, Mirror, SourceFile], Awaitable[list[Raw]]]] = {
+BARRIERS: dict[Barrier, Callable[[Server, DocumentSync, SourceFile], Awaitable[list[Raw]]]] = {
     "auto": auto,
     "pull": pull,
     "push": push,

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from lspgate.api import Failure
-from lspgate_lsp.servers.inbox import Raw
+from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.server import Server
 from lspgate_paths import folders_up
 
@@ -28,7 +28,7 @@ class Crates:
     async def require_checked(self, path: str) -> None:
         server = self._server
         broken = sorted(
-            file for file, push in server.inbox.latest_pushes() if any(map(_stops, push))
+            file for file, push in server.notifications.latest_pushes() if any(map(_stops, push))
         )
         if not broken or server.rules.fold(path) in broken:
             return

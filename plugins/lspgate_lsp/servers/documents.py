@@ -20,7 +20,7 @@ class Documents:
         self._open: dict[str, _Document] = {}
         # One count for all documents, so that no version is used twice, even after a close.
         self._versions = itertools.count(1)
-        self.unsettled: set[str] = set()
+        self.unconfirmed: set[str] = set()
         """Files for which a push may be on its way that answers nothing we wait for."""
 
     def __contains__(self, path: str) -> bool:
@@ -43,7 +43,7 @@ class Documents:
             self._open[file.path] = old
             return old.version
         new = self._open[file.path] = _Document(file.digest, next(self._versions))
-        self.unsettled.add(file.path)
+        self.unconfirmed.add(file.path)
         document = {**self.identify(file.path), "version": new.version}
         if old:
             change = {"textDocument": document, "contentChanges": [{"text": file.text}]}
@@ -56,7 +56,7 @@ class Documents:
 
     def close(self, path: str) -> None:
         if self._open.pop(path, None):
-            self.unsettled.add(path)
+            self.unconfirmed.add(path)
             self._server.notify("textDocument/didClose", {"textDocument": self.identify(path)})
 
     def trim(self, limit: int, keep: Collection[str]) -> None:

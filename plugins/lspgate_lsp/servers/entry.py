@@ -1,4 +1,4 @@
-"""One server in the pool: who leases it, and the turns that they take on it."""
+"""One server in the pool: who leases it, and their sessions, one at a time."""
 
 import asyncio
 import time
@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from lspgate.api import Call, Failure, Scope
-from lspgate_lsp.servers.mirror import Mirror
 from lspgate_lsp.servers.server import Server
-from lspgate_lsp.servers.turn import Subject, Turn
+from lspgate_lsp.servers.session import DocumentSet, ServerSession
+from lspgate_lsp.servers.sync import DocumentSync
 
 T = TypeVar("T")
 Key = tuple[Hashable, ...]
@@ -26,21 +26,25 @@ class Entry:
     place: str
     shared: bool
     server: Server
-    mirror: Mirror
+    sync: DocumentSync
     idle_seconds: float
     slots: set[Scope] = field(default_factory=set)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     callers: int = 0
-    """Those in a turn or waiting for one. While there are any, it is not evicted."""
+    """Those in a session or waiting for one. While there are any, it is not evicted."""
     born: float = field(default_factory=time.monotonic)
     used: float = field(default_factory=time.monotonic)
     answered: bool = False
     _stalled_at: float = 0
 
     async def take_turn(
-        self, call: Call, work: Callable[[Turn], Awaitable[T]], subject: Subject, asked_at: float
+        self,
+        call: Call,
+        work: Callable[[ServerSession], Awaitable[T]],
+        document_set: DocumentSet,
+        asked_at: float,
     ) -> T:
-        server, mirror, patience = self.server, self.mirror, patience_of(call, self.answered)
+        server, sync, patience = self.server, self.sync, patience_of(call, self.answered)
         if not self.answered:
             call.progress(f"Starting {server.id} in {call.show(server.launch.root)}…")
         deadline = asyncio.timeout(patience)
@@ -52,22 +56,24 @@ class Entry:
         try:
             async with deadline:
                 await self._take_over(call, asked_at)
-                turn = Turn(server, mirror, subject, patience, extend, self.lock.release)
+                session = ServerSession(
+                    server, sync, document_set, patience, extend, self.lock.release
+                )
                 try:
-                    turn.begin()
-                    await mirror.settle()
-                    result = await work(turn)
+                    session.begin()
+                    await sync.finish()
+                    result = await work(session)
                 finally:
-                    if turn.is_exclusive:
-                        turn.share()
-                        mirror.documents.trim(call.config.limits.max_documents, turn.used)
-                self.answered |= turn.asked
+                    if session.is_exclusive:
+                        session.share()
+                        sync.documents.trim(call.config.limits.max_documents, session.used)
+                self.answered |= session.asked
                 return result
         except TimeoutError:
             raise self._overdue(patience, call.config.limits.first_answer_seconds) from None
 
     async def _take_over(self, call: Call, asked_at: float) -> None:
-        """Returns with the lock held, once the server is fit for a turn."""
+        """Returns with the lock held, once the server is fit for a session."""
         server = self.server
         await self.lock.acquire()
         try:
@@ -75,10 +81,10 @@ class Entry:
                 raise Superseded
             await server.ready()
             if server.launch.record.ready_log:
-                await server.inbox.until(lambda: server.inbox.scans)
+                await server.notifications.until(lambda: server.notifications.scans)
             # One that is younger than the question has seen all that the answer must reflect.
             # Replacing it too would never end while packages are being installed.
-            if await self.mirror.is_outdated(call) and self.born < asked_at:
+            if await self.sync.is_outdated(call) and self.born < asked_at:
                 server.close()
                 raise Superseded
         except BaseException:

@@ -12,10 +12,10 @@ from lspgate.api.editors import Editor
 from lspgate.api.places import INHERITED
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.servers.entry import Entry, Key, Superseded, patience_of
-from lspgate_lsp.servers.mirror import Mirror
 from lspgate_lsp.servers.phases import Phase
 from lspgate_lsp.servers.server import Server
-from lspgate_lsp.servers.turn import Subject, Turn
+from lspgate_lsp.servers.session import DocumentSet, ServerSession
+from lspgate_lsp.servers.sync import DocumentSync
 
 __all__ = ["Entry", "Pool"]
 
@@ -57,23 +57,23 @@ class Pool:
         self,
         call: Call,
         launch: Launch,
-        work: Callable[[Turn], Awaitable[T]],
-        subject: Subject | None = None,
+        work: Callable[[ServerSession], Awaitable[T]],
+        document_set: DocumentSet | None = None,
         owner: Editor | None = None,
     ) -> T:
-        """Do `work` in a turn on this launch's server, which is started or replaced as needed.
+        """Do `work` in a session on this launch's server, which is started or replaced as needed.
 
         Servers with an `owner` serve nobody else. `work` is run once more if a server that had
         started well crashes under it.
         """
-        subject, asked_at, may_retry = subject or Subject(), time.monotonic(), True
+        document_set, asked_at, may_retry = document_set or DocumentSet(), time.monotonic(), True
         journal = await call.journal(launch.tree)
         while True:
             entry = await self._lease(call, launch, owner)
-            if entry.mirror.journal is not journal:
-                subject = replace(subject, read_at=None)
+            if entry.sync.journal is not journal:
+                document_set = replace(document_set, read_at=None)
             try:
-                return await entry.take_turn(call, work, subject, asked_at)
+                return await entry.take_turn(call, work, document_set, asked_at)
             except Superseded:
                 pass
             except Failure as failure:
@@ -96,7 +96,7 @@ class Pool:
             await asyncio.wait([self._retire(entry) for entry in chosen])
         return chosen
 
-    async def settle(self, conversation: Conversation) -> None:
+    async def end_conversation(self, conversation: Conversation) -> None:
         """Shared servers stay warm; the others end with their slot."""
         ended = set()
         for entry in (*self._live.values(), *self._closing):
@@ -130,9 +130,9 @@ class Pool:
             await self._await_seat(call, launch, key)
         if (entry := self._live.get(key)) is None:
             server = Server(launch, call.place, call.config.limits, owner)
-            mirror, idle = Mirror(server, journal, call), call.config.limits.idle_seconds
+            sync, idle = DocumentSync(server, journal, call), call.config.limits.idle_seconds
             names = (call.account.name, call.place.name)
-            entry = self._live[key] = Entry(key, *names, shared, server, mirror, idle)
+            entry = self._live[key] = Entry(key, *names, shared, server, sync, idle)
         entry.slots.add(scope)
         entry.callers += 1
         return entry
@@ -152,7 +152,7 @@ class Pool:
 
     def _may_use(self, call: Call, key: Key) -> bool:
         """Whether the server runs or may start now. Raises when waiting would not help."""
-        if call.conversation.settled:
+        if call.conversation.ended:
             raise Failure("unavailable", "The conversation has ended. Ask again.")
         call.host.authenticate(call.caller.token)
         self._bury()
@@ -192,7 +192,7 @@ class Pool:
     def _retire(self, entry: Entry) -> "asyncio.Task[bool]":
         if self._live.get(entry.key) is entry:
             del self._live[entry.key]
-        entry.mirror.release()
+        entry.sync.release()
         entry.used = time.monotonic()
         closing = self._closing[entry] = entry.server.close()
         closing.add_done_callback(lambda _: self._freed.set())

@@ -16,7 +16,7 @@ from lspgate.api.frames import FrameError
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.protocol.capabilities import CLIENT, provider_key
 from lspgate_lsp.protocol.errors import Rejection
-from lspgate_lsp.servers.inbox import Inbox, Raw
+from lspgate_lsp.servers.notifications import Notifications, Raw
 from lspgate_lsp.servers.phases import Phase, move
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Server:
         self.launch = launch
         self.rules = place.rules
         self.phase = Phase.UNINITIALIZED
-        self.inbox = Inbox(launch, place.rules, editor)
+        self.notifications = Notifications(launch, place.rules, editor)
         self.capabilities: Raw = {}
         self.has_editor = editor is not None
         self.has_started = False
@@ -62,7 +62,7 @@ class Server:
     @property
     def failure(self) -> Failure | None:
         """Why it can no longer be used."""
-        return self.inbox.failure
+        return self.notifications.failure
 
     @property
     def heard_at(self) -> float:
@@ -72,11 +72,11 @@ class Server:
     async def ready(self) -> None:
         if not self.has_started:
             await asyncio.wait([self._starting])
-        await self.inbox.until(lambda: self.has_started and not self.failure)
+        await self.notifications.until(lambda: self.has_started and not self.failure)
 
     def offers(self, method: str) -> bool:
         offer = self.capabilities.get(provider_key(method))
-        return offer == {} or bool(offer) or method in self.inbox.registrations.values()
+        return offer == {} or bool(offer) or method in self.notifications.registrations.values()
 
     def notify(self, method: str, params: Any) -> None:
         assert self._connection is not None
@@ -147,16 +147,16 @@ class Server:
             return
         # pygls is slow to import, so it loads while the server does.
         module = await asyncio.to_thread(importlib.import_module, "lspgate_lsp.protocol.connection")
-        connection = module.Connection(self._process, self.inbox.answer, self._hear)
+        connection = module.Connection(self._process, self.notifications.answer, self._hear)
         self._connection = connection
         self._readers.append(self._begin(self._listen(connection, limits)))
         await self._shake_hands(os.getpid() if place.on_host else None)
 
     def _hear(self, method: str, params: Raw) -> None:
-        self.inbox.hear(method, params)
+        self.notifications.hear(method, params)
         pattern = self.launch.record.crash_log
-        if pattern and method == "window/logMessage" and pattern.search(self.inbox.log[-1]):
-            self.crash(self.fault(f"lost its worker: {self.inbox.log[-1]}"))
+        if pattern and method == "window/logMessage" and pattern.search(self.notifications.log[-1]):
+            self.crash(self.fault(f"lost its worker: {self.notifications.log[-1]}"))
 
     async def _shake_hands(self, own_pid: int | None) -> None:
         self.phase = move(self.phase, Phase.INITIALIZING)
@@ -164,8 +164,8 @@ class Server:
             "processId": own_pid,
             "clientInfo": {"name": "lspgate", "version": VERSION},
             "rootPath": self.launch.root,
-            "rootUri": self.inbox.folders[0]["uri"],
-            "workspaceFolders": self.inbox.folders,
+            "rootUri": self.notifications.folders[0]["uri"],
+            "workspaceFolders": self.notifications.folders,
             "capabilities": self._declared,
             "initializationOptions": self.launch.fill(self.launch.record.initialization_options),
         }
@@ -180,7 +180,7 @@ class Server:
         self.capabilities = reply["capabilities"]
         self.notify("initialized", {})
         # Some servers never ask for settings, and pyright does not begin without this.
-        self.notify("workspace/didChangeConfiguration", {"settings": self.inbox.settings})
+        self.notify("workspace/didChangeConfiguration", {"settings": self.notifications.settings})
         self.phase = move(self.phase, Phase.INITIALIZED)
         self.has_started = True
 
@@ -219,11 +219,11 @@ class Server:
     def _note_stderr(self, line: bytes) -> None:
         if text := line.decode(errors="replace").rstrip():
             self._stderr.append(text[:300])
-            self.inbox.note(text)
+            self.notifications.note(text)
 
     def _end(self, failure: Failure) -> None:
         if not self.failure:
-            self.inbox.close(failure)
+            self.notifications.close(failure)
             if self._connection:
                 self._connection.end(failure)
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from lspgate.api import Action, Command
-from lspgate_lsp.fleet import Fleet
+from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools import diagnostics, navigation, symbols
 from lspgate_lsp.tools.schemas import Check, Definition, OneFile, Position, Query, References
 
@@ -25,60 +25,65 @@ def _at(verb: str, *more: str) -> Command:
     return Command(verb, ["file_path", "symbol"], rewrite=_split_position, examples=examples)
 
 
-def tool_actions(fleet: Fleet) -> list[Action[Any]]:
+def tool_actions(services: LspServices) -> list[Action[Any]]:
     return [
         Action(
             "LspDiagnostics",
             "Errors and warnings in a file as it is on disk now. Use it after an edit.",
             OneFile,
-            partial(diagnostics.diagnose, fleet),
+            partial(diagnostics.diagnose, services),
             tool=True,
         ),
         Action(
             "LspGoToDefinition",
             "Where a symbol, its type or its implementations are defined.",
             Definition,
-            partial(navigation.find, fleet),
+            partial(navigation.find, services),
             command=_at("definition", "cart.py cart --kind type"),
             tool=True,
+            policy="navigation",
         ),
         Action(
             "LspFindReferences",
             "Every use of a symbol in the project, or a function's callers or callees.",
             References,
-            partial(navigation.find, fleet),
+            partial(navigation.find, services),
             command=_at("references", "cart.py total --kind callers"),
             tool=True,
+            policy="navigation",
         ),
         Action(
             "LspHover",
             "A symbol's type, signature and documentation.",
             Position,
-            partial(navigation.hover, fleet),
+            partial(navigation.hover, services),
             command=_at("hover"),
             tool=True,
+            policy="navigation",
         ),
         Action(
             "LspDocumentSymbol",
             "A file's outline: its classes, functions and other names, with their lines.",
             OneFile,
-            partial(symbols.outline, fleet),
+            partial(symbols.outline, services),
             command=Command("outline", ["file_path"]),
             tool=True,
+            policy="navigation",
         ),
         Action(
             "LspWorkspaceSymbol",
             "Find a class, function or other symbol by name anywhere in the workspace.",
             Query,
-            partial(symbols.search, fleet),
+            partial(symbols.search, services),
             command=Command("symbols", ["query"]),
             tool=True,
+            policy="navigation",
         ),
         Action(
             "check",
             "Errors and warnings in files or folders. By default, in what git reports as changed.",
             Check,
-            partial(diagnostics.check, fleet),
+            partial(diagnostics.check, services),
             command=Command("check", ["paths"], examples=["check", "check src tests/test_cart.py"]),
         ),
     ]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from lspgate.api import Call, Diagnostic, Failure, Result, Verdict, counted
 from lspgate.api.results import SEVERITIES
 from lspgate_lsp.checker import Checker
-from lspgate_lsp.fleet import Fleet
 from lspgate_lsp.repository import changed_files
+from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.paging import noted, page
 from lspgate_lsp.tools.schemas import Check, OneFile
 
@@ -15,12 +15,12 @@ _PAGE = 20
 _MAX_CAUSES = 5
 
 
-async def diagnose(fleet: Fleet, call: Call, params: OneFile) -> Result:
-    verdicts = await Checker(fleet, call).verdicts([params.file_path])
+async def diagnose(services: LspServices, call: Call, params: OneFile) -> Result:
+    verdicts = await Checker(services, call).verdicts([params.file_path])
     return _report(call, verdicts, {params.file_path}, params.offset)
 
 
-async def check(fleet: Fleet, call: Call, params: Check) -> Result:
+async def check(services: LspServices, call: Call, params: Check) -> Result:
     paths, named = [], set()
     if not params.paths:
         changed = await changed_files(call)
@@ -36,11 +36,11 @@ async def check(fleet: Fleet, call: Call, params: Check) -> Result:
             return Result(text="No changed file to check. `lspgate check .` checks all.")
     for path, kind in zip(params.paths, await call.place.kinds(params.paths), strict=True):
         if kind == "folder":
-            paths += await fleet.listings.files(call, path)
+            paths += await services.listings.files(call, path)
         else:
             paths.append(path)
             named.add(path)
-    verdicts = await Checker(fleet, call).verdicts(list(dict.fromkeys(paths)))
+    verdicts = await Checker(services, call).verdicts(list(dict.fromkeys(paths)))
     result = _report(call, verdicts, named, params.offset)
     if result.reason == "not-a-known-language" and not params.paths:
         return Result(text="No changed source file to check. `lspgate check .` checks all.")

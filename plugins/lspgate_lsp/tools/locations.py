@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from lspgate.api import Call, Location, SourceFile
-from lspgate_lsp.servers.inbox import Raw
+from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.tools.paging import excerpt
-from lspgate_lsp.tools.reach import read_all
+from lspgate_lsp.tools.search_scope import read_all
 
 WORD = re.compile(r"[\w$]+")
 _START = {"line": 0, "character": 0}

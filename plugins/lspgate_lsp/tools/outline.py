@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from lspgate.api import SourceFile, Symbol
-from lspgate_lsp.servers.inbox import Raw
-from lspgate_lsp.tools.asking import Inquiry
+from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.tools.locations import Target, position_of
+from lspgate_lsp.tools.requests import FileRequest
 
 
 def kind_name(kind: object) -> str:
@@ -15,9 +15,9 @@ def kind_name(kind: object) -> str:
     return next(known, "symbol")
 
 
-async def outline_of(inquiry: Inquiry, file: SourceFile) -> list[Symbol]:
-    reply = await inquiry.turn.ask("textDocument/documentSymbol", {}, file) or []
-    shown = inquiry.call.show(file.path)
+async def outline_of(request: FileRequest, file: SourceFile) -> list[Symbol]:
+    reply = await request.session.ask("textDocument/documentSymbol", {}, file) or []
+    shown = request.call.show(file.path)
 
     def convert(items: Sequence[Raw]) -> list[Symbol]:
         symbols = []

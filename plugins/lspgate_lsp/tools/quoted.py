@@ -10,18 +10,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from lspgate.api import Call, SourceFile
-from lspgate_lsp.servers.inbox import Raw
-from lspgate_lsp.servers.turn import Turn
+from lspgate_lsp.servers.notifications import Raw
+from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.tools.locations import columns
-from lspgate_lsp.tools.reach import read_all
+from lspgate_lsp.tools.search_scope import read_all
 
 
 async def ask_everywhere(
-    call: Call, turn: Turn, method: str, params: Raw, file: SourceFile, word: str
+    call: Call, session: ServerSession, method: str, params: Raw, file: SourceFile, word: str
 ) -> Any:
     """The reply to a search for references or a rename, with quoted uses included."""
-    reply = await turn.ask(method, params, file)
-    if turn.server.launch.record.language != "python" or not word:
+    reply = await session.ask(method, params, file)
+    if session.server.launch.record.language != "python" or not word:
         return reply
     hits = Counter((call.place.rules.from_uri(uri), line) for uri, line in _lines(reply))
     part = r"[\w.\[\], |]*"
@@ -36,10 +36,10 @@ async def ask_everywhere(
     ]
     if not doubtful:
         return reply
-    await turn.diagnose(doubtful)
+    await session.diagnose(doubtful)
     for source in doubtful:
-        turn.include(source)
-    return await turn.ask(method, params, file)
+        session.include(source)
+    return await session.ask(method, params, file)
 
 
 def _lines(reply: Any) -> Iterator[tuple[str, int]]:

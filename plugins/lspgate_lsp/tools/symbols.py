@@ -6,16 +6,16 @@ from itertools import compress
 
 from lspgate.api import Call, Failure, Result, Symbol, counted
 from lspgate_lsp.catalog.choice import Selection
-from lspgate_lsp.fleet import Fleet
-from lspgate_lsp.servers.inbox import Raw
-from lspgate_lsp.servers.turn import Turn
+from lspgate_lsp.servers.notifications import Raw
+from lspgate_lsp.servers.session import ServerSession
+from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
-from lspgate_lsp.tools.asking import ask
 from lspgate_lsp.tools.locations import last_word, locate, targets, words
 from lspgate_lsp.tools.outline import kind_name, outline_of
 from lspgate_lsp.tools.paging import excerpt, finish, page
-from lspgate_lsp.tools.reach import read_all, widen
+from lspgate_lsp.tools.requests import ask
 from lspgate_lsp.tools.schemas import OneFile, Query
+from lspgate_lsp.tools.search_scope import read_all, widen
 from lspgate_lsp.tools.unindexed import are_current, introduce
 
 _PER_LEVEL = 50
@@ -26,9 +26,9 @@ _BODIES = ("function", "method", "constructor")
 _LOCALS = ("variable", "constant", "property")
 
 
-async def outline(fleet: Fleet, call: Call, params: OneFile) -> Result:
+async def outline(services: LspServices, call: Call, params: OneFile) -> Result:
     method = "textDocument/documentSymbol"
-    answer = await ask(fleet, call, params.file_path, method, lambda i: outline_of(i, i.file))
+    answer = await ask(services, call, params.file_path, method, lambda i: outline_of(i, i.file))
     symbols = answer.value
     # Whole symbols, as many as fit.
     blocks = [_block(symbol) for symbol in symbols[params.offset : params.offset + _PER_LEVEL]]
@@ -40,12 +40,12 @@ async def outline(fleet: Fleet, call: Call, params: OneFile) -> Result:
     return replace(finish(lines or nothing, answer.notes), symbols=symbols)
 
 
-async def search(fleet: Fleet, call: Call, params: Query) -> Result:
-    projects = await fleet.main_selections(call)
+async def search(services: LspServices, call: Call, params: Query) -> Result:
+    projects = await services.main_selections(call)
     limit = call.config.limits.max_servers
     notes = list(call.config.notes)
     outcomes = await all_of(
-        [_search_one(fleet, call, *project, params.query, notes) for project in projects[:limit]]
+        [_search_one(services, call, *project, params.query, notes) for project in projects[:limit]]
     )
     failures = [failure for _, failure in outcomes if failure]
     if len(projects) > limit:
@@ -77,30 +77,35 @@ async def search(fleet: Fleet, call: Call, params: Query) -> Result:
 
 
 async def _search_one(
-    fleet: Fleet, call: Call, sample: str, selection: Selection, query: str, notes: list[str]
+    services: LspServices,
+    call: Call,
+    sample: str,
+    selection: Selection,
+    query: str,
+    notes: list[str],
 ) -> tuple[list[Raw], Failure | None]:
     # Servers match single names, so `Cart.total` asks for `total` and filters by container.
     *owners, name = words(query) if "." in query.strip(".") else [query]
 
-    async def work(turn: Turn) -> tuple[list[Raw], Failure | None]:
-        if not turn.server.offers(_SEARCH):
-            message = f"{turn.server.id} cannot search symbols. Search the text of its files."
+    async def work(session: ServerSession) -> tuple[list[Raw], Failure | None]:
+        if not session.server.offers(_SEARCH):
+            message = f"{session.server.id} cannot search symbols. Search the text of its files."
             raise Failure("unsupported-language", message)
         for file in (await read_all(call, [sample])).values():
-            turn.include(file)  # Many servers load a project only with its first open file.
-        more, gap = await widen(fleet, call, turn, name)
+            session.include(file)  # Many servers load a project only with its first open file.
+        more, gap = await widen(services, call, session, name)
         notes.extend(more)
-        gap = await introduce(fleet, call, turn, name, whole=False) or gap
-        items = await turn.ask(_SEARCH, {"query": name}) or []
+        gap = await introduce(services, call, session, name, whole=False) or gap
+        items = await session.ask(_SEARCH, {"query": name}) or []
         spots = [target for item in items for target in targets(item["location"], item["name"])]
-        items = list(compress(items, await are_current(call, turn, spots)))
+        items = list(compress(items, await are_current(call, session, spots)))
         held = [i for i in items if {*owners} <= {*words(f"{i.get('containerName')} {i['name']}")}]
         return held or items, Failure("incomplete", gap) if gap else None
 
     try:
         for launch in selection.launches:
             if launch.record.tier != "diagnostics-only":
-                return await fleet.pool.run(call, launch, work)
+                return await services.pool.run(call, launch, work)
     except Failure as failure:
         return [], failure
     return [], next((failure for _, failure in selection.missing), None)

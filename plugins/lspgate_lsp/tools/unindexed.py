@@ -4,40 +4,39 @@ from collections.abc import Sequence
 
 from lspgate.api import Call, Failure
 from lspgate_lsp.catalog.records import extension
-from lspgate_lsp.fleet import Fleet
-from lspgate_lsp.servers.turn import Turn
+from lspgate_lsp.servers.session import ServerSession
+from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import Target, columns, last_word
-from lspgate_lsp.tools.reach import read_all
+from lspgate_lsp.tools.search_scope import read_all
 
 _MAX_READ = 20_000
 _MAX_CHECKED = 100
 
 
 async def introduce(
-    fleet: Fleet, call: Call, turn: Turn, word: str, *, whole: bool = True
+    services: LspServices, call: Call, session: ServerSession, word: str, *, whole: bool = True
 ) -> str | None:
     """Have the server check each file with the word. Returns why a search may still be partial."""
-    launch = turn.server.launch
+    launch = session.server.launch
     if not launch.record.searches_open_files or not word:
         return None
-    listed = await fleet.listings.files(call, launch.root)
+    listed = await services.listings.files(call, launch.root)
     paths = [path for path in listed if extension(path) in launch.record.extensions]
     files = (await read_all(call, paths[:_MAX_READ])).values()
     having = [file for file in files if word.lower() in file.text.lower()]
     having = [file for file in having if not whole or columns(file.text, word)]
-    verdicts = await turn.diagnose(having[:_MAX_CHECKED])
+    verdicts = await session.diagnose(having[:_MAX_CHECKED])
     if failure := next((verdict for verdict in verdicts if isinstance(verdict, Failure)), None):
         return failure.message
     if having[_MAX_CHECKED:] or paths[_MAX_READ:]:
-        return (
-            f"{turn.server.id} searched only {len(verdicts)} files. Search the text for the rest."
-        )
+        return f"{session.server.id} searched only {len(verdicts)} files. "
+            "Search the text for the rest."
     return None
 
 
-async def are_current(call: Call, turn: Turn, found: Sequence[Target]) -> list[bool]:
+async def are_current(call: Call, session: ServerSession, found: Sequence[Target]) -> list[bool]:
     """False for what the server remembers of a file that has since lost the name, or is gone."""
-    launch, rules = turn.server.launch, call.place.rules
+    launch, rules = session.server.launch, call.place.rules
     if not launch.record.searches_open_files:
         return [True] * len(found)
     paths = [rules.from_uri(target.uri) or "" for target in found]

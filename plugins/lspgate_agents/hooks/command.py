@@ -1,0 +1,103 @@
+"""The hook's command in the daemon. Whatever happens, it replies and exits with 0."""
+
+import asyncio
+import logging
+import os
+from dataclasses import replace
+
+from lspgate.api import Caller, Failure, Host, Terminal
+from lspgate_agents.adapters.events import Event, Reply
+from lspgate_agents.hooks.core import Hook
+from lspgate_agents.hooks.exchange import MAX_PAYLOAD_BYTES, Exchange, read_exchange
+from lspgate_agents.hooks.fallback import could_not_ask_gate
+from lspgate_agents.hooks.memory import Memories
+from lspgate_agents.hooks.switch import is_off
+from lspgate_agents.setup.registration import SECONDS, is_registered
+
+log = logging.getLogger(__name__)
+
+_HEARTBEAT_SECONDS = 1
+
+
+class HookCommand:
+    def __init__(self, host: Host, memories: Memories) -> None:
+        self._host = host
+        self._memories = memories
+
+    async def serve(self, caller: Caller, agent: str, terminal: Terminal) -> int:
+        data = bytearray()
+        while len(data) <= MAX_PAYLOAD_BYTES and (chunk := await terminal.stdin.read(2**20)):
+            data += chunk
+        start = caller.directory or os.sep
+        exchange = read_exchange(agent, bytes(data), caller.env, start, caller.workspace)
+        work = asyncio.create_task(self._reply(caller, agent, exchange))
+        try:
+            # The heartbeat tells the client a slow check from a frozen daemon.
+            while not (await asyncio.wait([work], timeout=_HEARTBEAT_SECONDS))[0]:
+                await terminal.err(b"")
+        finally:
+            work.cancel()
+        out, err = exchange.output(work.result())
+        await terminal.err(err)
+        await terminal.out(out)
+        return 0
+
+    async def _reply(self, caller: Caller, agent: str, exchange: Exchange) -> Reply:
+        # Answer before the agent gives up on the hook, which it would do without a word.
+        limit = SECONDS[exchange.event.phase or "start"] * 0.8 + (caller.timeout or 0)
+        try:
+            async with asyncio.timeout(limit):
+                exchange = exchange.opened_in(self._project(caller, exchange.event))
+                return await self._answer(caller, agent, exchange)
+        except Failure as failure:
+            why = failure.message
+        except TimeoutError:
+            why = f"There was no answer within {limit:g} s. See `lspgate doctor`."
+        except Exception as error:
+            log.exception("a hook failed")
+            why = f"{error!r}. Please report it with the log that `lspgate daemon status` names."
+        return could_not_ask_gate(exchange, self._host.folders.config, why)
+
+    def _project(self, caller: Caller, event: Event) -> str | None:
+        """Where the conversation began, unless this hook says better."""
+        if caller.workspace or event.phase == "start" or not event.conversation:
+            return None
+        account = self._host.authenticate(caller.token).name
+        return self._memories.recall(account, event.conversation).project
+
+    async def _answer(self, caller: Caller, agent: str, exchange: Exchange) -> Reply:
+        host, event, adapter = self._host, exchange.event, exchange.adapter
+        # The scope's directory is the workspace, so that a `cd` loses no late verdict.
+        caller = replace(
+            caller,
+            workspace=exchange.workspace,
+            directory=exchange.workspace,
+            conversation=event.conversation or caller.conversation,
+        )
+        if event.phase == "end" and caller.conversation:
+            await host.end_conversation(host.authenticate(caller.token).name, caller.conversation)
+        if event.phase == "end" or is_off(host.folders.config, exchange.workspace):
+            return Reply()
+        if adapter.name != agent and is_registered(adapter, exchange.workspace, caller.env):
+            return Reply()  # It runs another agent's hooks beside its own.
+        if event.fault or event.phase is None:
+            raise Failure(
+                "bad-request",
+                f"{event.fault or f'It has no use for the event `{event.name[:64]}`.'} "
+                f"`lspgate setup {adapter.name}` registers the hooks that it serves.",
+            )
+        call = await host.enter(caller)
+        if event.phase == "start":
+            self._memories.keep_start(call.conversation, event.model, call.workspace)
+        hook = Hook(call, exchange, self._memories.of(call.conversation).of_agent(event.agent))
+        if event.tool:
+            step = hook.before(event.tool) if event.phase == "before" else hook.after(event.tool)
+        else:
+            step = hook.start() if event.phase == "start" else hook.stop()
+        try:
+            return await call.conversation.start(step)
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+            raise Failure("unavailable", "The conversation ended during this hook.") from None

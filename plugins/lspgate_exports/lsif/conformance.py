@@ -1,0 +1,35 @@
+"""The vertices and edges that put the law's verdict into a dump. They are no part of LSIF."""
+
+from datetime import UTC, datetime
+
+from lspgate.api import Call
+from lspgate_exports.borrowed import conformance
+from lspgate_exports.lsif.index import Document, Index
+from lspgate_exports.mining.ocel import stamp
+from lspgate_law.registry import law_of
+
+_PREFIX = "$lsp-max/"
+_OF_THE_VECTOR = ("admitted", "refused", "unknown", "score", "strict_mode", "receipt_id")
+
+
+async def add_conformance(call: Call, index: Index) -> None:
+    elements = index.elements
+
+    def attach(node: int, documents: list[Document]) -> None:
+        ids, uris = [each.id for each in documents], [each.uri for each in documents]
+        elements.edge(f"{_PREFIX}conformanceEdge", node, ids, document_uris=uris)
+
+    vector = await conformance(call)
+    told = {key: vector[key] for key in _OF_THE_VECTOR}
+    node = elements.vertex(f"{_PREFIX}conformanceNode", **told, timestamp=stamp(datetime.now(UTC)))
+    attach(node, list(index.documents.values()))
+    law = law_of(call)
+    if receipt := law.receipt(vector["receipt_id"]):
+        proof = {"discipline_id": law.discipline_id, **receipt.to_json()}
+        elements.edge(f"{_PREFIX}receiptEdge", node, elements.vertex(f"{_PREFIX}receipt", **proof))
+    for finding in (await call.invoke("diagnostics.list")).diagnostics:
+        path = call.locate(finding.file)
+        uri = call.place.rules.to_uri(path)
+        node = elements.vertex(f"{_PREFIX}diagnosticNode", uri=uri, **vars(finding))
+        if path in index.documents:
+            attach(node, [index.documents[path]])

@@ -1,0 +1,134 @@
+"""What this plugin adds to the host. Each handler's module loads when it is first called."""
+
+import asyncio
+import gc
+import importlib
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from lspgate.api import Action, Call, Command, Host, Params, Result, hookimpl
+from lspgate_exports import params
+
+_OUTPUT = {"output": ("-o", "--output")}
+_LOG = {"ocel_path": ("--ocel",)}
+
+
+class ExportsPlugin:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    @hookimpl
+    def lspgate_actions(self) -> list[Action[Any]]:
+        return [
+            Action(
+                "ocel.events",
+                "List what happened in this workspace, as process events.",
+                params.Events,
+                _later("events", "list_events"),
+                command=Command("ocel events", examples=["ocel events --since 1h"]),
+            ),
+            Action(
+                "ocel.export",
+                "Write the event log as OCEL 2.0 JSON.",
+                params.ToFile,
+                _later("events", "export"),
+                command=_writing("ocel export", "-o log.jsonocel"),
+            ),
+            Action(
+                "process.models",
+                "List the Declare models and their constraints.",
+                Params,
+                _later("process", "models"),
+                command=Command("process models"),
+            ),
+            Action(
+                "process.variants",
+                "Group the cases by the way they went, and name what each violates.",
+                params.OfLog,
+                _later("process", "variants"),
+                command=Command(
+                    "process variants", flags=_LOG, examples=["process variants --model anti-llm"]
+                ),
+            ),
+            Action(
+                "process.replay",
+                "Check an event log against the Declare models.",
+                params.OfLog,
+                _later("process", "check"),
+                command=Command(
+                    "process replay", ["ocel_path"], examples=["process replay log.jsonocel"]
+                ),
+                method="max/replay",
+            ),
+            Action(
+                "process.dfg",
+                "Draw the directly-follows graph, with its fitness and precision.",
+                params.Dfg,
+                _later("process", "dfg"),
+                command=Command(
+                    "process dfg",
+                    flags=_LOG,
+                    examples=["process dfg --format mermaid", "process dfg --case conversation"],
+                ),
+            ),
+            Action(
+                "export.lsif",
+                "Write an LSIF 0.6 index of the code, from its language servers.",
+                params.Lsif,
+                _later("lsif.actions", "export"),
+                command=_writing("export lsif", "-o dump.lsif", "project_root"),
+                method="max/lsif",
+            ),
+            Action(
+                "export.bundle",
+                "Write the vector, graph, Declare result and receipts as one signed file.",
+                params.Bundle,
+                _later("bundle", "export"),
+                command=_writing("export bundle", "-o bundle.json", "project_root"),
+                method="max/exportAnalysisBundle",
+            ),
+            Action(
+                "export.document",
+                "The text of lsif://workspace or anti-llm://process-model.",
+                params.Document,
+                _later("documents", "show"),
+            ),
+            Action(
+                "report",
+                "Write one HTML page on the gate and on what each conversation did.",
+                params.ToFile,
+                _later("report.page", "export"),
+                command=_writing("report", "-o report.html"),
+            ),
+        ]
+
+
+def _writing(words: str, example: str, *positional: str) -> Command:
+    def dash_is_no_file(given: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in given.items() if (key, value) != ("output", "-")}
+
+    return Command(words, positional, _OUTPUT, dash_is_no_file, [f"{words} {example}"])
+
+
+def _later(module: str, name: str) -> Callable[[Call, Any], Awaitable[Result]]:
+    async def handle(call: Call, given: Any) -> Result:
+        loaded = await asyncio.to_thread(importlib.import_module, f"{__package__}.{module}")
+        # A dump is streamed and may take minutes. All the others hold a whole log for a moment.
+        with nullcontext() if module.startswith("lsif") else _collector_paused():
+            result: Result = await getattr(loaded, name)(call, given)
+        return result
+
+    return handle
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A log has no cycles, yet the collector would walk all of it again and again as it grows."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,145 @@
+"""From the law's entries to what a reviewer asks: who did what, and how the errors went."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from lspgate.api import counted
+from lspgate_exports.mining.history import codes_of, files_of
+from lspgate_law.mesh.events import Entry
+
+Tone = Literal["good", "bad", "doubt", "info", "plain"]
+_Counts = tuple[int, int]
+"""Errors and warnings."""
+
+_ATTEMPTS = {"edit": "an edit", "shell": "a shell command", "read": "a read", "stop": "a stop"}
+_STOPS: dict[str, tuple[str, Tone]] = {
+    "passed": ("Stopped, with nothing left to fix", "good"),
+    "refused": ("Stop refused", "bad"),
+    "passed-with-findings": ("Stopped, with findings left", "doubt"),
+}
+_LOOSENINGS = {
+    "waiver": "Waived a finding",
+    "refusal": "Put a refusal on record",
+    "lift": "Lifted a refusal",
+    "restore": "Restored a snapshot",
+    "law-change": "The law's own files changed",
+    "reseal": "Resealed a damaged chain",
+}
+"""Changes to the rules of the game, which a reviewer should not miss."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    entry: Entry
+    kind: str
+    title: str
+    tone: Tone
+    files: Sequence[str] = ()
+    codes: Sequence[str] = ()
+    note: str = ""
+    findings: Sequence[Mapping[str, Any]] = ()
+
+
+@dataclass(frozen=True)
+class Level:
+    """The findings in all checked files, each as last checked, after an entry."""
+
+    time: float
+    errors: int
+    warnings: int
+    moment: Moment | None = None
+
+
+@dataclass
+class Story:
+    conversations: dict[tuple[str, str], list[Moment]] = field(default_factory=dict)
+    """By account and id, the most recently active last."""
+    levels: list[Level] = field(default_factory=list)
+    tally: Counter[str] = field(default_factory=Counter)
+
+
+def tell(entries: Iterable[Entry]) -> Story:
+    story = Story()
+    last: dict[str, _Counts] = {}
+    errors = warnings = 0
+    for entry in entries:
+        now = _counts(entry, last)
+        mended = [file for file, (left, _) in now.items() if last.get(file, (0, 0))[0] and not left]
+        for file, counts in now.items():
+            before = last.get(file, (0, 0))
+            errors, warnings = errors + counts[0] - before[0], warnings + counts[1] - before[1]
+            last[file] = counts
+        moment = _moment(entry, mended)
+        if moment:
+            key = entry.account, entry.conversation
+            own = story.conversations[key] = story.conversations.pop(key, [])
+            own.insert(len(own) - bool(own and _caused(entry, own[-1])), moment)
+            story.tally[moment.kind] += 1
+        if moment or entry.kind == "flush":
+            story.levels.append(Level(entry.time, errors, warnings, moment))
+    return story
+
+
+def _caused(entry: Entry, last: Moment) -> bool:
+    """An edit is recorded once it has been checked, so after the good news that it brought."""
+    same_content = entry.content.items() & last.entry.content.items()
+    return (entry.kind, last.kind) == ("edit", "mended") and bool(same_content)
+
+
+def _counts(entry: Entry, last: Mapping[str, _Counts]) -> dict[str, _Counts]:
+    """The files of whose findings an entry brings news."""
+    if entry.kind != "flush":
+        return {file: (0, 0) for file, digest in entry.content.items() if digest is None}
+    children = entry.facts["children"]
+    finished = {c["file"] for c in children} - {c["file"] for c in children if c["failure"]}
+    now = {}
+    for document in entry.facts["documents"]:
+        # A check that did not finish has not shown that anything went away.
+        least = (0, 0) if document["file"] in finished else last.get(document["file"], (0, 0))
+        now[document["file"]] = (
+            max(document["errors"], least[0]),
+            max(document["warnings"], least[1]),
+        )
+    return now
+
+
+def _moment(entry: Entry, mended: Sequence[str]) -> Moment | None:
+    files, codes, facts = files_of(entry), codes_of(entry), entry.facts
+    match entry.kind:
+        case "edit" | "finding":
+            charges = entry.detail.get("charges", {}).values()
+            faults = [fault for charge in charges for fault in charge["faults"]]
+            note = f"{counted(len(faults), 'error')} to fix" if faults else ""
+            if entry.kind == "edit":
+                title = "Edited" if any(entry.content.values()) else "Deleted"
+                tone: Tone = "doubt" if faults else "plain"
+                return Moment(entry, "edit", title, tone, list(entry.content), (), note, faults)
+            if faults:
+                return Moment(entry, "finding", "Found", "doubt", (), (), note, faults)
+        case "rollback":
+            return Moment(entry, "rollback", "A repair was rolled back", "doubt", files)
+        case "denial":
+            what = _ATTEMPTS.get(facts.get("attempt", ""), "a call")
+            title = f"Denied {what} ({entry.action})"
+            return Moment(entry, "denial", title, "bad", files, codes, facts.get("why", ""))
+        case "law-change" if entry.seq == 1:
+            return None  # The files as the law first found them.
+        case "stop":
+            title, tone = _STOPS.get(entry.outcome, ("Stopped", "plain"))
+            kind = "denial" if entry.outcome == "refused" else "stop"
+            return Moment(entry, kind, title, tone, files, codes)
+        case "repair":
+            title = "Repaired" if entry.outcome in ("ok", "applied") else f"Repair {entry.outcome}"
+            return Moment(entry, "repair", title, "info", files, codes)
+        case "flush" if mended:
+            return Moment(entry, "mended", "No errors left in", "good", mended)
+        case "release" | "evidence":
+            title = f"{facts.get('axis', entry.kind.title())}: {entry.outcome}"
+            tone = "good" if entry.outcome in ("ok", "admitted", "released") else "doubt"
+            return Moment(entry, entry.kind, title, tone)
+        case kind if kind in _LOOSENINGS:
+            note = facts.get("reason", "")
+            return Moment(entry, "law", _LOOSENINGS[kind], "doubt", files, codes, note)
+    return None

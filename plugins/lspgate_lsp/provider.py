@@ -1,0 +1,114 @@
+"""The language servers, as other plugins use them."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from lspgate.api import Call, Failure, FileKinds, SourceFile, Verdict
+from lspgate.api.editors import Editor, PrivateServers
+from lspgate_lsp.catalog.records import catalog_of
+from lspgate_lsp.checker import Checker
+from lspgate_lsp.editing import Editing
+from lspgate_lsp.environment import Environments
+from lspgate_lsp.services import LspServices
+from lspgate_lsp.together import all_of
+from lspgate_lsp.tools.positions import ResolvedPosition
+from lspgate_lsp.tools.quoted import ask_everywhere
+from lspgate_lsp.tools.requests import FileRequest, ask
+from lspgate_lsp.tools.search_scope import read_all, widen
+
+_PROJECT_WIDE = ("textDocument/rename", "textDocument/references", "textDocument/implementation")
+_REQUESTS_PER_SESSION = 512
+"""Between sessions other callers get the server."""
+_REQUESTS_AT_ONCE = 64
+
+
+class ServerProvider:
+    """Implements `lspgate.api.LanguageServers`."""
+
+    def __init__(self, services: LspServices) -> None:
+        self._services = services
+        self._environments = Environments(services)
+
+    def language_of(self, call: Call, path: str) -> str | None:
+        return catalog_of(call.config).language_id(call.place.rules.name(path))
+
+    def kinds(self, call: Call) -> FileKinds:
+        return catalog_of(call.config)
+
+    async def environment(self, call: Call) -> Hashable:
+        return await self._environments.of(call)
+
+    async def stop_in(self, place_key: str) -> None:
+        await self._services.pool.stop(lambda entry: entry.key[1] == place_key)
+
+    def for_editor(self, editor: Editor) -> PrivateServers:
+        return Editing(self._services, editor)
+
+    async def files(self, call: Call, folder: str) -> list[str]:
+        return list(await self._services.listings.files(call, folder))
+
+    async def verdicts(self, call: Call, paths: Sequence[str]) -> list[Verdict]:
+        return await Checker(self._services, call).verdicts(paths)
+
+    async def server_verdicts(
+        self, call: Call, paths: Sequence[str], overlays: Sequence[SourceFile] = ()
+    ) -> list[Verdict]:
+        return await Checker(self._services, call, overlays).verdicts(paths)
+
+    async def request(
+        self,
+        call: Call,
+        path: str,
+        method: str,
+        params: Mapping[str, Any],
+        server_id: str | None = None,
+        also_open: Sequence[str] = (),
+    ) -> Any:
+        async def question(request: FileRequest) -> Any:
+            session, file = request.session, request.file
+            for other in (await read_all(call, also_open)).values():
+                session.include(other)
+            if method in _PROJECT_WIDE:
+                word = ResolvedPosition(*file.from_lsp(params["position"])).word(file)
+                if gap := (await widen(self._services, call, session, word))[1]:
+                    raise Failure("incomplete", gap)
+                return await ask_everywhere(call, session, method, dict(params), file, word)
+            if method.startswith("textDocument/"):
+                return await session.ask(method, dict(params), file)
+            session.include(file)
+            return await session.ask(method, dict(params))
+
+        return (await ask(self._services, call, path, method, question, server_id)).value
+
+    async def requests(
+        self, call: Call, file: SourceFile, method: str, batch: Sequence[Mapping[str, Any]]
+    ) -> list[Any]:
+        replies: list[Any] = []
+        for start in range(0, len(batch), _REQUESTS_PER_SESSION):
+            question = partial(_ask_all, file, method, batch[start : start + _REQUESTS_PER_SESSION])
+            replies += (await ask(self._services, call, file.path, method, question)).value
+        return replies
+
+
+async def _ask_all(
+    file: SourceFile, method: str, batch: Sequence[Mapping[str, Any]], request: FileRequest
+) -> list[Any]:
+    session = request.session
+
+    async def one(params: Mapping[str, Any]) -> Any:
+        try:
+            return await session.ask(method, dict(params), request.file)
+        except Failure as failure:
+            if session.server.failure or failure.reason != "server-error":
+                raise
+            return failure
+
+    if request.file.data != file.data:
+        raise Failure("incomplete", f"{request.call.show(file.path)} changed meanwhile. Ask again.")
+    session.open(request.file)
+    await session.require_index()
+    replies: list[Any] = []
+    for start in range(0, len(batch), _REQUESTS_AT_ONCE):
+        replies += await all_of([one(each) for each in batch[start : start + _REQUESTS_AT_ONCE]])
+    return replies

@@ -1,0 +1,162 @@
+"""Keeping one server's picture of the files in step with the disk."""
+
+import asyncio
+import json
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+from lspgate.api import Call, Change, Failure, Journal, SourceFile
+from lspgate_lsp.catalog.records import extension
+from lspgate_lsp.servers.documents import Documents
+from lspgate_lsp.servers.package_links import package_links
+from lspgate_lsp.servers.server import Server
+from lspgate_paths import folders_up, is_unicode
+
+_WATCHED_DEPTH = 5
+_SITE_PACKAGES = "import json, site; print(json.dumps([*site.getsitepackages(), site.USER_SITE]))"
+
+
+class DocumentSync:
+    def __init__(self, server: Server, journal: Journal, call: Call) -> None:
+        self._server = server
+        self.journal = journal
+        self.cursor = journal.cursor
+        self.documents = Documents(server)
+        self.unsynced: set[str] = set()
+        """Open documents that may differ from the disk without the journal saying so."""
+        self.scan_due: int | None = None
+        """The count of scans that will include the latest created file."""
+        self.owed: dict[str, int] = {}
+        """For each file whose push is still to come, the count of pushes when it was sent."""
+        self._outdated = False
+        self._needs_reload = False
+        self._unheard: dict[str, Change] = {}
+        """What tsserver must be told again. A close alone does not make it read the disk."""
+        self.libraries: dict[Journal, int] = {}
+        """The package folders outside the tree, each with its cursor when the server began."""
+        self._package_links: dict[str, list[str]] = {}
+        self._finding_libraries = asyncio.create_task(self._find_libraries(call))
+        journal.holders.add(self)
+
+    async def is_outdated(self, call: Call) -> bool:
+        """Whether something changed that only a fresh process is sure to see."""
+        self._outdated = self._outdated or await self._needs_restart(call)
+        return self._outdated
+
+    async def _needs_restart(self, call: Call) -> bool:
+        if not self._finding_libraries.done():
+            await asyncio.wait([self._finding_libraries])
+        for library, cursor in self.libraries.items():
+            if await call.journal(library.root) is not library or library.packages_cursor > cursor:
+                return True
+        if await call.journal(self.journal.root) is not self.journal:
+            return True
+        if self.journal.cursor == self.cursor:
+            return False
+        changes = self.journal.since(self.cursor)
+        if changes is None or self.journal.packages_cursor > self.cursor:
+            return True
+        patterns = self._server.launch.record.restart_on
+        names = {self._server.rules.name(path) for path in changes}
+        return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+    def catch_up(self, coming: Collection[str]) -> None:
+        """Announce what changed. The documents in `coming` are about to be sent anyway.
+
+        Call it right after `is_outdated`, with no wait between.
+        """
+        if self.journal.cursor == self.cursor and self.unsynced.issubset(coming):
+            return
+        server, changes = self._server, self.journal.since(self.cursor, fleeting=True) or {}
+        changes = {path: kind for path, kind in changes.items() if is_unicode(path)}
+        self.cursor = self.journal.cursor
+        self.unsynced.update(path for path in changes if path in self.documents)
+        # tsserver ignores the creation of a file that is open.
+        leaving = {p for p in self.unsynced if p not in coming or changes.get(p) is Change.CREATED}
+        closed = [path for path in leaving if path in self.documents]
+        for path in closed:
+            self.documents.close(path)
+        self.unsynced -= leaving
+        record = server.launch.record
+        if record.barrier == "tsserver":
+            self._unheard |= dict.fromkeys(closed, Change.CHANGED)
+            self._unheard |= {p: kind for p, kind in changes.items() if p not in self.documents}
+        if not changes:
+            return
+        server.notifications.answers.clear()
+        self._announce(changes)
+        sources = {p: kind for p, kind in changes.items() if extension(p) in record.extensions}
+        for path, kind in sources.items():
+            if kind is not Change.CHANGED:
+                self.scan_due = server.notifications.scans + 1
+            if kind is Change.CREATED and path.count(server.rules.separator) < _WATCHED_DEPTH:
+                self._needs_reload |= record.barrier == "tsserver"
+        if record.trusts_mtime:
+            self._force_rereading(sources)
+
+    def _announce(self, changes: Mapping[str, Change]) -> None:
+        rules = self._server.rules
+        linked = {
+            link + path[len(folder) :]: kind
+            for path, kind in changes.items()
+            if self._package_links and kind is not Change.CHANGED
+            for folder in folders_up(rules, path, self.journal.root)
+            for link in self._package_links.get(folder, ())
+        }
+        events = [
+            {"uri": rules.to_uri(p), "type": kind} for p, kind in {**changes, **linked}.items()
+        ]
+        self._server.notify("workspace/didChangeWatchedFiles", {"changes": events})
+
+    def _force_rereading(self, changes: Mapping[str, Change]) -> None:
+        """A file or folder can change and keep its time. After a close it is read in any case."""
+        closed = [path for path in changes if path not in self.documents]
+        files = [path for path in closed if changes[path] is not Change.DELETED]
+        rules, top = self._server.rules, self.journal.root
+        folders = dict.fromkeys(f for path in closed for f in folders_up(rules, path, top))
+        for path in (*files, *folders):
+            self.documents.send(SourceFile(path, b""))
+            self.documents.close(path)
+
+    async def finish(self) -> None:
+        """Make up for what tsserver does not take from `catch_up`."""
+        if self._unheard:
+            # It hears only of files that it has asked to watch, which it does some time after
+            # a close or a first reading. Once it has answered, it has asked.
+            await self._ask_tsserver("status")
+            self._announce(self._unheard)
+            self._unheard = {}
+        if self._needs_reload:
+            # It does not watch for a missing module near the root, as in /workspace/src.
+            await self._ask_tsserver("reloadProjects")
+            self._needs_reload = False
+
+    async def _ask_tsserver(self, request: str) -> None:
+        command = {"command": "typescript.tsserverRequest", "arguments": [request, {}]}
+        await self._server.ask("workspace/executeCommand", command)
+
+    def release(self) -> None:
+        self._finding_libraries.cancel()
+        for journal in (self.journal, *self.libraries):
+            journal.holders.discard(self)
+
+    async def _find_libraries(self, call: Call) -> None:
+        """Packages can also be installed outside the tree: in a virtualenv, or system-wide."""
+        place, values = call.place, self._server.launch.values
+        with suppress(Failure, TimeoutError, ValueError):
+            if self._server.launch.record.package:
+                self._package_links = await package_links(call, self.journal)
+            roots = []
+            if "venv" in values:
+                real = await place.real_path(values["venv"])
+                roots = [] if place.rules.contains(self.journal.root, real) else [real]
+            elif "python" in values and place.on_host:
+                async with asyncio.timeout(5):
+                    argv = [values["python"], "-I", "-c", _SITE_PACKAGES]
+                    roots = json.loads((await place.run(argv, self._server.launch.root)).stdout)
+            for root, kind in zip(roots, await place.kinds(roots), strict=True):
+                if kind == "folder":
+                    library = await place.journal(root)
+                    library.holders.add(self)
+                    self.libraries[library] = library.cursor

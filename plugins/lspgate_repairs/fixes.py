@@ -1,0 +1,168 @@
+"""What would clear a finding: a rule's `fix`, or its server's quick fixes."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile, counted
+from lspgate_repairs.edits import Edit, Point
+from lspgate_repairs.staging import Edits, Proposal, edits_of, language_servers
+from lspgate_rules.source import rule_source, rulebook
+
+Wanted = Callable[[Point, Point], bool]
+"""Whether the finding with this range is meant."""
+
+_MAX_FINDINGS = 200
+_MAX_PROPOSALS = 10
+_SUPPRESSION = re.compile(
+    r"noqa|(type|pyright|ty|pyrefly): ?ignore|@ts-(ignore|nocheck|expect-error)|eslint-disable"
+    r"|biome-ignore|shellcheck disable|nolint|#!?\[allow\(|@SuppressWarnings|rubocop:disable",
+    re.IGNORECASE,
+)
+
+
+async def propose_fixes(call: Call, path: str, code: str, wanted: Wanted) -> list[Proposal]:
+    """Where there are several findings, the first proposal fixes as many as go together."""
+    file = await call.read(path)
+    options = await _from_rules(call, file, code, wanted)
+    options = options or await _from_servers(call, file, code, wanted)
+    best = [proposals[0] for proposals in options if proposals]
+    if not best:
+        raise Failure(
+            "no-repair",
+            f"No fix is offered for {code} in {call.show(path)}, but for hiding it. Edit the file.",
+        )
+    single = [proposal for proposals in options for proposal in proposals]
+    together = [_together(best, len(options))] if len(best) > 1 else []
+    return [*together, *single][:_MAX_PROPOSALS]
+
+
+async def _from_rules(
+    call: Call, file: SourceFile, code: str, wanted: Wanted
+) -> list[list[Proposal]]:
+    rule = (await rulebook(call)).about(code)
+    if rule is None:
+        return []
+    options = []
+    for found in await rule_source(call).findings(call, file) or ():
+        start, end = _point(file, *found.start), _point(file, *found.end)
+        if found.hit.code == code and wanted(start, end):
+            if found.hit.fix is None:
+                raise Failure("no-repair", f"{code} has no `fix`. {found.hit.message}")
+            title = f"Line {start[0] + 1}: {found.hit.message}"
+            edits = {file.path: [Edit(start, end, found.hit.fix)]}
+            options.append([Proposal(title, rule.pack, code, edits)])
+    return options
+
+
+async def _from_servers(
+    call: Call, file: SourceFile, code: str, wanted: Wanted
+) -> list[list[Proposal]]:
+    [verdict] = await language_servers(call).verdicts(call, [file.path])
+    options = []
+    for part in verdict.parts:
+        meant = [d for d in part.diagnostics if d.code == code and wanted(*_span(file, d))]
+        if meant:
+            options += await _ask(call, file, part, meant[:_MAX_FINDINGS])
+    if options:
+        return options
+    if verdict.gaps:
+        raise verdict.gaps[0]
+    present = dict.fromkeys(f"{d.code} (line {d.line})" for d in verdict.diagnostics if d.code)
+    raise Failure(
+        "bad-position",
+        f"{verdict.file} has no such finding {code}. "
+        f"Its findings: {', '.join([*present][:10]) or 'none'}.",
+    )
+
+
+async def _ask(
+    call: Call, file: SourceFile, part: CheckerResult, meant: Sequence[Diagnostic]
+) -> list[list[Proposal]]:
+    async def request(method: str, params: dict[str, Any]) -> Any:
+        try:
+            servers = language_servers(call)
+            return await servers.request(call, file.path, method, params, part.server_id)
+        except Failure as failure:
+            if failure.reason != "unsupported-language":
+                raise
+            return None
+
+    if not part.language_server:
+        return [[] for _ in meant]
+    # Some servers keep the fix in a diagnostic's `data`, which a verdict does not carry.
+    pulled = (await request("textDocument/diagnostic", {}) or {}).get("items", [])
+    options = []
+    for found in meant:
+        raw = _as_sent(file, found, pulled)
+        context = {"diagnostics": [raw], "only": ["quickfix"]}
+        asked = {"range": raw["range"], "context": context}
+        actions = [
+            action
+            for action in await request("textDocument/codeAction", asked) or ()
+            if isinstance(action, dict) and _is_quick_fix(action)
+        ]
+        proposals = []
+        for action in sorted(actions, key=lambda action: not action.get("isPreferred")):
+            if not action.get("edit") and "data" in action:
+                action = await request("codeAction/resolve", action) or action
+            edits = edits_of(call, action.get("edit") or {})
+            if edits and not _hides(edits, file):
+                title = f"Line {found.line}: {action.get('title')}"
+                proposals.append(Proposal(title, part.server_id, found.code, edits))
+        options.append(proposals)
+    return options
+
+
+def _as_sent(file: SourceFile, found: Diagnostic, pulled: Sequence[Any]) -> Any:
+    span = Edit(*_span(file, found), "").to_lsp()["range"]
+    for raw in pulled:
+        if str(raw.get("code")) == found.code and raw.get("range") == span:
+            return raw
+    code = int(found.code) if found.code.isdecimal() else found.code
+    return {"range": span, "code": code, "source": found.source, "message": found.message}
+
+
+def _is_quick_fix(action: dict[str, Any]) -> bool:
+    return str(action.get("kind") or "quickfix").startswith("quickfix") and "disabled" not in action
+
+
+def _hides(edits: Edits, file: SourceFile) -> bool:
+    """Servers offer to suppress a finding as a quick fix, and that repairs nothing."""
+    for edit in edits.get(file.path, ()):
+        last = edit.end[0] + (edit.end[1] > 0)
+        replaced = "".join(file.lines[edit.start[0] : last]) if edit.start != edit.end else ""
+        if len(_SUPPRESSION.findall(edit.text)) > len(_SUPPRESSION.findall(replaced)):
+            return True
+    return False
+
+
+def _together(proposals: Sequence[Proposal], findings: int) -> Proposal:
+    merged: dict[str, list[Edit]] = {}
+    fixed = 0
+    for proposal in proposals:
+        fresh = {
+            path: [edit for edit in edits if edit not in merged.get(path, ())]
+            for path, edits in proposal.edits.items()
+        }
+        pairs = (
+            (new, old) for path in fresh for new in fresh[path] for old in merged.get(path, ())
+        )
+        if not any(new.overlaps(old) for new, old in pairs):
+            fixed += 1
+            for path, edits in fresh.items():
+                merged.setdefault(path, []).extend(edits)
+    share = "all" if fixed == findings else f"{fixed} of"
+    title = f"Fix {share} {counted(findings, 'finding')} of {proposals[0].code}"
+    return replace(proposals[0], title=title, edits=merged)
+
+
+def _point(file: SourceFile, line: int, character: int) -> Point:
+    position = file.to_lsp(line, character)
+    return position["line"], position["character"]
+
+
+def _span(file: SourceFile, found: Diagnostic) -> tuple[Point, Point]:
+    end = found.end_line or found.line, found.end_character or found.character
+    return _point(file, found.line, found.character), _point(file, *end)

@@ -1,0 +1,170 @@
+"""Writing all of a transaction's files or none, also across a crash.
+
+The old bytes go into a journal before the first write. The receipt is the commit: a journal that
+is found without one is rolled back, as far as `rollback.py` finds that safe.
+"""
+
+import asyncio
+import base64
+import fcntl
+import os
+import secrets
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from lspgate.api import Call, Failure, Store, counted
+from lspgate_law.registry import law_of
+from lspgate_repairs.plans import folder_of
+from lspgate_repairs.reliance import index_entries, new_words
+from lspgate_repairs.rollback import Outcome, roll_back
+from lspgate_repairs.staging import Rewrite
+from lspgate_repairs.writes import Writes
+
+NAME = "journal.json"
+
+_FORMAT = 2
+_OLDER = (1,)
+"""Format 1 has no record of its writes, so none of them is ever undone."""
+_DRAFT = (".lspgate-", ".tmp")
+"""How the name of a place's half-written file begins and ends."""
+_NAMED_FILES = 20
+
+
+def journal_path(call: Call) -> Path:
+    return folder_of(call) / NAME
+
+
+def is_half_applied(call: Call) -> bool:
+    return os.access(f"{folder_of(call)}/{NAME}", os.F_OK)
+
+
+def read_journal(path: Path) -> dict[str, Any]:
+    return Store(path, _FORMAT, _OLDER).read()
+
+
+@asynccontextmanager
+async def exclusively(call: Call) -> AsyncIterator[None]:
+    """One repair at a time in a workspace. The lock also binds another installation's daemon."""
+    try:
+        lock = (folder_of(call) / "writing.lock").open("w")
+    except OSError as error:
+        message = f"{error.filename} cannot be opened ({error.strerror}). Fix that and try again."
+        raise Failure("bad-state", message) from error
+    with lock:
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                await asyncio.sleep(0.02)
+        yield
+
+
+async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, Any]) -> str:
+    """Write the files and return the receipt's id. The caller holds the lock."""
+    law, path, run = law_of(call), journal_path(call), secrets.token_hex(8)
+    law.ready()
+    index = await index_entries(call, [each.before.path for each in rewrites])
+    with Store(path, _FORMAT).edit() as journal:
+        journal.update(place=call.place.name, workspace=call.workspace, run=run, since=law.seq)
+        journal.update(plan_id=facts["plan_id"], index=index, words=new_words(rewrites))
+        journal["files"] = {
+            each.before.path: {
+                "before": base64.b64encode(each.before.data).decode(),
+                "after": each.after.digest,
+            }
+            for each in rewrites
+        }
+    writes = Writes(call, run)
+    try:
+        await writes.rehearse(list(journal["files"]))
+        for each in rewrites:
+            await writes.write(each)
+        entry = law.record(
+            call,
+            "repair",
+            action="repair.apply",
+            outcome="applied",
+            content={call.show(each.after.path): each.after.digest for each in rewrites},
+            facts={**facts, "run": run},
+        )
+    except Failure as failure:
+        try:
+            told = await _give_up(call, journal, writes.done)
+        except Failure as second:
+            message = f"{failure.message} The repair may be half applied, until the next call."
+            raise Failure(second.reason, message) from second
+        raise Failure(failure.reason, f"{failure.message} {told}", **failure.data) from failure
+    _close(call, run)
+    return entry.receipt_id
+
+
+async def recover(call: Call) -> str | None:
+    """Finish with a repair that was cut off, and say what was done. The caller holds the lock."""
+    path = journal_path(call)
+    journal = read_journal(path)
+    if not journal:
+        return None
+    try:
+        plan_id, run = journal["plan_id"], journal["run"]
+        entries = law_of(call).entries(since=journal["since"], kinds=("repair",))
+        if any(entry.facts.get("run") == run for entry in entries):
+            _close(call, run)
+            return None
+        await _remove_drafts(call, journal["files"])
+        outcome = await roll_back(call, journal)
+    except (KeyError, TypeError, ValueError) as error:
+        raise Failure("bad-state", f"{path} is damaged. Restore it or move it away.") from error
+    return f"The repair {plan_id} was cut off, and {_conclude(call, journal, outcome)}"
+
+
+async def _give_up(call: Call, journal: Mapping[str, Any], written: Sequence[str]) -> str:
+    """Undo a repair that cannot go on, and say how that leaves the files."""
+    outcome = await roll_back(call, journal)
+    if set(written).isdisjoint(outcome.left):
+        _close(call, journal["run"])
+        if not (restored := len({*written, *outcome.restored})):
+            return "Nothing was written."
+        return f"The repair had written {counted(restored, 'file')}, and has been rolled back."
+    told = _conclude(call, journal, outcome)
+    return f"The repair had written {counted(len(written), 'file')}, and {told}"
+
+
+def _conclude(call: Call, journal: Mapping[str, Any], outcome: Outcome) -> str:
+    """Store the rollback's receipt. Returns the rest of a sentence about the repair."""
+    run, left = journal["run"], [call.show(path) for path in outcome.left]
+    law_of(call).record(
+        call,
+        "action" if outcome.obstacle else "rollback",
+        action="repair.recover",
+        outcome="left" if outcome.obstacle else "rolled-back",
+        facts={"plan_id": journal["plan_id"], "run": run, "left": left},
+    )
+    kept = folder_of(call) / f"undone-{run}.json"
+    if left:
+        journal_path(call).rename(kept)
+    _close(call, run)
+    if not left:
+        return "has been rolled back."
+    how = f"is not rolled back: {outcome.obstacle}" if outcome.obstacle else "has been rolled back"
+    more = f" and {len(left) - _NAMED_FILES:,} more" if len(left) > _NAMED_FILES else ""
+    return (
+        f"{how}. These files differ from before the repair and are left as they are, "
+        f"so check them: {', '.join(left[:_NAMED_FILES])}{more}. Their old bytes are in {kept}."
+    )
+
+
+def _close(call: Call, run: str) -> None:
+    journal_path(call).unlink(missing_ok=True)
+    Writes(call, run).forget()
+
+
+async def _remove_drafts(call: Call, paths: Sequence[str]) -> None:
+    rules = call.place.rules
+    folders = set(map(rules.parent, paths))
+    for path in [each for each in (await call.journal()).files if each.endswith(_DRAFT[1])]:
+        folder, name = rules.split(path)
+        if folder in folders and name.startswith(_DRAFT[0]):
+            await call.place.write(await call.place.admit(path), None)

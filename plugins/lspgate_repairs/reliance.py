@@ -1,0 +1,64 @@
+"""Signs that someone has built on a repair, so that undoing it would break their work."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from lspgate.api import Call, Failure
+from lspgate_repairs.staging import Rewrite, language_servers
+from lspgate_repairs.writes import content, stamps
+
+_WORD = re.compile(r"\w+")
+_FILES_PER_COMMAND = 100
+
+
+def new_words(rewrites: Sequence[Rewrite]) -> list[str]:
+    """The words that the repair adds to some file, such as a rename's new name."""
+    gains = (_words(each.after.data) - _words(each.before.data) for each in rewrites)
+    return sorted({word for gain in gains for word in gain})
+
+
+def takes_up(words: Collection[str], before: bytes, now: bytes) -> bool:
+    return not (_words(now) - _words(before)).keys().isdisjoint(words)
+
+
+async def later_user(
+    call: Call, words: Collection[str], since: int, planned: Collection[str]
+) -> str | None:
+    """A source file outside the plan that has one of the words and was saved after `since`."""
+    servers = language_servers(call)
+    languages = {servers.language_of(call, path) for path in planned}
+    paths = [
+        path
+        for path in await servers.files(call.renewed(), call.place.root)
+        if path not in planned and servers.language_of(call, path) in languages
+    ]
+    for path, stamp in (await stamps(call, paths)).items():
+        if stamp and stamp.modified >= since:
+            with suppress(Failure):
+                if takes_up(words, b"", await content(call, path) or b""):
+                    return path
+    return None
+
+
+async def index_entries(call: Call, paths: Sequence[str]) -> dict[str, str]:
+    """What git's index holds for those files that it knows. Staging or committing changes it."""
+    rules, root = call.place.rules, call.place.root
+    names = [rules.relative(path, root) for path in paths if rules.contains(root, path)]
+    if not await call.place.which(["git"]):
+        return {}
+    git = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
+    entries = {}
+    for start in range(0, len(names), _FILES_PER_COMMAND):
+        some = names[start : start + _FILES_PER_COMMAND]
+        argv = [*git, "ls-files", "-z", "--stage", "--recurse-submodules", "--", *some]
+        for line in (await call.place.run(argv, root)).stdout.split(b"\0")[:-1]:
+            entry, _, name = os.fsdecode(line).partition("\t")
+            entries[rules.join(root, name)] = entry
+    return entries
+
+
+def _words(data: bytes) -> Counter[str]:
+    return Counter(_WORD.findall(data.decode(errors="replace")))

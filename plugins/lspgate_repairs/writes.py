@@ -1,0 +1,119 @@
+"""A repair's writes, each with a record by which it can be told from anybody else's."""
+
+import asyncio
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+from lspgate.api import Call, Failure
+from lspgate.api.store import Draft, Drafting, Stamp
+from lspgate_paths import POSIX
+from lspgate_repairs.plans import folder_of
+from lspgate_repairs.staging import Rewrite
+
+_FILES_PER_REQUEST = 500
+_REHEARSALS_AT_ONCE = 16
+
+
+def drafting(call: Call) -> Drafting | None:
+    place = call.place
+    return place if place.rules is POSIX and isinstance(place, Drafting) else None
+
+
+async def stamps(call: Call, paths: Sequence[str]) -> dict[str, Stamp | None]:
+    """All are None on a place that has no stamps."""
+    found: dict[str, Stamp | None] = dict.fromkeys(paths)
+    if place := drafting(call):
+        for start in range(0, len(paths), _FILES_PER_REQUEST):
+            some = paths[start : start + _FILES_PER_REQUEST]
+            found.update(zip(some, await place.stamps(some), strict=True))
+    return found
+
+
+async def content(call: Call, path: str) -> bytes | None:
+    if (await call.place.kinds([path]))[0] != "file":
+        return None
+    return await call.place.read(await call.place.admit(path), call.config.limits.max_file_bytes)
+
+
+class Writes:
+    """The record is part of the journal. It has a line for each file: its path and its stamp.
+
+    A draft's stamp is recorded before the rename, so no crash parts a write from its record.
+    Without drafts the record follows the write, and a write that it misses is never undone.
+    """
+
+    def __init__(self, call: Call, run: str) -> None:
+        self._call = call
+        self._file = folder_of(call) / f"writes-{run}.jsonl"
+        self.done: list[str] = []
+        """The files that this object has written."""
+
+    async def rehearse(self, paths: Sequence[str]) -> None:
+        """Refuse before the first write if any file cannot be replaced without a loss."""
+        if not (place := drafting(self._call)):
+            return
+
+        async def attempt(path: str) -> Failure | None:
+            try:
+                await self._discard(await place.draft(path, b""))
+            except Failure as failure:
+                return failure
+            return None
+
+        for start in range(0, len(paths), _REHEARSALS_AT_ONCE):
+            failures = await asyncio.gather(*map(attempt, paths[start:][:_REHEARSALS_AT_ONCE]))
+            for failure in filter(None, failures):
+                if failure.reason != "unwritable":
+                    raise failure
+                raise Failure("gate", failure.message, refusal="unwritable") from failure
+
+    async def write(self, rewrite: Rewrite) -> None:
+        call, path, data = self._call, rewrite.after.path, rewrite.after.data
+        place = drafting(call)
+        draft = await place.draft(path, data) if place else None
+        try:
+            if place and draft is not None:
+                self._record(path, (await place.stamps([draft.path]))[0])
+            # Many files take a while on a distant place, and an editor may save in that time.
+            now = await content(call, path)
+            if now == rewrite.before.data:
+                await call.place.write(path, data if draft is None else draft)
+                self.done.append(path)
+                if draft is None:
+                    self._record(path, None)
+                return
+        except Failure:
+            await self._discard(draft)
+            raise
+        await self._discard(draft)
+        if now != data:
+            message = f"{call.show(path)} changed while the repair was applied, so plan again."
+            raise Failure("gate", message, refusal="stale")
+
+    def recorded(self) -> dict[str, Stamp | None]:
+        try:
+            # What follows the last line break was torn by the crash.
+            lines = self._file.read_bytes().split(b"\n")[:-1]
+        except FileNotFoundError:
+            return {}
+        return {path: stamp and Stamp(*stamp) for path, stamp in map(json.loads, lines)}
+
+    def forget(self) -> None:
+        self._file.unlink(missing_ok=True)
+
+    def _record(self, path: str, stamp: Stamp | None) -> None:
+        try:
+            with self._file.open("a") as stream:
+                stream.write(json.dumps([path, stamp]) + "\n")
+                stream.flush()
+                os.fsync(stream.fileno())
+        except OSError as error:
+            message = f"{self._file} could not be saved ({error.strerror}). Fix that and try again."
+            raise Failure("bad-state", message) from error
+
+    async def _discard(self, draft: Draft | None) -> None:
+        if draft is not None:
+            with suppress(Failure):
+                await self._call.place.write(draft.path, None)

@@ -1,0 +1,94 @@
+"""Settling what a text cannot tell by itself, against the receipts and git.
+
+This runs on every check, because a scan is kept for as long as the text is the same.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lspgate.api import Call, Failure
+from lspgate_law.chain.verify import check_receipt
+from lspgate_law.gate.contents import tests_passed
+from lspgate_law.registry import law_of
+from lspgate_rules.globs import matcher
+from lspgate_rules.model import Doubt, Hit
+
+_RECEIPT_ID = re.compile(r"rcpt-([0-9a-f]{64})\b")
+_REPEATS = re.compile(r"(.{1,16}?)\1{3}.{0,15}")
+_WAY_OUT = "Cite the id that lspgate printed, in full, or remove it."
+
+
+async def settle(call: Call, path: str, hits: Sequence[Hit]) -> list[Hit | None]:
+    """Each hit as it stands now, or None for one that the workspace clears."""
+    kinds = {hit.doubt.kind for hit in hits if hit.doubt}
+    cleared = set()
+    if "ignored" in kinds and await _is_ignored(call, path):
+        cleared.add("ignored")
+    try:
+        if "tests" in kinds and await tests_passed(call):
+            cleared.add("tests")
+    except Failure:
+        pass  # With no readable chain nothing is proved, and the gate tells of the chain itself.
+    settled: list[Hit | None] = []
+    for hit in hits:
+        if hit.doubt is None:
+            settled.append(hit)
+        else:
+            settled.append(
+                None if hit.doubt.kind in cleared else _by_receipts(call, hit, hit.doubt)
+            )
+    return settled
+
+
+def _by_receipts(call: Call, hit: Hit, doubt: Doubt) -> Hit | None:
+    if doubt.kind == "block":
+        if fault := check_receipt(doubt.subjects[0]):
+            return replace(hit, message=f"This receipt is forged: {fault.rstrip('.')}. Remove it.")
+        cited = _RECEIPT_ID.search(doubt.subjects[0])
+        return None if cited and _kind_of(call, cited[0]) else _from_elsewhere(hit)
+    if doubt.kind == "receipt":
+        cited = _RECEIPT_ID.fullmatch(doubt.subjects[0])
+        if _kind_of(call, doubt.subjects[0]):
+            return None
+        if cited is None:
+            message = f"This receipt id is malformed: an id has 64 hex digits. {_WAY_OUT}"
+            return replace(hit, message=message)
+        if len(set(cited[1])) < 7 or _REPEATS.fullmatch(cited[1]):
+            return replace(hit, message=f"This receipt id is made up: it is no hash. {_WAY_OUT}")
+        return _from_elsewhere(hit)
+    kinds = {_kind_of(call, cited) for cited in doubt.subjects} - {None}
+    proved = "repair" in kinds if doubt.kind == "repair" else bool(kinds)
+    return None if proved else hit
+
+
+def _kind_of(call: Call, receipt_id: str) -> str | None:
+    """What a receipt of this workspace's chain is for."""
+    try:
+        entry = law_of(call).entry(receipt_id)
+    except Failure:
+        return None
+    return entry.kind if entry else None
+
+
+def _from_elsewhere(hit: Hit) -> Hit:
+    """A colleague's receipt and an invented one look alike, so this never blocks."""
+    message = (
+        "This receipt is not in this workspace's chain, so it is unknown here. "
+        "Check it against its own chain with `lspgate receipt validate --file`."
+    )
+    return replace(hit, severity="warning", message=message, doubt=Doubt("elsewhere"))
+
+
+async def _is_ignored(call: Call, path: str) -> bool:
+    if await call.place.which(["git"]):
+        argv = ["git", "-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--", path]
+        code = (await call.place.run(argv, call.place.root)).code
+        if code in (0, 1):
+            return code == 0
+    # A sandbox may have the files without git, or without the repository.
+    try:
+        listing = await call.read(await call.place.admit(call.locate(".gitignore")))
+        return matcher(tuple(listing.lines))(call.show(path))
+    except (Failure, ValueError):
+        return False

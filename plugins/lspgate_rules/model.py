@@ -1,0 +1,74 @@
+"""Packs, their rules, and what a rule finds."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from lspgate.api import Severity
+from lspgate_rules.document import Document
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """What a text cannot tell by itself, and the workspace has to settle before a hit counts."""
+
+    kind: Literal["ignored", "receipt", "block", "repair", "approval", "tests", "elsewhere"]
+    subjects: Sequence[str] = ()
+    """The receipts that the text cites, or a pasted receipt itself."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A finding between two offsets of a document's text. `fix` replaces that span."""
+
+    code: str
+    start: int
+    end: int
+    message: str
+    severity: Severity = "warning"
+    fix: str | None = None
+    doubt: Doubt | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    severity: Severity
+    axis: str
+    message: str
+    why: str
+    pack: str
+    fix: str | None = None
+
+    def hit(
+        self,
+        start: int,
+        end: int,
+        message: str | None = None,
+        severity: Severity | None = None,
+        doubt: Doubt | None = None,
+    ) -> Hit:
+        message, severity = message or self.message, severity or self.severity
+        return Hit(self.code, start, end, message, severity, doubt=doubt)
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """How one rule of a pack file is searched for."""
+
+    covers: Callable[[Document], bool]
+    find: Callable[[Document], Iterable[Hit]]
+
+
+@dataclass(frozen=True)
+class Pack:
+    """With an `error` it did not load, and has no rules."""
+
+    id: str
+    version: str | None
+    file: str | None
+    rules: Sequence[Rule] = ()
+    matchers: Sequence[Matcher] = ()
+    definitions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Each rule's keys as the file gives them, by code."""
+    error: str | None = None

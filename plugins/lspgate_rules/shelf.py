@@ -1,0 +1,65 @@
+"""Finding a workspace's pack files, and reading them again only when one has changed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from lspgate.api import Call, Failure, Journal
+from lspgate_rules.book import Rulebook
+from lspgate_rules.model import Pack
+from lspgate_rules.packs import FOLDER, MAX_BYTES, broken_pack, parse_pack
+from lspgate_rules.versions import remember
+
+
+@dataclass
+class _Reading:
+    book: Rulebook
+    cursor: int
+    paths: set[str]
+    """The pack files, and what those that are links lead to."""
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self._readings: WeakKeyDictionary[Journal, _Reading] = WeakKeyDictionary()
+        self._bare = Rulebook([])
+
+    async def book(self, call: Call) -> Rulebook:
+        # A tree without packs is spared a journal, which a home folder could not afford.
+        if call.place.on_host and not any(await call.place.kinds([call.locate(FOLDER)])):
+            return self._bare
+        journal = await call.journal()
+        reading, cursor = self._readings.get(journal), journal.cursor
+        if reading is not None and reading.cursor == cursor:
+            return reading.book
+        changes = journal.since(reading.cursor) if reading else None
+        if (
+            reading is None
+            or changes is None
+            or not reading.paths.isdisjoint(changes)
+            or _pack_files(call, changes)
+        ):
+            files = _pack_files(call, journal.files)
+            paths = set(files)
+            packs = [await _load(call, file, paths) for file in files]
+            remember(call, packs)
+            reading = _Reading(Rulebook(packs) if packs else self._bare, cursor, paths)
+            self._readings[journal] = reading
+        reading.cursor = cursor
+        return reading.book
+
+
+def _pack_files(call: Call, paths: Iterable[str]) -> list[str]:
+    folder = call.locate(FOLDER) + call.place.rules.separator
+    return sorted(path for path in paths if path.startswith(folder) and path.endswith(".toml"))
+
+
+async def _load(call: Call, path: str, paths: set[str]) -> Pack:
+    try:
+        real = await call.place.admit(path)
+        paths.add(real)
+        return parse_pack(call.show(path), await call.place.read(real, MAX_BYTES))
+    except Failure as failure:
+        if failure.reason == "unavailable":
+            raise
+        return broken_pack(call.show(path), failure.message.partition(". ")[0])

@@ -1,0 +1,107 @@
+"""The workspace's packs and the canary, as a source of findings."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile
+from lspgate_law.settings import LAW, LawSettings
+from lspgate_rules.book import Rulebook, graded
+from lspgate_rules.document import Document
+from lspgate_rules.globs import matcher
+from lspgate_rules.model import Hit
+from lspgate_rules.shelf import Shelf
+
+SOURCE_ID = "rules"
+
+_KEPT_SCANS = 20_000
+_INLINE_BYTES = 200_000
+"""A larger file is scanned in a thread, so that other calls go on."""
+
+
+@dataclass(frozen=True)
+class Found:
+    """A hit with its place in lines and code points."""
+
+    hit: Hit
+    start: tuple[int, int]
+    end: tuple[int, int]
+
+
+class RuleSource:
+    def __init__(self) -> None:
+        self.shelf = Shelf()
+        self._scans: OrderedDict[Hashable, list[Found] | None] = OrderedDict()
+
+    async def examine(self, call: Call, file: SourceFile) -> CheckerResult | None:
+        findings = await self.findings(call, file)
+        if findings is None:
+            return None
+        book, name = await self.shelf.book(call), call.show(file.path)
+        diagnostics = []
+        for found in findings:
+            hit, rule = found.hit, book.about(found.hit.code)
+            origin = rule.pack if rule else SOURCE_ID
+            diagnostics.append(
+                Diagnostic(
+                    name, *found.start, hit.severity, hit.code, origin, hit.message, *found.end
+                )
+            )
+        return CheckerResult(SOURCE_ID, diagnostics, language_server=False, notes=book.errors)
+
+    async def findings(self, call: Call, file: SourceFile) -> list[Found] | None:
+        """What counts against this content now. None when it is excluded or nothing covers it."""
+        settings, name = call.config.table(LAW), call.show(file.path)
+        if is_excluded(name, settings) or not call.place.rules.contains(call.place.root, file.path):
+            return None
+        book = await self.shelf.book(call)
+        key = name, file.digest, book.fingerprint, settings.version_scheme, *settings.forbidden
+        if key in self._scans:
+            self._scans.move_to_end(key)
+            scan = self._scans[key]
+        else:
+            if len(file.data) <= _INLINE_BYTES:
+                scan = _scan(book, name, file, settings)
+            else:
+                scan = await asyncio.to_thread(_scan, book, name, file, settings)
+            self._scans[key] = scan
+            if len(self._scans) > _KEPT_SCANS:
+                self._scans.popitem(last=False)
+        if not scan:
+            return scan
+        from lspgate_rules.canary.doubts import settle
+
+        settled = await settle(call, file.path, [found.hit for found in scan])
+        return [
+            Found(graded(hit, settings), found.start, found.end)
+            for found, hit in zip(scan, settled, strict=True)
+            if hit is not None
+        ]
+
+
+def rule_source(call: Call) -> RuleSource:
+    """The one that this host checks files with."""
+    sources = call.host.collect("lspgate_source")
+    return next(source for source in sources if isinstance(source, RuleSource))
+
+
+async def rulebook(call: Call) -> Rulebook:
+    """The canary and the workspace's packs as they are on disk, broken ones included."""
+    return await rule_source(call).shelf.book(call)
+
+
+def is_excluded(name: str, settings: LawSettings) -> bool:
+    try:
+        return matcher(tuple(settings.exclude))(name)
+    except ValueError as error:
+        message = f"`exclude` under [law] has a bad pattern ({error}). Fix it and ask again."
+        raise Failure("bad-config", message) from error
+
+
+def _scan(book: Rulebook, name: str, file: SourceFile, settings: LawSettings) -> list[Found] | None:
+    document = Document(name, file.text)
+    hits = book.scan(document, settings)
+    if hits is None:
+        return None
+    return [Found(hit, document.position(hit.start), document.position(hit.end)) for hit in hits]
