@@ -29,8 +29,10 @@ async def introduce(
     if failure := next((verdict for verdict in verdicts if isinstance(verdict, Failure)), None):
         return failure.message
     if having[_MAX_CHECKED:] or paths[_MAX_READ:]:
-        return f"{session.server.id} searched only {len(verdicts)} files. "
+        return (
+            f"{session.server.id} searched only {len(verdicts)} files. "
             "Search the text for the rest."
+        )
     return None
 
 
