@@ -54,13 +54,13 @@ def unchecked_at_stop(review: Review, outdated: Collection[str], wait: float) ->
     return lines[:_MAX_CAUSES] + [f"… and {counted(left_out, 'more cause')}."] * (left_out > 0)
 
 
-def unfinished_subagents(call: Call, log: Log, who: Who) -> list[str]:
+async def unfinished_subagents(call: Call, log: Log, who: Who) -> list[str]:
     """Where the agent does not say which of them still run, one may have ended unheard."""
     lines = []
-    for author in log.authors.values():
+    for author in list(log.authors.values()):
         if author.parent == who.key and not author.has_ended:
             subagent = Who(who.conversation, author.key.removeprefix(f"{who.key}/"))
-            if log.untold({author.key}) or recorded(call, subagent):
+            if log.untold({author.key}) or await recorded(call, subagent):
                 state = "has errors or unchecked changes, and may still be running"
                 lines.append(f"The subagent {subagent.agent} {state}.")
     return lines

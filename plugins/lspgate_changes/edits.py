@@ -24,7 +24,7 @@ class Edits:
 
         async def prepare() -> None:
             with suppress(Failure):  # The first edit meets the same failure, and tells of it.
-                await workspace.write(
+                await workspace.update(
                     call, lambda: workspace.authorship.meet(call, Who.of(call, None))
                 )
                 await (await workspace.look(call)).graph.warm(call)
@@ -63,7 +63,7 @@ class Edits:
         ):
             workspace = self._workspaces.of(there)
             is_known = there.workspace in self._workspaces.visited(there)
-            if params.wait and (is_known or recorded(there, who)):
+            if params.wait and (is_known or await recorded(there, who)):
                 wait = max(deadline - time.monotonic(), 0) if results else params.wait
                 notifier = self._notifier(there, who)
                 results.append((there, await notifier.stop(there, wait, params.running)))

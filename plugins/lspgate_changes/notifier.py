@@ -63,7 +63,7 @@ class Notifier:
             await review.publish(found.owned.keys() - outdated, "unchecked")
         report = await self._take_pending(call, review, outdated)
         unchecked = unchecked_at_stop(review, outdated, wait)
-        unchecked += unfinished_subagents(call, workspace.log, who) if running is None else []
+        unchecked += await unfinished_subagents(call, workspace.log, who) if running is None else []
         if who.key in workspace.log.forgotten:
             unchecked.append("Some changes are too old to be checked. Run `lspgate gate check`.")
             await workspace.write(call, lambda: workspace.log.mark_forgotten(who.key, False))

@@ -173,7 +173,7 @@ class Review:
         self.has_report.set()
         await asyncio.sleep(0)
         # Errors on record go first, since they may have been fixed.
-        blocking = [error.file for error in recorded(self.call, self.who)]
+        blocking = [error.file for error in await recorded(self.call, self.who)]
         rest = [
             *whole.checkable([*blocking, *(error[0] for error in inherited)]),
             *await whole.scope(),

@@ -67,7 +67,7 @@ def lspgate_excluded(call: Call) -> Callable[[str], bool] | None:
 
 @hookspec
 def lspgate_recorded(call: Call, agent: str | None) -> Iterable[Diagnostic] | None:
-    """The errors on record against the call's conversation, or against a subagent of it."""
+    """The errors on record against the call's conversation, or a subagent of it. May be async."""
 
 
 @hookspec

@@ -29,8 +29,8 @@ class Who:
         return f"{self.conversation}/{self.agent}" if self.agent else self.conversation
 
 
-def recorded(call: Call, who: Who) -> list[Diagnostic]:
-    groups = call.host.collect("lspgate_recorded", call=call, agent=who.agent)
+async def recorded(call: Call, who: Who) -> list[Diagnostic]:
+    groups = await call.host.notify("lspgate_recorded", call=call, agent=who.agent)
     return [found for group in groups for found in group]
 
 
@@ -41,13 +41,13 @@ class Authorship:
         self._commits = commits
         self._states = states
 
-    def meet(self, call: Call, who: Who) -> Author:
+    async def meet(self, call: Call, who: Who) -> Author:
         """Note that an author is at work, and begin its record if it has none."""
         log = self._log
         author = log.authors.get(who.key)
         if author is None:
             # These come from before the log, or from a part of it that has been pruned.
-            errors = [(d.file, d.line, d.code, d.message) for d in recorded(call, who)]
+            errors = [(d.file, d.line, d.code, d.message) for d in await recorded(call, who)]
             parent = who.conversation if who.agent else None
             author = Author(who.key, log.position, log.position, parent, inherited=errors)
         author.seen, author.used, author.has_ended = log.position, time.time(), False
@@ -55,7 +55,7 @@ class Authorship:
         return author
 
     async def open(self, call: Call, who: Who, id: str, paths: list[str] | None) -> None:
-        self.meet(call, who)
+        await self.meet(call, who)
         tool = ToolCall(_key(who, id), who.key, paths, time.time())
         for prefix, repository in self._tracker.repositories.items() if paths is None else ():
             tool.git[prefix] = await self._states.of(call, repository)
@@ -72,13 +72,13 @@ class Authorship:
             await self._close(call, tool, True, tool.paths is None or not failed)
         elif not (paths and failed):
             await self._adopt(call, who, paths)
-        self.meet(call, who)
+        await self.meet(call, who)
 
     async def stop(self, call: Call, who: Who, running: Sequence[str] | None) -> None:
         """Judge the calls that never reported back, also those of subagents that have ended."""
         log = self._log
         if who.key not in log.authors:
-            self.meet(call, who)
+            await self.meet(call, who)
         at_work = {Who(who.conversation, agent).key for agent in running or ()}
         for author in list(log.authors.values()):
             is_told = author.parent == who.key and running is not None
@@ -187,7 +187,7 @@ class Authorship:
             if row.new_path not in claimed and (paths is None or row.new_path in paths)
         ]
         log.append([PathChange(row.new_path, row.new_id, row.old_path, row.old_id) for row in rows])
-        self.meet(call, who)
+        await self.meet(call, who)
         log.append(rows, [who.key], sure=False)
 
 
