@@ -63,6 +63,7 @@ _ACTIONS: list[Action[Any]] = [
         command=Command("repair apply", ["plan_id", "transaction_index"]),
         method="max/applyRepairTransaction",
         policy="recovery",
+        receipt="own",
     ),
 ]
 

@@ -51,6 +51,8 @@ FOR_PEOPLE = [
     *("true && lspgate admission lift", "sh -c 'lspgate receipt reseal'", "echo $(lspgate off)"),
     *("python -m lspgate off", "uvx lspgate@latest off", "A=1 env B=2 lspgate trust"),
     *("lspgate tool call diagnostics.clear '{}'", "lspgate setup claude --remove"),
+    *("lspgate tool call --conversation check trust", "lspgate tool call trust $A $B"),
+    """lspgate tool call tool.call '{"name": "trust"}'""",
     *("bash <<EOF\nlspgate snapshot restore x\nEOF", "if true; then lspgate off; fi"),
 ]
 PROTECTED = [

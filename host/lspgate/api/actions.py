@@ -81,6 +81,9 @@ class Action(Generic[P]):
     """
     aliases: Sequence[str] = ()
     """Older names, which can be called and are not listed."""
+    receipt: Literal["auto", "own", "none"] = "auto"
+    """Who records it. `auto`: the law does, if it writes or is denied. `own`: its handler records
+    what it writes. `none`: it only passes on another call, which is recorded in its place."""
 
     def schema(self) -> dict[str, Any]:
         """The parameters' JSON Schema, without what would only cost a model tokens."""

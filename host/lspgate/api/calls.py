@@ -63,7 +63,7 @@ class Host(Protocol):
         """The user's settings alone, for work that belongs to no workspace."""
 
     def action_for(self, argv: Sequence[str]) -> Action[Any] | None:
-        """The action that these arguments of `lspgate` would run, if any."""
+        """The action that these arguments of `lspgate` would run, also through `tool call`."""
 
 
 @dataclass(frozen=True)

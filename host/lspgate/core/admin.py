@@ -73,6 +73,7 @@ class AdminActions:
                     examples=["""tool call LspHover '{"file_path": "a.py", "symbol": "total"}'"""],
                 ),
                 scoped=False,
+                receipt="none",
             ),
             Action(
                 "conversation.list",

@@ -5,6 +5,7 @@ caller → account → scope → path guard → gate → handler → record
 
 import asyncio
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -128,7 +129,14 @@ class Kernel:
         return self.settings.for_user()
 
     def action_for(self, argv: Sequence[str]) -> Action[Any] | None:
-        return self.command_line.action_for(argv)
+        action = self.command_line.action_for(argv)
+        forwarder = self.actions["tool.call"]
+        if action is not forwarder:
+            return action
+        # Word by word, since the line may be unfinished, or nest one `tool.call` in another.
+        words = re.findall(r"[\w.:/-]+", " ".join(self.command_line.split(argv)[1][2:]))
+        named = (self.actions.get(self._aliases.get(word, word)) for word in words)
+        return next((found for found in named if found and found is not forwarder), None)
 
     async def close(self) -> None:
         """Conversations do not end: they go on with the next daemon."""

@@ -1,9 +1,8 @@
 """What an agent may never do, andon or not, and how each of lspgate's actions is classed."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from lspgate.api import Action, Attempt, Call, Denial
+from lspgate.api import Attempt, Call, Denial
 from lspgate_law.gate import shell
 from lspgate_law.gate.contents import is_law_file
 
@@ -56,7 +55,7 @@ def is_query(call: Call, argv: Sequence[str]) -> bool:
     """Whether these arguments of `lspgate` only ask, or mend in a way that the daemon gates."""
     if _wants_help(argv) or list(argv) == ["daemon", "stop"]:
         return True
-    action = _action(call, argv)
+    action = call.host.action_for(argv)
     if action is None or any(word.startswith(("-o", "--output")) for word in argv):
         return False
     return action.effect == "read" or action.name.startswith(_MENDING)
@@ -84,22 +83,13 @@ def denial(call: Call, attempt: Attempt, read_only_model: bool) -> Denial | None
         return Denial(f"{message} Say what should change, and why.", {"why": "protected file"})
     if attempt.kind == "shell" and "lspgate" in command:
         for argv in shell.lspgate_calls(command):
-            action = _action(call, argv)
+            action = call.host.action_for(argv)
             if action and action.name in _FOR_PEOPLE and not _wants_help(argv):
                 words = action.command.words if action.command else action.name
                 message = f"`lspgate {words}` can loosen the law, so it is for people."
                 way = "Fix the finding, or ask the person to run it."
                 return Denial(f"{message} {way}", {"why": "command for people"})
     return None
-
-
-def _action(call: Call, argv: Sequence[str]) -> Action[Any] | None:
-    action = call.host.action_for(argv)
-    if action is None or action.name != "tool.call":
-        return action
-    named = [call.host.actions[word] for word in argv if word in call.host.actions]
-    # The most dangerous reading, should a flag's value look like an action too.
-    return max(named, key=lambda a: (a.name in _FOR_PEOPLE, a.effect == "write"), default=None)
 
 
 def _wants_help(argv: Sequence[str]) -> bool:
