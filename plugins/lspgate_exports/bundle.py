@@ -7,11 +7,11 @@ from typing import Any
 
 from lspgate.api import VERSION, Call, Failure, Result, counted
 from lspgate_exports import params
-from lspgate_exports.borrowed import conformance
+from lspgate_exports.conformance import conformance
 from lspgate_exports.mining import ocel
 from lspgate_exports.mining.graph import Graph
 from lspgate_exports.mining.history import history, read_entries
-from lspgate_exports.mining.shelf import choose
+from lspgate_exports.mining.loader import choose
 from lspgate_exports.output import output_to
 from lspgate_exports.process import declare_json, graph_json, replay_all
 from lspgate_exports.seal import FORMAT_VERSION, seal_message

@@ -4,13 +4,13 @@ from collections import Counter
 
 from lspgate.api import Call, Failure, Result, counted
 from lspgate_exports import params
-from lspgate_exports.borrowed import language_servers
+from lspgate_exports.conformance import language_servers
 from lspgate_exports.lsif.actions import last_dump
 from lspgate_exports.lsif.dump import sources
 from lspgate_exports.mining import wording
 from lspgate_exports.mining.graph import Graph
 from lspgate_exports.mining.history import history
-from lspgate_exports.mining.shelf import shelf
+from lspgate_exports.mining.loader import load_models
 from lspgate_exports.process import replay_all
 
 
@@ -33,7 +33,7 @@ async def _index(call: Call) -> list[str]:
 
 
 async def _process_model(call: Call) -> list[str]:
-    log, models = await history(call), (await shelf(call)).values()
+    log, models = await history(call), (await load_models(call)).values()
     replays = await replay_all(log, [model for model in models if not isinstance(model, Failure)])
     graph = Graph.of(log.cases(replays[0].model.case)).to_mermaid(wording.measures(replays[0]))
     report = [line for found in replays for line in wording.violations(found).splitlines()]

@@ -25,28 +25,28 @@ class ExportsPlugin:
                 "ocel.events",
                 "List what happened in this workspace, as process events.",
                 params.Events,
-                _later("events", "list_events"),
+                _lazy("events", "list_events"),
                 command=Command("ocel events", examples=["ocel events --since 1h"]),
             ),
             Action(
                 "ocel.export",
                 "Write the event log as OCEL 2.0 JSON.",
                 params.ToFile,
-                _later("events", "export"),
+                _lazy("events", "export"),
                 command=_writing("ocel export", "-o log.jsonocel"),
             ),
             Action(
                 "process.models",
                 "List the Declare models and their constraints.",
                 Params,
-                _later("process", "models"),
+                _lazy("process", "models"),
                 command=Command("process models"),
             ),
             Action(
                 "process.variants",
                 "Group the cases by the way they went, and name what each violates.",
                 params.OfLog,
-                _later("process", "variants"),
+                _lazy("process", "variants"),
                 command=Command(
                     "process variants", flags=_LOG, examples=["process variants --model anti-llm"]
                 ),
@@ -55,7 +55,7 @@ class ExportsPlugin:
                 "process.replay",
                 "Check an event log against the Declare models.",
                 params.OfLog,
-                _later("process", "check"),
+                _lazy("process", "check"),
                 command=Command(
                     "process replay", ["ocel_path"], examples=["process replay log.jsonocel"]
                 ),
@@ -65,7 +65,7 @@ class ExportsPlugin:
                 "process.dfg",
                 "Draw the directly-follows graph, with its fitness and precision.",
                 params.Dfg,
-                _later("process", "dfg"),
+                _lazy("process", "dfg"),
                 command=Command(
                     "process dfg",
                     flags=_LOG,
@@ -76,7 +76,7 @@ class ExportsPlugin:
                 "export.lsif",
                 "Write an LSIF 0.6 index of the code, from its language servers.",
                 params.Lsif,
-                _later("lsif.actions", "export"),
+                _lazy("lsif.actions", "export"),
                 command=_writing("export lsif", "-o dump.lsif", "project_root"),
                 method="max/lsif",
             ),
@@ -84,7 +84,7 @@ class ExportsPlugin:
                 "export.bundle",
                 "Write the vector, graph, Declare result and receipts as one signed file.",
                 params.Bundle,
-                _later("bundle", "export"),
+                _lazy("bundle", "export"),
                 command=_writing("export bundle", "-o bundle.json", "project_root"),
                 method="max/exportAnalysisBundle",
             ),
@@ -92,13 +92,13 @@ class ExportsPlugin:
                 "export.document",
                 "The text of lsif://workspace or anti-llm://process-model.",
                 params.Document,
-                _later("documents", "show"),
+                _lazy("documents", "show"),
             ),
             Action(
                 "report",
                 "Write one HTML page on the gate and on what each conversation did.",
                 params.ToFile,
-                _later("report.page", "export"),
+                _lazy("report.page", "export"),
                 command=_writing("report", "-o report.html"),
             ),
         ]
@@ -111,7 +111,7 @@ def _writing(words: str, example: str, *positional: str) -> Command:
     return Command(words, positional, _OUTPUT, dash_is_no_file, [f"{words} {example}"])
 
 
-def _later(module: str, name: str) -> Callable[[Call, Any], Awaitable[Result]]:
+def _lazy(module: str, name: str) -> Callable[[Call, Any], Awaitable[Result]]:
     async def handle(call: Call, given: Any) -> Result:
         loaded = await asyncio.to_thread(importlib.import_module, f"{__package__}.{module}")
         # A dump is streamed and may take minutes. All the others hold a whole log for a moment.

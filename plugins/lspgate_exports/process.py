@@ -11,8 +11,8 @@ from lspgate_exports.mining import ocel, wording
 from lspgate_exports.mining.declare import Model, Replay, replay
 from lspgate_exports.mining.graph import Graph, one_line
 from lspgate_exports.mining.history import history, own_activities
+from lspgate_exports.mining.loader import choose, load_models
 from lspgate_exports.mining.log import Log
-from lspgate_exports.mining.shelf import choose, shelf
 
 _USUAL_MODEL = "compositor"
 _OWN_TYPES = ("flush", "conversation", "document", "server", "workspace")
@@ -22,7 +22,7 @@ _MEDIA_TYPES = {"mermaid": "text/vnd.mermaid", "dot": "text/vnd.graphviz"}
 async def models(call: Call, _: Params) -> Result:
     lines = []
     rows: list[dict[str, Any]] = []
-    for name, model in (await shelf(call)).items():
+    for name, model in (await load_models(call)).items():
         if isinstance(model, Failure):
             lines.append(f"{name} does not load: {model.message}")
             rows.append({"name": name, "error": model.message})

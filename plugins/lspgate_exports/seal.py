@@ -16,7 +16,7 @@ def seal_message(bundle: Mapping[str, Any]) -> bytes:
     return b"bundle" + blake3(text.encode()).digest()
 
 
-def seal_fault(bundle: Mapping[str, Any]) -> str | None:
+def seal_error(bundle: Mapping[str, Any]) -> str | None:
     """Why a bundle is not as it was exported, if it is not. Its chain has been checked."""
     from nacl.exceptions import CryptoError
     from nacl.signing import VerifyKey

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from lspgate.api import counted
-from lspgate_law.mesh.state import MESH, WORKSPACE, Fault, State, Status
+from lspgate_law.state import FIRED, WORKSPACE, RecordedFinding, State, Status
 
 AXES = (
     *("Protocol", "Type", "Fixture", "Documentation", "Release", "Hook"),
@@ -19,7 +19,7 @@ _WEIGHT = {"admitted": 0, "unknown": 1, "refused": 2}
 
 
 @dataclass(frozen=True)
-class Standing:
+class AxisStatus:
     """What one piece of evidence says of one axis."""
 
     axis: str
@@ -27,58 +27,58 @@ class Standing:
     reason: str
 
 
-def merge(evidence: Iterable[Standing]) -> dict[str, Standing]:
+def merge(evidence: Iterable[AxisStatus]) -> dict[str, AxisStatus]:
     """Each axis's worst standing, in the order of the bits. No admission outweighs a doubt."""
-    worst: dict[str, Standing] = {}
-    for standing in evidence:
-        known = worst.setdefault(standing.axis, standing)
-        if _WEIGHT[standing.status] > _WEIGHT[known.status]:
-            worst[standing.axis] = standing
+    worst: dict[str, AxisStatus] = {}
+    for axis_status in evidence:
+        known = worst.setdefault(axis_status.axis, axis_status)
+        if _WEIGHT[axis_status.status] > _WEIGHT[known.status]:
+            worst[axis_status.axis] = axis_status
     order = [*(axis for axis in AXES if axis in worst), *sorted(worst.keys() - set(AXES))]
     return {axis: worst[axis] for axis in order}
 
 
-def standings(state: State) -> dict[str, Standing]:
+def statuses(state: State) -> dict[str, AxisStatus]:
     """The workspace's axes, from recorded state alone."""
-    lapsed = {fault["axis"] for fault in state.faults(WORKSPACE, lapsed=True)}
+    lapsed = {finding["axis"] for finding in state.findings(WORKSPACE, lapsed=True)}
     return merge(
         [
             *by_refusals(state.all_refusals()),
-            *by_faults(state.faults(WORKSPACE, MESH)),
-            *(Standing(axis, "unknown", "a file with an error has changed") for axis in lapsed),
-            *(Standing(axis, cast(Status, s), why) for axis, (s, why) in state.basis.items()),
+            *by_findings(state.findings(WORKSPACE, FIRED)),
+            *(AxisStatus(axis, "unknown", "a file with an error has changed") for axis in lapsed),
+            *(AxisStatus(axis, cast(Status, s), why) for axis, (s, why) in state.basis.items()),
         ]
     )
 
 
-def by_faults(faults: Iterable[Fault]) -> list[Standing]:
-    errors = Counter(fault["axis"] for fault in faults)
-    return [Standing(axis, "refused", counted(count, "error")) for axis, count in errors.items()]
+def by_findings(findings: Iterable[RecordedFinding]) -> list[AxisStatus]:
+    errors = Counter(finding["axis"] for finding in findings)
+    return [AxisStatus(axis, "refused", counted(count, "error")) for axis, count in errors.items()]
 
 
-def by_refusals(refusals: Iterable[Mapping[str, Any]]) -> list[Standing]:
+def by_refusals(refusals: Iterable[Mapping[str, Any]]) -> list[AxisStatus]:
     return [
-        Standing(found["axis"], "refused", f"refused for {found['file']}: {found['reason']}")
+        AxisStatus(found["axis"], "refused", f"refused for {found['file']}: {found['reason']}")
         for found in refusals
     ]
 
 
-def spelled(axis: str) -> str:
+def canonical_axis(axis: str) -> str:
     """A built-in axis in its own spelling, whatever its case; a custom one as it is."""
     return axis.title() if axis.title() in AXES else axis
 
 
 @dataclass(frozen=True)
 class Vector:
-    standings: Mapping[str, Standing]
+    statuses: Mapping[str, AxisStatus]
     strict_mode: bool
 
     def having(self, status: Status) -> list[str]:
-        return [axis for axis, standing in self.standings.items() if standing.status == status]
+        return [axis for axis, axis_status in self.statuses.items() if axis_status.status == status]
 
     @property
     def score(self) -> float | None:
-        return len(self.having("admitted")) / len(self.standings) if self.standings else None
+        return len(self.having("admitted")) / len(self.statuses) if self.statuses else None
 
     @property
     def admits_release(self) -> bool:
@@ -96,12 +96,12 @@ class Vector:
             "strict_mode": self.strict_mode,
             "score": self.score,
             "admits_release": self.admits_release,
-            "reasons": {axis: standing.reason for axis, standing in self.standings.items()},
+            "reasons": {axis: axis_status.reason for axis, axis_status in self.statuses.items()},
         }
 
     def rows(self) -> list[str]:
-        width = max(map(len, self.standings), default=0)
-        return [f"{s.axis:<{width}}  {s.status:<8}  {s.reason}" for s in self.standings.values()]
+        width = max(map(len, self.statuses), default=0)
+        return [f"{s.axis:<{width}}  {s.status:<8}  {s.reason}" for s in self.statuses.values()]
 
     def summary(self) -> str:
         score = "none" if self.score is None else f"{self.score:.2f}"

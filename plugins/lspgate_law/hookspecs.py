@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 import pluggy
 
 from lspgate.api import Call
-from lspgate_law.conformance import Standing
-from lspgate_law.mesh.events import Effect, Event, LawHook
+from lspgate_law.conformance import AxisStatus
+from lspgate_law.events.kinds import Effect, Event, LawHook
 
-__all__ = ["Effect", "Event", "LawHook", "Rule", "RuleBook", "Standing", "lawimpl"]
+Standing = AxisStatus
+"""Its older name."""
+
+__all__ = ["AxisStatus", "Effect", "Event", "LawHook", "Rule", "RuleBook", "Standing", "lawimpl"]
 
 lawspec = pluggy.HookspecMarker("lspgate.law")
 lawimpl = pluggy.HookimplMarker("lspgate.law")
@@ -42,5 +45,5 @@ def law_rules(call: Call) -> RuleBook | None:
 
 
 @lawspec
-def law_standing(call: Call) -> Iterable[Standing] | None:
+def law_standing(call: Call) -> Iterable[AxisStatus] | None:
     """Further evidence on any axis, asked at each gate check. May be async."""

@@ -14,18 +14,18 @@ from lspgate.api import Call, Failure
 from lspgate_law.chain.ledger import Ledger
 from lspgate_law.chain.log import Log
 from lspgate_law.chain.receipts import PREFIX, Head, Receipt, fingerprint
-from lspgate_law.gate.contents import Contents
-from lspgate_law.mesh.events import Effect, Entry, Event
-from lspgate_law.mesh.hooks import decide
-from lspgate_law.mesh.state import State
+from lspgate_law.contents import Contents
+from lspgate_law.events.hooks import decide
+from lspgate_law.events.kinds import Effect, Entry, Event
 from lspgate_law.settings import LAW
+from lspgate_law.state import State
 
 if TYPE_CHECKING:
     from lspgate_law.registry import Laws
 
 logger = logging.getLogger(__name__)
 
-_MAX_OWED = 1000
+_MAX_QUEUED = 1000
 
 
 class Law:
@@ -38,9 +38,9 @@ class Law:
         self.log = Log(folder, {"place": place, "workspace": workspace}, self.decide, self._first)
         self.andon_file = folder / "andon"
         self.contents = Contents()
-        self.owed: deque[Event] = deque(maxlen=_MAX_OWED)
+        self.queued: deque[Event] = deque(maxlen=_MAX_QUEUED)
         """Events that happened while nothing could be written. They are not in the state."""
-        self.surveys_running = 0
+        self.checks_running = 0
         self.memory: dict[str, Any] = {}
         """What the gate has worked out and can work out again."""
 
@@ -99,34 +99,34 @@ class Law:
         return self.append(self.event(call, kind, action=action, outcome=outcome, **told))
 
     def append(self, event: Event) -> Entry:
-        entry = self.log.append(*self.owed, event)
-        self.owed.clear()
-        self.mirror()
+        entry = self.log.append(*self.queued, event)
+        self.queued.clear()
+        self.write_andon_file()
         return entry
 
-    def witness(self, event: Event) -> None:
+    def record_or_queue(self, event: Event) -> None:
         """Record what has happened anyway. If that fails, the gate is unknown until it works."""
         try:
             self.append(event)
         except Failure as failure:
             logger.warning("the %s is not recorded yet: %s", event.kind, failure.message)
-            if not any(replace(owed, time=event.time) == event for owed in self.owed):
-                self.owed.append(event)
+            if not any(replace(queued, time=event.time) == event for queued in self.queued):
+                self.queued.append(event)
 
-    def pay(self) -> None:
+    def drain(self) -> None:
         """Record what is owed, so that the state can be relied on."""
-        if self.owed:
-            self.log.append(*self.owed)
-            self.owed.clear()
-            self.mirror()
+        if self.queued:
+            self.log.append(*self.queued)
+            self.queued.clear()
+            self.write_andon_file()
 
     def ready(self) -> None:
         """Raises unless a receipt could be written now."""
-        self.pay()
+        self.drain()
         with self.log.writing():
             pass
 
-    def mirror(self, andon: bool | None = None) -> None:
+    def write_andon_file(self, andon: bool | None = None) -> None:
         """Keep the one-byte file in step. It is written in place, which a full disk allows."""
         byte = b"1" if (self.log.state.andon if andon is None else andon) else b"0"
         with (
@@ -178,7 +178,7 @@ class Law:
 
     def _first(self) -> Event:
         facts = {"place": self.place, "workspace": self.workspace}
-        self.mirror(False)
+        self.write_andon_file(False)
         return Event("init", time.time(), action="law.init", facts=facts, run=self.laws.run)
 
 

@@ -49,38 +49,38 @@ class LawPlugin:
 
     @hookimpl
     async def lspgate_gate(self, call: Call, attempt: Attempt) -> Denial | Notice | None:
-        from lspgate_law.gate.table import rule_on
+        from lspgate_law.gate.rulings import rule_on
 
         return await rule_on(call, attempt)
 
     @hookimpl
     async def lspgate_notice(self, call: Call, attempt: Attempt) -> Notice | None:
-        from lspgate_law.gate.table import remark_on
+        from lspgate_law.gate.rulings import notice_for
 
-        return await remark_on(call, attempt)
+        return await notice_for(call, attempt)
 
     @hookimpl
     def lspgate_record(self, call: Call, attempt: Attempt, result: Result) -> None:
         if result.reason == "gate" or (attempt.kind, attempt.effect) == ("action", "write"):
-            from lspgate_law.gate.observer import hear_result
+            from lspgate_law.gate.observer import on_result
 
-            hear_result(call, attempt, result)
+            on_result(call, attempt, result)
 
     @hookimpl
     async def lspgate_verdicts(self, call: Call, verdicts: list[Verdict]) -> None:
-        from lspgate_law.gate.observer import hear_verdicts
+        from lspgate_law.gate.observer import on_verdicts
 
-        await hear_verdicts(call, verdicts)
+        await on_verdicts(call, verdicts)
 
     @hookimpl
     async def lspgate_judged(self, call: Call, judgement: ChangeReport) -> None:
-        from lspgate_law.gate.observer import hear_judgement
+        from lspgate_law.gate.observer import on_changes
 
-        await hear_judgement(call, judgement)
+        await on_changes(call, judgement)
 
     @hookimpl
     def lspgate_recorded(self, call: Call, agent: str | None) -> list[Diagnostic]:
-        from lspgate_law.gate.intake import recorded
+        from lspgate_law.gate.recording import recorded
 
         return recorded(self._laws.law(call), call, agent)
 

@@ -16,8 +16,8 @@ import pluggy
 
 from lspgate.api import Call, Conversation, Failure, Host
 from lspgate_law import hookspecs
+from lspgate_law.events.kinds import EVERY_EVENT, FIRED_EVENTS, OWN_EVENTS
 from lspgate_law.hookspecs import LawHook, RuleBook
-from lspgate_law.mesh.events import EVERY_EVENT, FIRED_EVENTS, OWN_EVENTS
 
 if TYPE_CHECKING:
     from lspgate_law.law import Law
@@ -36,7 +36,7 @@ class Laws:
         self.plugins.add_hookspecs(hookspecs)
         self.run = uuid.uuid4().hex
         """Names this run of the daemon."""
-        self.upkeep = 0
+        self.generation = 0
         """Counts the actions that may have changed what servers say, such as an install."""
         self.models: WeakKeyDictionary[Conversation, str] = WeakKeyDictionary()
         self.last_edits: WeakKeyDictionary[Conversation, dict[object, object]] = WeakKeyDictionary()
@@ -69,7 +69,7 @@ class Laws:
 
     @cached_property
     def hooks(self) -> Sequence[LawHook]:
-        from lspgate_law.mesh.hooks import CLOSING, INTAKE
+        from lspgate_law.events.hooks import FIRST_HOOKS, LAST_HOOKS
 
         try:
             self.plugins.load_setuptools_entrypoints("lspgate.law")
@@ -78,7 +78,7 @@ class Laws:
         except Exception as error:
             message = f"A law plugin did not load: {error!r}. Fix or uninstall it."
             raise Failure("bad-state", message) from error
-        return [*INTAKE, *(hook for group in groups for hook in group), *CLOSING]
+        return [*FIRST_HOOKS, *(hook for group in groups for hook in group), *LAST_HOOKS]
 
     def event_types(self) -> list[str]:
         declared = (kind for hook in self.hooks for kind in hook.declares)
@@ -109,13 +109,13 @@ class Laws:
             law, idle = self._open[key], time.monotonic() - used
             if idle > _REST_SECONDS:
                 law.rest()
-            if idle > _FORGET_SECONDS and not law.owed and not law.surveys_running:
+            if idle > _FORGET_SECONDS and not law.queued and not law.checks_running:
                 del self._open[key], self._used[key]
 
     def close(self, host: Host) -> None:
         for law in self._open.values():
             with suppress(Failure):
-                law.pay()
+                law.drain()
             law.rest()
         self._of_host.pop(host, None)
 

@@ -6,7 +6,7 @@ import logging
 from typing import Any
 
 from lspgate.api import Action, Call, Caller, Command, Failure, Host, Notice, hookimpl
-from lspgate_law.hookspecs import Standing, lawimpl
+from lspgate_law.hookspecs import AxisStatus, lawimpl
 from lspgate_law.registry import Laws
 from lspgate_repairs import applying, journal, planning
 from lspgate_repairs.schemas import Choice, Plan, Rename
@@ -97,11 +97,11 @@ class RepairsPlugin:
         return Notice(told) if told else None
 
     @lawimpl
-    def law_standing(self, call: Call) -> list[Standing]:
+    def law_standing(self, call: Call) -> list[AxisStatus]:
         if journal.is_half_applied(call):
             reason = "A repair is half applied. The next call undoes it, or says why it cannot."
-            return [Standing("Repair", "refused", reason)]
-        return [Standing("Repair", "admitted", "No repair is half applied.")]
+            return [AxisStatus("Repair", "refused", reason)]
+        return [AxisStatus("Repair", "admitted", "No repair is half applied.")]
 
     async def _recover(self, call: Call) -> None:
         async with journal.exclusively(call):

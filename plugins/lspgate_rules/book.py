@@ -60,9 +60,9 @@ class Rulebook:
             searches += detectors.searches(document, settings)
             covered = covered or detectors.covers(document)
         hits = [hit for search in searches for hit in islice(search, MAX_HITS)]
-        return list(self._excuse(document, hits)) if hits or covered else None
+        return list(self._without_allowed(document, hits)) if hits or covered else None
 
-    def _excuse(self, document: Document, hits: list[Hit]) -> Iterator[Hit]:
+    def _without_allowed(self, document: Document, hits: list[Hit]) -> Iterator[Hit]:
         comments = list(islice(allowances(document), MAX_HITS))
         allowed = {(code, each.line) for each in comments if each.has_reason for code in each.codes}
         for hit in hits:
@@ -85,8 +85,8 @@ class Rulebook:
         return None
 
 
-def graded(hit: Hit, settings: LawSettings) -> Hit:
+def with_severity(hit: Hit, settings: LawSettings) -> Hit:
     """The hit with the severity that the workspace gives its code."""
-    if hit.doubt is not None and hit.doubt.kind == "elsewhere":
+    if hit.lookup is not None and hit.lookup.kind == "elsewhere":
         return hit  # Unknown never becomes refused.
     return replace(hit, severity=settings.severity.get(hit.code, hit.severity))

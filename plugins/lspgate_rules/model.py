@@ -9,7 +9,7 @@ from lspgate_rules.document import Document
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Lookup:
     """What a text cannot tell by itself, and the workspace has to settle before a hit counts."""
 
     kind: Literal["ignored", "receipt", "block", "repair", "approval", "tests", "elsewhere"]
@@ -27,7 +27,7 @@ class Hit:
     message: str
     severity: Severity = "warning"
     fix: str | None = None
-    doubt: Doubt | None = None
+    lookup: Lookup | None = None
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,10 @@ class Rule:
         end: int,
         message: str | None = None,
         severity: Severity | None = None,
-        doubt: Doubt | None = None,
+        lookup: Lookup | None = None,
     ) -> Hit:
         message, severity = message or self.message, severity or self.severity
-        return Hit(self.code, start, end, message, severity, doubt=doubt)
+        return Hit(self.code, start, end, message, severity, lookup=lookup)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class RulesPlugin:
 
     @lawimpl
     async def law_rules(self, call: Call) -> RuleBook:
-        return (await self._source.shelf.book(call)).for_the_gate
+        return (await self._source.loader.book(call)).for_the_gate
 
     @hookimpl
     def lspgate_source(self) -> Source:
@@ -47,7 +47,7 @@ class RulesPlugin:
 
     async def _serve(self, caller: Caller, _: Params, terminal: Terminal) -> int:
         # pygls takes a second to load, in which other callers should still be served.
-        await asyncio.to_thread(importlib.import_module, "lspgate_rules.door")
-        from lspgate_rules.door import serve
+        await asyncio.to_thread(importlib.import_module, "lspgate_rules.serve")
+        from lspgate_rules.serve import serve
 
         return await serve(await self._host.enter(caller), terminal)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile
 from lspgate_law.settings import LAW, LawSettings
-from lspgate_rules.book import Rulebook, graded
+from lspgate_rules.book import Rulebook, with_severity
 from lspgate_rules.document import Document
 from lspgate_rules.globs import matcher
+from lspgate_rules.loader import PackLoader
 from lspgate_rules.model import Hit
-from lspgate_rules.shelf import Shelf
 
 SOURCE_ID = "rules"
 
@@ -31,14 +31,14 @@ class Found:
 
 class RuleSource:
     def __init__(self) -> None:
-        self.shelf = Shelf()
+        self.loader = PackLoader()
         self._scans: OrderedDict[Hashable, list[Found] | None] = OrderedDict()
 
     async def examine(self, call: Call, file: SourceFile) -> CheckerResult | None:
         findings = await self.findings(call, file)
         if findings is None:
             return None
-        book, name = await self.shelf.book(call), call.show(file.path)
+        book, name = await self.loader.book(call), call.show(file.path)
         diagnostics = []
         for found in findings:
             hit, rule = found.hit, book.about(found.hit.code)
@@ -55,7 +55,7 @@ class RuleSource:
         settings, name = call.config.table(LAW), call.show(file.path)
         if is_excluded(name, settings) or not call.place.rules.contains(call.place.root, file.path):
             return None
-        book = await self.shelf.book(call)
+        book = await self.loader.book(call)
         key = name, file.digest, book.fingerprint, settings.version_scheme, *settings.forbidden
         if key in self._scans:
             self._scans.move_to_end(key)
@@ -70,12 +70,12 @@ class RuleSource:
                 self._scans.popitem(last=False)
         if not scan:
             return scan
-        from lspgate_rules.canary.doubts import settle
+        from lspgate_rules.canary.lookups import look_up
 
-        settled = await settle(call, file.path, [found.hit for found in scan])
+        resolved = await look_up(call, file.path, [found.hit for found in scan])
         return [
-            Found(graded(hit, settings), found.start, found.end)
-            for found, hit in zip(scan, settled, strict=True)
+            Found(with_severity(hit, settings), found.start, found.end)
+            for found, hit in zip(scan, resolved, strict=True)
             if hit is not None
         ]
 
@@ -88,7 +88,7 @@ def rule_source(call: Call) -> RuleSource:
 
 async def rulebook(call: Call) -> Rulebook:
     """The canary and the workspace's packs as they are on disk, broken ones included."""
-    return await rule_source(call).shelf.book(call)
+    return await rule_source(call).loader.book(call)
 
 
 def is_excluded(name: str, settings: LawSettings) -> bool:

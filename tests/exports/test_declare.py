@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lspgate_exports.mining.declare import Constraint, Model, replay
 from lspgate_exports.mining.graph import Graph
-from lspgate_exports.mining.shelf import built_in
+from lspgate_exports.mining.loader import built_in
 from lspgate_exports.mining.templates import BROKEN, TEMPLATES
 
 # Each takes the positions of the a's, the positions of the b's, and the trace's length.

@@ -11,7 +11,7 @@ from exports.scenes import foreign_log, play
 from lspgate.api import Failure
 from lspgate_exports.mining import ocel
 from lspgate_exports.mining.history import to_log
-from lspgate_law.mesh.events import Effect, Entry
+from lspgate_law.events.kinds import Effect, Entry
 from support.toolchain import program
 
 GOOD = ("CompositorFlush", "CompositorFlushAdmitted", "ScanComplete")

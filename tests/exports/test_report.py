@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from exports.browser import Page, open_page
 from exports.scenes import play
 from lspgate_exports.report import pictures
-from lspgate_exports.report.story import Level, tell
-from lspgate_law.mesh.events import Entry
+from lspgate_exports.report.timeline import Level, build_timeline
+from lspgate_law.events.kinds import Entry
 from support.law import database
 
 MARKUP = '<img src=x onerror="alert(1)">'
@@ -80,9 +80,11 @@ def flush(seq, file, errors, failure=None):
 def test_errors_go_down_only_when_a_check_finished_or_the_file_is_gone():
     gone = Entry("edit", 5, content={"b": None}, seq=5, receipt_id="", effects=[])
     unfinished = flush(3, "a", 0, "no-response")
-    story = tell([flush(1, "a", 2), flush(2, "b", 1), unfinished, flush(4, "a", 0), gone])
-    assert [level.errors for level in story.levels] == [2, 3, 3, 1, 0]
-    assert story.tally["mended"] == 1
+    timeline = build_timeline(
+        [flush(1, "a", 2), flush(2, "b", 1), unfinished, flush(4, "a", 0), gone]
+    )
+    assert [level.errors for level in timeline.levels] == [2, 3, 3, 1, 0]
+    assert timeline.tally["mended"] == 1
 
 
 @given(st.lists(st.integers(0, 10**6), min_size=1, max_size=30), st.sampled_from([1, 100]))

@@ -8,22 +8,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lspgate_law.chain import log
-from lspgate_law.conformance import AXES, STATUSES, Standing, Vector, merge, standings
+from lspgate_law.conformance import AXES, STATUSES, AxisStatus, Vector, merge, statuses
+from lspgate_law.events.hooks import FIRST_HOOKS, LAST_HOOKS, decide
+from lspgate_law.events.kinds import Event
 from lspgate_law.law import Law
-from lspgate_law.mesh.events import Event
-from lspgate_law.mesh.hooks import CLOSING, INTAKE, decide
-from lspgate_law.mesh.state import State
 from lspgate_law.registry import Laws
+from lspgate_law.state import State
 
-HOOKS = [*INTAKE, *CLOSING]
+HOOKS = [*FIRST_HOOKS, *LAST_HOOKS]
 files, digests = st.sampled_from(["a", "b"]), st.sampled_from(["v1", "v2"])
 axes = st.sampled_from(["Type", "Domain", "Fixture", "Legal"])
 evidence = st.lists(
-    st.builds(Standing, st.sampled_from([*AXES, "Legal"]), st.sampled_from(STATUSES), st.just(""))
+    st.builds(AxisStatus, st.sampled_from([*AXES, "Legal"]), st.sampled_from(STATUSES), st.just(""))
 )
 
 
-def fault(file, server, line):
+def finding(file, server, line):
     ruled = server == "rules"
     return {
         "file": file,
@@ -43,9 +43,11 @@ def fault(file, server, line):
 def events(draw):
     file, digest, axis = draw(files), draw(digests), draw(axes)
     servers = st.sampled_from(["ty", "rules"])
-    faults = draw(st.lists(st.builds(fault, st.just(file), servers, st.integers(1, 3)), max_size=3))
-    charges = {file: {"digest": digest, "faults": faults}}
-    verdicts = {file: {"mark": digest, "faults": faults, "silent": draw(st.lists(servers))}}
+    findings = draw(
+        st.lists(st.builds(finding, st.just(file), servers, st.integers(1, 3)), max_size=3)
+    )
+    charges = {file: {"digest": digest, "faults": findings}}
+    verdicts = {file: {"mark": digest, "faults": findings, "silent": draw(st.lists(servers))}}
     basis = {axis: [draw(st.sampled_from(STATUSES)), ""]}
     kinds = {
         "flush": ({"documents": [], "children": []}, {"verdicts": verdicts}),
@@ -69,7 +71,7 @@ def events(draw):
 def test_the_three_sets_are_disjoint_and_their_masks_agree(given_evidence, strict):
     vector = Vector(merge(given_evidence), strict).to_json()
     listed = [axis for status in STATUSES for axis in vector[status]]
-    assert sorted(listed) == sorted({standing.axis for standing in given_evidence})
+    assert sorted(listed) == sorted({axis_status.axis for axis_status in given_evidence})
     for status in STATUSES:
         in_mask = [axis for bit, axis in enumerate(AXES) if vector[f"{status}_bits"] >> bit & 1]
         assert in_mask == [axis for axis in vector[status] if axis != "Legal"]
@@ -80,7 +82,7 @@ def test_the_three_sets_are_disjoint_and_their_masks_agree(given_evidence, stric
 @given(evidence)
 def test_a_merge_never_collapses_unknown(given_evidence):
     for axis, merged in merge(given_evidence).items():
-        said = {standing.status for standing in given_evidence if standing.axis == axis}
+        said = {axis_status.status for axis_status in given_evidence if axis_status.axis == axis}
         assert (merged.status == "admitted") == (said == {"admitted"})
         assert (merged.status == "refused") == ("refused" in said)
 
@@ -91,7 +93,7 @@ def test_unknown_leaves_only_on_evidence(run):
     for event in run:
         before = dict(state.axes)
         decide(HOOKS, state, event)
-        assert state.axes == {axis: found.status for axis, found in standings(state).items()}
+        assert state.axes == {axis: found.status for axis, found in statuses(state).items()}
         for axis, status in state.axes.items():
             if status == "admitted":
                 assert state.basis[axis][0] == "admitted"
@@ -110,8 +112,8 @@ def test_hooks_are_pure_and_silence_drops_no_finding(run):
         assert (state, event) == (before, untouched)
         decide(HOOKS, state, event)
         for file, verdict in event.detail.get("verdicts", {}).items():
-            for holder in before.charges.keys() - {"mesh"}:
-                held, kept = (s.charges.get(holder, {}).get(file) for s in (before, state))
+            for owner in before.charges.keys() - {"mesh"}:
+                held, kept = (s.charges.get(owner, {}).get(file) for s in (before, state))
                 for server in verdict["silent"] if held else ():
                     count = [f["server_id"] for f in held["faults"]].count(server)
                     assert [f["server_id"] for f in (kept or {}).get("faults", ())].count(

@@ -78,14 +78,14 @@ def test_every_field_dropped_or_retyped_and_every_move_is_caught(chain):
             check_document(changed)
         return caught.value.sequence
 
-    def holders(document):
+    def parts(document):
         return [document, document["head"], *document["receipts"]]
 
-    for index, holder in enumerate(holders(chain)):
-        for key in holder:
-            fails(lambda d, i=index, k=key: holders(d)[i].pop(k))
+    for index, part in enumerate(parts(chain)):
+        for key in part:
+            fails(lambda d, i=index, k=key: parts(d)[i].pop(k))
             for value in (None, True, 1.0, -1, 2**70, "", "\ud800", [], {}):
-                fails(lambda d, i=index, k=key, v=value: holders(d)[i].update({k: v}))
+                fails(lambda d, i=index, k=key, v=value: parts(d)[i].update({k: v}))
     for n, receipt in enumerate(chain["receipts"]):
         assert fails(lambda d, n=n: d["receipts"].pop(n)) == n
         assert fails(lambda d, n=n: d.update(receipts=d["receipts"][:n])) == n
@@ -127,13 +127,13 @@ async def test_a_flush_names_each_childs_part(project):
     project.write({"a.py": PRINTS})
     for _ in range(2):
         await project.call("LspDiagnostics", file_path="a.py")
-    [flush] = await evidence(project, "flush")
+    [verdict_event] = await evidence(project, "flush")
     assert [
         (child["server_id"], child["has_andon_contribution"], child["symbol_object_id"])
-        for child in flush["children"]
+        for child in verdict_event["children"]
     ] == [("ty", False, None), ("rules", True, "a.py#2:5")]
-    assert len({child["findings_hash"] for child in flush["children"]}) == 2
-    assert (flush["outcome"], flush["account"]) == ("blocked", "owner")
-    assert flush["phase_before"] == flush["phase_after"] == "initialized"
-    assert flush["axes"] == {"Domain": "refused"}
-    assert len(flush["content"]["a.py"]) == len(flush["andon_prefixes"]) == 64
+    assert len({child["findings_hash"] for child in verdict_event["children"]}) == 2
+    assert (verdict_event["outcome"], verdict_event["account"]) == ("blocked", "owner")
+    assert verdict_event["phase_before"] == verdict_event["phase_after"] == "initialized"
+    assert verdict_event["axes"] == {"Domain": "refused"}
+    assert len(verdict_event["content"]["a.py"]) == len(verdict_event["andon_prefixes"]) == 64

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from lspgate.api import Call, Result, counted
 from lspgate_exports import params
-from lspgate_exports.borrowed import language_servers
+from lspgate_exports.conformance import language_servers
 from lspgate_exports.lsif.dump import Dump, Summary
 from lspgate_exports.mining.graph import one_line
 from lspgate_exports.output import output_to

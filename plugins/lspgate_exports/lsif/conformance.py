@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from lspgate.api import Call
-from lspgate_exports.borrowed import conformance
+from lspgate_exports.conformance import conformance
 from lspgate_exports.lsif.index import Document, Index
 from lspgate_exports.mining.ocel import stamp
 from lspgate_law.registry import law_of

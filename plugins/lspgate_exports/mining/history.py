@@ -8,9 +8,9 @@ from typing import Any
 
 from lspgate.api import Call
 from lspgate_exports.mining.declare import Trace, replay
+from lspgate_exports.mining.loader import built_in
 from lspgate_exports.mining.log import EPOCH, Event, Log, Object, Value
-from lspgate_exports.mining.shelf import built_in
-from lspgate_law.mesh.events import Entry
+from lspgate_law.events.kinds import Entry
 from lspgate_law.registry import law_of
 
 _ENTRIES_PER_READ = 1000

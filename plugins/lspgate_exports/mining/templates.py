@@ -36,11 +36,11 @@ def _absence(state: str, a: bool, _: bool) -> str:
 
 
 def _response(state: str, a: bool, b: bool) -> str:
-    return "owed" if a else "start" if b else state
+    return "pending" if a else "start" if b else state
 
 
 def _chain_response(state: str, a: bool, b: bool) -> str:
-    return BROKEN if state == "owed" and not b else "owed" if a else "start"
+    return BROKEN if state == "pending" and not b else "pending" if a else "start"
 
 
 def _precedence(state: str, a: bool, b: bool) -> str:
@@ -48,7 +48,7 @@ def _precedence(state: str, a: bool, b: bool) -> str:
 
 
 def _responded_existence(state: str, a: bool, b: bool) -> str:
-    return "met" if b or state == "met" else "owed" if a else state
+    return "met" if b or state == "met" else "pending" if a else state
 
 
 def _not_co_existence(state: str, a: bool, b: bool) -> str:

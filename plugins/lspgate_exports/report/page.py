@@ -7,13 +7,13 @@ from importlib.resources import files
 from lspgate.api import VERSION, Call, Failure, Result, counted
 from lspgate_exports import params
 from lspgate_exports.mining.history import history, read_entries
-from lspgate_exports.mining.shelf import shelf
+from lspgate_exports.mining.loader import load_models
 from lspgate_exports.output import output_to
 from lspgate_exports.process import replay_all
 from lspgate_exports.report import sections
 from lspgate_exports.report.markup import Markup, tag
-from lspgate_exports.report.story import tell
-from lspgate_law.mesh.events import Entry
+from lspgate_exports.report.timeline import build_timeline
+from lspgate_law.events.kinds import Entry
 from lspgate_law.registry import law_of
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -26,19 +26,19 @@ async def export(call: Call, given: params.ToFile) -> Result:
         vector = await call.invoke("conformance.vector")
         chain = await call.invoke("receipt.validate")
         entries, key = await _record(call)
-        log, models = await history(call, entries), (await shelf(call)).values()
+        log, models = await history(call, entries), (await load_models(call)).values()
         replays = await replay_all(log, [m for m in models if not isinstance(m, Failure)])
         unloaded = [model.message for model in models if isinstance(model, Failure)]
-        story = await asyncio.to_thread(tell, entries)
+        timeline = await asyncio.to_thread(build_timeline, entries)
         name, state = call.place.rules.name(call.workspace), gate.data.get("gate", "UNKNOWN")
         about = [await _revision(call), f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"]
         body = [
             sections.header(name, about if call.place.on_host else [call.place.name, *about]),
             sections.gate(state, gate, chain),
-            sections.tally(story, len(entries)),
+            sections.tally(timeline, len(entries)),
             sections.axes(vector),
-            sections.errors(story),
-            sections.conversations(story),
+            sections.errors(timeline),
+            sections.conversations(timeline),
             await asyncio.to_thread(sections.process, log, replays, unloaded),
             sections.chain(chain, entries[-1] if entries else None, key),
             tag("footer", f"Written by lspgate {VERSION}. All times are UTC."),
@@ -46,7 +46,7 @@ async def export(call: Call, given: params.ToFile) -> Result:
         await output.write(
             ["<!doctype html>\n", _page(f"{name}: gate {state.lower()}", body), "\n"]
         )
-    summary = f"gate {state}, {counted(len(story.conversations), 'conversation')}."
+    summary = f"gate {state}, {counted(len(timeline.conversations), 'conversation')}."
     return output.result("text/html", summary, gate=state)
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from lspgate.api import counted
 from lspgate_exports.mining.graph import Graph
 from lspgate_exports.report.markup import Markup, tag
-from lspgate_exports.report.story import Level
+from lspgate_exports.report.timeline import Level
 
 _WIDTH, _HEIGHT = 920, 210
 _LEFT, _RIGHT, _TOP, _BOTTOM = 40, 908, 14, 180
@@ -49,10 +49,10 @@ def chart(levels: Sequence[Level]) -> Markup:
         parts.append(tag("path.line.dashed.doubt", d=line([step.warnings for step in steps])))
     parts.append(tag("path.line.bad", d=errors))
     for index, step in enumerate(steps):
-        if (moment := step.moment) and moment.kind in _MARKS:
-            told = tag("title", f"{moment.title} {', '.join(moment.files[:3])}")
+        if (item := step.item) and item.kind in _MARKS:
+            told = tag("title", f"{item.title} {', '.join(item.files[:3])}")
             x = _LEFT + width * (index + 0.5)
-            tone, size = _MARKS[moment.kind]
+            tone, size = _MARKS[item.kind]
             parts.append(tag(f"circle.mark.{tone}", told, cx=x, cy=y(step.errors), r=size))
     most = counted(max(step.errors for step in steps), "error")
     label = f"At most {most}, and {levels[-1].errors:,} at the end"

@@ -12,10 +12,10 @@ from lspgate_exports.mining.graph import Graph
 from lspgate_exports.mining.log import Log
 from lspgate_exports.report import pictures
 from lspgate_exports.report.markup import Content, Markup, tag
-from lspgate_exports.report.story import Moment, Story
-from lspgate_law.mesh.events import Entry
+from lspgate_exports.report.timeline import Item, Timeline
+from lspgate_law.events.kinds import Entry
 
-_MAX_FINDINGS, _MAX_CONVERSATIONS, _MAX_MOMENTS, _MAX_PER_MOMENT = 100, 30, 200, 5
+_MAX_FINDINGS, _MAX_CONVERSATIONS, _MAX_ITEMS, _MAX_PER_ITEM = 100, 30, 200, 5
 _MAX_REASONS, _OPEN_CONVERSATIONS = 12, 3
 _TONES = {
     **dict.fromkeys(("CLEAR", "admitted"), "good"),
@@ -56,10 +56,10 @@ def gate(state: str, result: Result, chain: Result) -> Markup:
     )
 
 
-def tally(story: Story, receipts: int) -> Markup:
+def tally(timeline: Timeline, receipts: int) -> Markup:
     counts = {
-        "conversation": len(story.conversations),
-        **{noun: story.tally[noun] for noun in ("edit", "denial", "repair")},
+        "conversation": len(timeline.conversations),
+        **{noun: timeline.tally[noun] for noun in ("edit", "denial", "repair")},
         "receipt": receipts,
     }
     tiles = [tag("li", tag("b", n), counted(n, noun).split()[1]) for noun, n in counts.items()]
@@ -86,8 +86,8 @@ def axes(vector: Result) -> Markup:
     )
 
 
-def errors(story: Story) -> Markup:
-    if not story.levels:
+def errors(timeline: Timeline) -> Markup:
+    if not timeline.levels:
         return _section("Errors over time", "errors", "", _empty("No file has been checked yet."))
     keys = {"key.bad": "errors", "key.dashed.doubt": "warnings"}
     keys |= {
@@ -99,15 +99,15 @@ def errors(story: Story) -> Markup:
     legend = tag("p.legend", [tag("span", tag(f"i.{kind}"), name) for kind, name in keys.items()])
     told = "in all checked files, old ones too; one step for each event"
     return _section(
-        "Errors over time", "errors", told, tag("div.card", pictures.chart(story.levels), legend)
+        "Errors over time", "errors", told, tag("div.card", pictures.chart(timeline.levels), legend)
     )
 
 
-def conversations(story: Story) -> Markup:
-    latest = list(story.conversations.items())[::-1]
+def conversations(timeline: Timeline) -> Markup:
+    latest = list(timeline.conversations.items())[::-1]
     cards = [
-        _conversation(account, id, moments, is_open=number < _OPEN_CONVERSATIONS)
-        for number, ((account, id), moments) in enumerate(latest[:_MAX_CONVERSATIONS])
+        _conversation(account, id, items, is_open=number < _OPEN_CONVERSATIONS)
+        for number, ((account, id), items) in enumerate(latest[:_MAX_CONVERSATIONS])
     ]
     none = _empty("No agent has worked here yet. `lspgate setup AGENT` installs its hooks.")
     more = _left_out(len(latest) - len(cards), "earlier conversation")
@@ -168,46 +168,46 @@ def _chain_badge(result: Result) -> Markup:
     )
 
 
-def _conversation(account: str, id: str, moments: Sequence[Moment], is_open: bool) -> Markup:
-    kinds = Counter(moment.kind for moment in moments)
+def _conversation(account: str, id: str, items: Sequence[Item], is_open: bool) -> Markup:
+    kinds = Counter(item.kind for item in items)
     tones = {"denial": "bad", "repair": "info", "law": "doubt"}
     badges = [
         _badge(tones.get(kind, "plain"), counted(kinds[kind], noun))
         for kind, noun in _COUNTED.items()
         if kinds[kind]
     ]
-    shown = moments
-    if len(moments) > _MAX_MOMENTS:  # Uneventful edits give way first.
-        ranked = sorted(moments, key=lambda m: (m.tone != "plain", m.entry.seq))[-_MAX_MOMENTS:]
-        kept = {moment.entry.seq for moment in ranked}
-        shown = [moment for moment in moments if moment.entry.seq in kept]
+    shown = items
+    if len(items) > _MAX_ITEMS:  # Uneventful edits give way first.
+        ranked = sorted(items, key=lambda m: (m.tone != "plain", m.entry.seq))[-_MAX_ITEMS:]
+        kept = {item.entry.seq for item in ranked}
+        shown = [item for item in items if item.entry.seq in kept]
     name = "Command line" if id.startswith("default:") or not id else id
-    began = f"{account} · {_time(moments[0].entry):%Y-%m-%d}"
+    began = f"{account} · {_time(items[0].entry):%Y-%m-%d}"
     return tag(
         "details.card",
         tag("summary", tag("b", name), tag("span.faint", began), badges),
-        _left_out(len(moments) - len(shown), "other event"),
-        tag("ol.timeline", [_moment(moment) for moment in shown]),
+        _left_out(len(items) - len(shown), "other event"),
+        tag("ol.timeline", [_item(item) for item in shown]),
         open="" if is_open else None,
     )
 
 
-def _moment(moment: Moment) -> Markup:
-    time, left = _time(moment.entry), len(moment.files) - _MAX_PER_MOMENT
+def _item(item: Item) -> Markup:
+    time, left = _time(item.entry), len(item.files) - _MAX_PER_ITEM
     line = [
-        tag("b", moment.title),
-        tag("span.faint", "because of") if moment.kind == "denial" and moment.files else None,
-        [tag("code", file) for file in moment.files[:_MAX_PER_MOMENT]],
+        tag("b", item.title),
+        tag("span.faint", "because of") if item.kind == "denial" and item.files else None,
+        [tag("code", file) for file in item.files[:_MAX_PER_ITEM]],
         tag("span.faint", f"and {left:,} more") if left > 0 else None,
-        [_badge(moment.tone, code) for code in moment.codes[:_MAX_PER_MOMENT]],
-        tag("span.faint", moment.note) if moment.note else None,
+        [_badge(item.tone, code) for code in item.codes[:_MAX_PER_ITEM]],
+        tag("span.faint", item.note) if item.note else None,
     ]
     return tag(
-        f"li.{moment.tone}",
+        f"li.{item.tone}",
         tag("time", f"{time:%H:%M:%S}", datetime=time.isoformat(), title=f"{time:%Y-%m-%d}"),
-        tag("div", tag("p.line", line), _findings(moment.findings, _MAX_PER_MOMENT)),
-        tag("span.receipt", moment.entry.receipt_id[:13], title=moment.entry.receipt_id),
-        data_kind=moment.kind,
+        tag("div", tag("p.line", line), _findings(item.findings, _MAX_PER_ITEM)),
+        tag("span.receipt", item.entry.receipt_id[:13], title=item.entry.receipt_id),
+        data_kind=item.kind,
     )
 
 

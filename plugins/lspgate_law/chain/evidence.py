@@ -6,7 +6,7 @@ from typing import Any
 
 from lspgate_law.chain.ledger import entry_seal
 from lspgate_law.chain.receipts import compact
-from lspgate_law.mesh.events import Effect, Event
+from lspgate_law.events.kinds import Effect, Event
 
 
 def iso(time: float) -> str:

@@ -48,7 +48,7 @@ class Ledger:
         self._connection: sqlite3.Connection | None = None
         self._was_locked = False
 
-    def twin(self) -> "Ledger":
+    def reopened(self) -> "Ledger":
         """The same chain on a connection of its own, as a thread needs."""
         return Ledger(self.path.parent, self.discipline_id, self.public_key)
 

@@ -17,14 +17,14 @@ from typing import Any
 from nacl.signing import SigningKey
 
 from lspgate.api import Failure, Store
+from lspgate_law.chain.errors import RESEAL, Damage, explain_error
 from lspgate_law.chain.evidence import evidence_of
-from lspgate_law.chain.faults import RESEAL, Damage, explain_fault
 from lspgate_law.chain.keys import load_key, provide_key
 from lspgate_law.chain.ledger import Ledger
 from lspgate_law.chain.receipts import PREFIX, Head, compact, issue
 from lspgate_law.chain.verify import BadLink
-from lspgate_law.mesh.events import Effect, Entry, Event
-from lspgate_law.mesh.state import State
+from lspgate_law.events.kinds import Effect, Entry, Event
+from lspgate_law.state import State
 
 POINTER = "law.json"
 _CHECKPOINT_EVERY = 500
@@ -148,7 +148,7 @@ class Log:
                 return Ledger(self.folder, **chain)
         return None
 
-    def condemn(self, damage: Damage) -> None:
+    def mark_damaged(self, damage: Damage) -> None:
         """A full check found what the quick ones had missed."""
         self._damage = damage
         with suppress(OSError):
@@ -174,7 +174,7 @@ class Log:
         try:
             yield
         except (BadLink, sqlite3.Error, OSError) as error:
-            raise explain_fault(self.folder, error) from error
+            raise explain_error(self.folder, error) from error
 
     def _locate(self) -> Ledger:
         """The chain that `law.json` names, begun now if this is the workspace's first use."""
@@ -242,7 +242,7 @@ class Log:
                 self._catch_up(ledger)
             self._damage, self._stamp = None, fresh if ledger.head() == head else None
         except (BadLink, sqlite3.Error) as error:
-            failure = explain_fault(self.folder, error)
+            failure = explain_error(self.folder, error)
             if not isinstance(failure, Damage):
                 raise
             ledger.close()

@@ -1,33 +1,33 @@
 """`admission`."""
 
 from lspgate.api import Call, Failure, Result, counted
-from lspgate_law.commands.conformance import surveyed
+from lspgate_law.commands.conformance import check_uri
 from lspgate_law.commands.params import AdmissionStatus, Lift, Refusal
-from lspgate_law.conformance import Standing, Vector, spelled
+from lspgate_law.conformance import AxisStatus, Vector, canonical_axis
 from lspgate_law.gate.context import command, refusal_lines
 from lspgate_law.registry import law_of
 
 
 async def status(call: Call, params: AdmissionStatus) -> Result:
-    found = await surveyed(call, params.uri)
-    listed = found.vector.standings
+    found = await check_uri(call, params.uri)
+    listed = found.vector.statuses
     unlisted = "it is not in `axes` under [law], and nothing was found on it"
     asked = {
-        axis: listed.get(axis) or Standing(axis, "unknown", unlisted)
-        for axis in map(spelled, params.axes or listed)
+        axis: listed.get(axis) or AxisStatus(axis, "unknown", unlisted)
+        for axis in map(canonical_axis, params.axes or listed)
     }
     vector = Vector(asked, found.vector.strict_mode)
     data = {
         **vector.to_json(),
         "admits_release": found.vector.admits_release,
-        "axes": {axis: standing.status for axis, standing in asked.items()},
+        "axes": {axis: axis_status.status for axis, axis_status in asked.items()},
         "refusals": found.refusals,
     }
     return Result(text="\n".join([*vector.rows(), *refusal_lines(found.refusals)]), data=data)
 
 
 async def refuse(call: Call, params: Refusal) -> Result:
-    law, file, axis = law_of(call), call.show(params.uri), spelled(params.axis)
+    law, file, axis = law_of(call), call.show(params.uri), canonical_axis(params.axis)
     if (await call.place.kinds([params.uri]))[0] is None:
         raise Failure("unreadable", f"{file} does not exist. Check the path.")
     entry = law.record(
@@ -51,7 +51,7 @@ async def lift(call: Call, params: Lift) -> Result:
         {"file": found["file"], "axis": found["axis"]}
         for found in refusals
         if (params.uri is None or found["file"] == call.show(params.uri))
-        and (params.axis is None or found["axis"] == spelled(params.axis))
+        and (params.axis is None or found["axis"] == canonical_axis(params.axis))
     ]
     if not lifted or (params.uri is None and len(lifted) > 1):
         ask = "Name one of these:" if refusals else "There is no refusal on record."

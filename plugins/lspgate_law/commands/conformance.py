@@ -6,31 +6,31 @@ from typing import Any
 from lspgate.api import Call, Result
 from lspgate_law.chain.evidence import iso
 from lspgate_law.commands.params import Delta, Score, VectorOf
-from lspgate_law.gate.survey import Survey, survey, survey_path
+from lspgate_law.gate.check import GateResult, check_path, check_workspace
 from lspgate_law.registry import law_of
 
 _MAX_ENTRIES = 10_000
 
 
-async def surveyed(call: Call, path: str | None) -> Survey:
+async def check_uri(call: Call, path: str | None) -> GateResult:
     law = law_of(call)
     if path is None or path == call.place.root:
-        return await survey(law, call)
-    return await survey_path(law, call, path)
+        return await check_workspace(law, call)
+    return await check_path(law, call, path)
 
 
 async def vector(call: Call, params: VectorOf) -> Result:
-    return _told(call, await surveyed(call, params.uri), None)
+    return _told(call, await check_uri(call, params.uri), None)
 
 
 async def score(call: Call, params: Score) -> Result:
-    found = await survey(law_of(call), call, params.base, params.all)
+    found = await check_workspace(law_of(call), call, params.base, params.all)
     return _told(call, found, params.strict_mode)
 
 
 async def delta(call: Call, params: Delta) -> Result:
     law = law_of(call)
-    await survey(law, call)
+    await check_workspace(law, call)
     seq = min(law.seq, params.since_seq + _MAX_ENTRIES)
     deltas: list[dict[str, Any]] = [
         {
@@ -54,7 +54,7 @@ async def delta(call: Call, params: Delta) -> Result:
     return Result(text="\n".join(lines), data={"deltas": deltas, "seq": seq, "more": more})
 
 
-def _told(call: Call, found: Survey, strict_mode: bool | None) -> Result:
+def _told(call: Call, found: GateResult, strict_mode: bool | None) -> Result:
     vector = found.vector if strict_mode is None else replace(found.vector, strict_mode=strict_mode)
     text = "\n".join(
         [f"Judged: {found.scope}.", *vector.rows(), vector.summary(), *call.config.notes]

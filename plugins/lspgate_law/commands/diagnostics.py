@@ -7,11 +7,11 @@ from typing import Any
 from lspgate.api import Call, Caller, Diagnostic, Failure, Host, Result, Terminal, counted
 from lspgate.api.results import Status
 from lspgate_law.commands.params import Explain, Listing, OneFinding, Waiver, Watch
+from lspgate_law.gate.check import check_path, check_workspace
 from lspgate_law.gate.context import command
-from lspgate_law.gate.faults import Grader, diagnostics, listing, shortened
-from lspgate_law.gate.survey import survey, survey_path
-from lspgate_law.mesh.state import MESH, Fault
+from lspgate_law.gate.findings import Classifier, diagnostics, listing, shortened
 from lspgate_law.registry import law_of
+from lspgate_law.state import FIRED, RecordedFinding
 
 _WATCH_SECONDS = 0.4
 
@@ -19,49 +19,51 @@ _WATCH_SECONDS = 0.4
 async def list_findings(call: Call, params: Listing) -> Result:
     law = law_of(call)
     if params.uri is None:
-        found = await survey(law, call, params.base, params.all)
+        found = await check_workspace(law, call, params.base, params.all)
     else:
-        found = await survey_path(law, call, params.uri)
+        found = await check_path(law, call, params.uri)
     waivers = [
         waiver
         for file, codes in law.log.state.waivers.items()
         for waiver in codes.values()
         if waiver["digest"] == await law.contents.digest(call, call.locate(file))
     ]
-    lines = [f"{counted(len(found.faults), 'finding')} in {found.scope}."]
-    lines += listing(found.faults, 200)
+    lines = [f"{counted(len(found.findings), 'finding')} in {found.scope}."]
+    lines += listing(found.findings, 200)
     lines += ["{file}: {code} is waived by {account}: {reason}".format(**w) for w in waivers]
-    status: Status = "unknown" if found.doubts else "problems" if found.faults else "clean"
+    status: Status = (
+        "unknown" if found.unknown_reasons else "problems" if found.findings else "clean"
+    )
     return Result(
         status,
-        "\n".join([*lines, *shortened(found.doubts, 10)]),
-        "incomplete" if found.doubts else None,
-        diagnostics(found.faults),
-        data={"findings": found.faults, "waivers": waivers, "doubts": found.doubts},
-        exit=2 if found.doubts else 0,
+        "\n".join([*lines, *shortened(found.unknown_reasons, 10)]),
+        "incomplete" if found.unknown_reasons else None,
+        diagnostics(found.findings),
+        data={"findings": found.findings, "waivers": waivers, "doubts": found.unknown_reasons},
+        exit=2 if found.unknown_reasons else 0,
     )
 
 
 async def explain(call: Call, params: Explain) -> Result:
-    grader = await Grader.of(call)
-    faults, digest = await _find(call, params, grader)
+    classifier = await Classifier.of(call)
+    findings, digest = await _find(call, params, classifier)
     line = params.line or (params.range or {}).get("start", {}).get("line", -1) + 1
-    faults = [fault for fault in faults if fault["line"] == line] or faults
-    fault, file, code = faults[0], call.show(params.uri), params.code
-    rule = grader.book.rules.get(code) if fault["ruled"] else None
-    law = f"{code} of the pack `{rule.pack_id}`" if rule else f"{code} of {fault['source']}"
-    why = rule.why if rule and rule.why else fault["message"]
+    findings = [finding for finding in findings if finding["line"] == line] or findings
+    finding, file, code = findings[0], call.show(params.uri), params.code
+    rule = classifier.book.rules.get(code) if finding["ruled"] else None
+    law = f"{code} of the pack `{rule.pack_id}`" if rule else f"{code} of {finding['source']}"
+    why = rule.why if rule and rule.why else finding["message"]
     if law_of(call).state.is_waived(file, code, digest):
         effect = "It is waived for this content, and blocks nothing."
-    elif fault["andon"]:
+    elif finding["andon"]:
         effect = "Where it is new it pulls the andon, which stops other edits and shell commands."
-    elif fault["severity"] == "error":
+    elif finding["severity"] == "error":
         effect = "Where it is new it blocks finishing and a release. Work can go on meanwhile."
     else:
         effect = "It is no error, and blocks nothing."
-    ways = [f"Change the code at {file}:{fault['line']}, then run `{command('check', file)}`."]
-    if fault["fixable"] or not fault["ruled"]:
-        what = "the rule's fix" if fault["fixable"] else "the server's quick fix, if it has one"
+    ways = [f"Change the code at {file}:{finding['line']}, then run `{command('check', file)}`."]
+    if finding["fixable"] or not finding["ruled"]:
+        what = "the rule's fix" if finding["fixable"] else "the server's quick fix, if it has one"
         ways.append(f"Stage {what}: `{command('repair plan', file, code)}`.")
     ways.append(
         f"A person can waive it: `{command('diagnostics clear --reason TEXT', file, code)}`."
@@ -71,42 +73,52 @@ async def explain(call: Call, params: Explain) -> Result:
             f"A person can keep it for good with the comment `lspgate: allow {code} REASON`."
         )
     lines = [
-        *listing(faults, 5),
-        f"Law: {law}, on the {fault['axis']} axis.",
+        *listing(findings, 5),
+        f"Law: {law}, on the {finding['axis']} axis.",
         f"Why: {why}",
         effect,
     ]
-    data = {"code": code, "law": law, "axis": fault["axis"], "why": why, "andon": fault["andon"]}
+    data = {
+        "code": code,
+        "law": law,
+        "axis": finding["axis"],
+        "why": why,
+        "andon": finding["andon"],
+    }
     return Result(
         text="\n".join([*lines, "To clear it:", *(f"- {way}" for way in ways)]),
-        diagnostics=diagnostics(faults),
+        diagnostics=diagnostics(findings),
         data={**data, "how_to_clear": ways},
     )
 
 
 async def clear(call: Call, params: Waiver) -> Result:
-    faults, digest = await _find(call, params, await Grader.of(call))
+    findings, digest = await _find(call, params, await Classifier.of(call))
     file = call.show(params.uri)
     facts = {"file": file, "code": params.code, "digest": digest, "reason": params.reason}
     entry = law_of(call).record(
         call, "waiver", action="diagnostics.clear", content={file: digest}, facts=facts
     )
-    text = f"Waived {counted(len(faults), 'finding')} of {params.code} until {file} changes."
+    text = f"Waived {counted(len(findings), 'finding')} of {params.code} until {file} changes."
     data = {**facts, "receipt_id": entry.receipt_id}
     return Result(text=f"{text}\nReceipt: {entry.receipt_id}", data=data)
 
 
-async def _find(call: Call, params: OneFinding, grader: Grader) -> tuple[list[Fault], str | None]:
+async def _find(
+    call: Call, params: OneFinding, classifier: Classifier
+) -> tuple[list[RecordedFinding], str | None]:
     """The file's present findings with this code, and the hash of its content."""
     [verdict] = await call.servers.verdicts(call, [params.uri])
-    present = [grader.fault(part, found) for part in verdict.parts for found in part.diagnostics]
-    fired = law_of(call).state.charges.get(MESH, {}).get(verdict.file)
+    present = [
+        classifier.finding(part, found) for part in verdict.parts for found in part.diagnostics
+    ]
+    fired = law_of(call).state.charges.get(FIRED, {}).get(verdict.file)
     present += fired["faults"] if fired else []
-    if faults := [fault for fault in present if fault["code"] == params.code]:
-        return faults, verdict.digest
+    if findings := [finding for finding in present if finding["code"] == params.code]:
+        return findings, verdict.digest
     if verdict.digest is None or verdict.gaps:
         raise (verdict.gaps or verdict.failures)[0]
-    codes = ", ".join(sorted({fault["code"] for fault in present})) or "none"
+    codes = ", ".join(sorted({finding["code"] for finding in present})) or "none"
     raise Failure(
         "bad-request", f"{verdict.file} has no finding {params.code}. Its codes: {codes}."
     )

@@ -8,13 +8,13 @@ from lspgate.api import Call, Failure, Params, Result
 from lspgate.api.results import Status
 from lspgate_law.commands.params import GateCheck
 from lspgate_law.gate import formats
+from lspgate_law.gate.blockers import find_blockers
+from lspgate_law.gate.check import Gate, GateResult, check_workspace
 from lspgate_law.gate.context import agent_context
-from lspgate_law.gate.faults import diagnostics, families
-from lspgate_law.gate.situation import assess
-from lspgate_law.gate.survey import Gate, Survey, survey
-from lspgate_law.mesh.state import MESH, WORKSPACE
+from lspgate_law.gate.findings import diagnostics, families
 from lspgate_law.registry import law_of
 from lspgate_law.settings import LAW
+from lspgate_law.state import FIRED, WORKSPACE
 
 _GATES = {
     "andon": "stops an agent's edits and shell commands: rule errors, andon codes and refusals",
@@ -24,23 +24,23 @@ _GATES = {
 
 async def check(call: Call, params: GateCheck) -> Result:
     law = law_of(call)
-    found = await survey(law, call, params.base, params.all)
+    found = await check_workspace(law, call, params.base, params.all)
     gate = _decide(found, params.gate_id)
     if params.gate_id == "andon":
-        found = replace(found, faults=[f for f in found.faults if f["andon"] or f["ruled"]])
+        found = replace(found, findings=[f for f in found.findings if f["andon"] or f["ruled"]])
     status, reason, code = _ending(found, gate)
     told = agent_context(found.errors, found.refusals, found.seq)
-    findings = diagnostics(found.faults)
+    listed = diagnostics(found.findings)
     data = {
         "gate": gate,
         "andon": found.andon,
         "families": families(found.errors, call.config.table(LAW).andon_code_prefixes),
-        "findings": [vars(one) for one in findings],
+        "findings": [vars(one) for one in listed],
         "receipt_id": found.receipt_id,
         "exit_code": code,
         "refusals": found.refusals,
         "obstacles": found.obstacles,
-        "doubts": found.doubts,
+        "doubts": found.unknown_reasons,
         **told,
     }
     if params.format == "text":
@@ -51,11 +51,11 @@ async def check(call: Call, params: GateCheck) -> Result:
         text = formats.as_github(found, gate, await _prefix(call))
     else:
         text = formats.as_sarif(found, gate, await law.laws.rulebook(call), await _prefix(call))
-    return Result(status, text, reason, findings, data=data, exit=code)
+    return Result(status, text, reason, listed, data=data, exit=code)
 
 
 async def list_gates(call: Call, _: Params) -> Result:
-    found = await survey(law_of(call), call)
+    found = await check_workspace(law_of(call), call)
     gates = [
         {"gate_id": name, "gate": _decide(found, name), "description": about}
         for name, about in _GATES.items()
@@ -66,35 +66,35 @@ async def list_gates(call: Call, _: Params) -> Result:
 
 async def path(call: Call, _: Params) -> Result:
     law = law_of(call)
-    now = await assess(law, call, WORKSPACE, MESH)
+    now = await find_blockers(law, call, WORKSPACE, FIRED)
     if now.seq >= 0:
-        law.mirror()
+        law.write_andon_file()
     return Result(text=str(law.andon_file), data={"path": str(law.andon_file)})
 
 
 async def context(call: Call, _: Params) -> Result:
-    found = await survey(law_of(call), call)
+    found = await check_workspace(law_of(call), call)
     told = agent_context(found.errors, found.refusals, found.seq)
     data: dict[str, Any] = {"gate": found.gate, "andon": found.andon, **told}
     text = formats.as_text(found, found.gate, told)
     return Result(text=text, diagnostics=diagnostics(found.errors), data=data)
 
 
-def _decide(found: Survey, gate_id: str) -> Gate:
+def _decide(found: GateResult, gate_id: str) -> Gate:
     if gate_id == "release":
         return found.gate
-    unpulled: Gate = "UNKNOWN" if found.doubts or found.seq < 0 else "CLEAR"
+    unpulled: Gate = "UNKNOWN" if found.unknown_reasons or found.seq < 0 else "CLEAR"
     return "BLOCKED" if found.andon else unpulled
 
 
-def _ending(found: Survey, gate: Gate) -> tuple[Status, str | None, int]:
+def _ending(found: GateResult, gate: Gate) -> tuple[Status, str | None, int]:
     if found.refusals:
         return "refused", "gate", 3
     if gate == "UNKNOWN":
         return "unknown", "incomplete", 2
     if gate == "BLOCKED":
         return "problems", None, 1
-    return "problems" if found.faults else "clean", None, 0
+    return "problems" if found.findings else "clean", None, 0
 
 
 async def _prefix(call: Call) -> str:

@@ -18,14 +18,14 @@ from lspgate.api import (
     write_atomically,
 )
 from lspgate_law.chain.receipts import compact, fingerprint
-from lspgate_law.commands.params import Code, Fire, Manifold, Propagate, Text, Upkeep
+from lspgate_law.commands.params import Code, Fire, Maintenance, Overview, Propagate, Text
 from lspgate_law.commands.snapshots import take
 from lspgate_law.commands.state import workspaces
-from lspgate_law.gate.faults import Grader, errors
-from lspgate_law.gate.survey import survey, survey_path
-from lspgate_law.mesh.events import FIRED_EVENTS, OWN_EVENTS
-from lspgate_law.mesh.state import MESH
+from lspgate_law.events.kinds import FIRED_EVENTS, OWN_EVENTS
+from lspgate_law.gate.check import check_path, check_workspace
+from lspgate_law.gate.findings import Classifier, errors
 from lspgate_law.registry import law_of
+from lspgate_law.state import FIRED
 
 _MAX_PAYLOAD = 2**16
 
@@ -104,12 +104,12 @@ async def _about_a_finding(call: Call, given: _Cleared) -> dict[str, Any]:
     if not isinstance(given, _Raised):
         return told
     found = Diagnostic(
-        file, given.line, given.character, given.severity, given.code, MESH, given.message
+        file, given.line, given.character, given.severity, given.code, FIRED, given.message
     )
-    faults = errors(
-        (await Grader.of(call)).faults([CheckerResult(MESH, [found], language_server=False)])
+    findings = errors(
+        (await Classifier.of(call)).findings([CheckerResult(FIRED, [found], language_server=False)])
     )
-    return {**told, "detail": {"charges": {file: {"digest": source.digest, "faults": faults}}}}
+    return {**told, "detail": {"charges": {file: {"digest": source.digest, "faults": findings}}}}
 
 
 async def graph(call: Call, _: Params) -> Result:
@@ -131,11 +131,11 @@ async def propagate(call: Call, params: Propagate) -> Result:
         raise Failure("bad-request", "A file does not depend on itself. Name two files.")
     digest = (await call.read(params.source_uri)).digest
     content = {source: digest, target: (await call.read(params.target_uri)).digest}
-    standings = (await survey_path(law, call, params.source_uri)).vector.standings
-    carried = {axis: s.status for axis, s in standings.items() if s.status != "admitted"}
+    statuses = (await check_path(law, call, params.source_uri)).vector.statuses
+    carried = {axis: s.status for axis, s in statuses.items() if s.status != "admitted"}
     facts = {"source": source, "target": target, "digest": digest, "carried": carried}
     entry = law.record(call, "propagate", action="mesh.propagate", content=content, facts=facts)
-    vector = (await survey_path(law, call, params.target_uri)).vector
+    vector = (await check_path(law, call, params.target_uri)).vector
     what = ", ".join(f"{axis} {status}" for axis, status in carried.items()) or "nothing"
     text = f"Carried to {target} until {source} changes: {what}.\nReceipt: {entry.receipt_id}"
     return Result(
@@ -143,12 +143,12 @@ async def propagate(call: Call, params: Propagate) -> Result:
     )
 
 
-async def run(call: Call, params: Upkeep) -> Result:
+async def run(call: Call, params: Maintenance) -> Result:
     law = law_of(call)
     before, data = law.seq, dict[str, Any]()
     if params.action == "flush":
         law.memory.pop("survey key", None)
-        gate = data["gate"] = (await survey(law, call)).gate
+        gate = data["gate"] = (await check_workspace(law, call)).gate
         text = f"Judged the workspace again: {gate}, {counted(law.seq - before, 'new receipt')}."
     elif params.action == "checkpoint":
         law.log.checkpoint()
@@ -165,7 +165,7 @@ async def run(call: Call, params: Upkeep) -> Result:
     return Result(text=text, data={"action": params.action, "seq": law.seq, **data})
 
 
-async def show(call: Call, params: Manifold) -> Result:
+async def show(call: Call, params: Overview) -> Result:
     law = law_of(call)
     then, known = take(law, call, params.ts), workspaces(call)
     parts = call.host.collect("lspgate_status", account=call.account)

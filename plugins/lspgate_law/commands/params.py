@@ -133,9 +133,9 @@ class Propagate(Params):
     target_uri: PlacePath = Field(description="The dependent file.")
 
 
-class Upkeep(Params):
+class Maintenance(Params):
     action: Literal["drain_ocel", "flush", "checkpoint"] = Field(description="What to do.")
 
 
-class Manifold(Params):
+class Overview(Params):
     ts: str | float | None = Field(None, description=_MOMENT)

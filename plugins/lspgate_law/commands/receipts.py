@@ -12,17 +12,17 @@ from blake3 import blake3
 
 from lspgate.api import Call, Failure, Params, Result, counted
 from lspgate_exports.output import output_to
-from lspgate_exports.seal import seal_fault
+from lspgate_exports.seal import seal_error
+from lspgate_law.chain.errors import Damage
 from lspgate_law.chain.evidence import iso
-from lspgate_law.chain.faults import Damage
 from lspgate_law.chain.ledger import Ledger
 from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Receipt
 from lspgate_law.chain.verify import BadLink, check_document, read_documents
 from lspgate_law.commands.params import Export, ReceiptId, ReceiptList, Validate
+from lspgate_law.events.kinds import Entry, Event
 from lspgate_law.law import Law, exported
-from lspgate_law.mesh.events import Entry, Event
-from lspgate_law.mesh.state import State
 from lspgate_law.registry import law_of
+from lspgate_law.state import State
 
 _MAX_FILE_BYTES = 2**30
 
@@ -64,7 +64,7 @@ async def show(call: Call, params: ReceiptId) -> Result:
 async def export(call: Call, params: Export) -> Result:
     law, wanted = law_of(call), (params.discipline_id or "").replace("-", "").lower()
     with law.log.explained():
-        ledger = law.log.archived(wanted) or law.log.present().twin()
+        ledger = law.log.archived(wanted) or law.log.present().reopened()
         if wanted not in ("", ledger.discipline_id):
             message = f"This workspace has no chain {wanted}; its own is {ledger.discipline_id}."
             raise Failure("unreadable", f"{message} See `lspgate workspace list`.")
@@ -118,9 +118,9 @@ async def _audit(law: Law) -> int:
 
     try:
         with law.log.explained():
-            count = await asyncio.to_thread(audit, law.log.present().twin())
+            count = await asyncio.to_thread(audit, law.log.present().reopened())
     except Damage as damage:
-        law.log.condemn(damage)
+        law.log.mark_damaged(damage)
         raise
     law.log.sync()
     return count
@@ -141,7 +141,7 @@ def _validate_file(path: str, params: Validate) -> tuple[int, str]:
     receipts: list[Receipt] = []
     for document in documents:
         receipts += check_document(document, params.public_key)
-        if document.keys() & {"bundle", "seal", "vector"} and (fault := seal_fault(document)):
+        if document.keys() & {"bundle", "seal", "vector"} and (fault := seal_error(document)):
             raise BadLink(fault)
     if params.id and not _holds(receipts, params.id):
         raise BadLink(f"the file has no receipt {params.id}")
@@ -175,8 +175,8 @@ async def reseal(call: Call, _: Params) -> Result:
 
     template = law.event(call, "reseal", action="receipt.reseal", run=law.laws.run)
     entry = law.log.reseal(first_event)
-    law.owed.clear()
-    law.mirror()
+    law.queued.clear()
+    law.write_andon_file()
     previous = entry.facts["previous"].get("discipline_id")
     lines = [
         f"Archived the {'damaged' if cause else 'sound'} chain {previous} in {law.log.folder}.",

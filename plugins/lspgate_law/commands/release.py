@@ -8,12 +8,12 @@ from lspgate.api import Call, Failure, Result
 from lspgate_law.chain.receipts import digest, fingerprint
 from lspgate_law.commands.params import Release
 from lspgate_law.commands.snapshots import in_workspace
-from lspgate_law.conformance import spelled
+from lspgate_law.conformance import canonical_axis
+from lspgate_law.contents import content_hashes
 from lspgate_law.gate import formats
-from lspgate_law.gate.contents import content_hashes
+from lspgate_law.gate.check import check_workspace
 from lspgate_law.gate.context import agent_context
-from lspgate_law.gate.faults import diagnostics
-from lspgate_law.gate.survey import survey
+from lspgate_law.gate.findings import diagnostics
 from lspgate_law.law import Law
 from lspgate_law.registry import law_of
 from lspgate_law.settings import LAW
@@ -27,13 +27,13 @@ async def attempt(call: Call, params: Release) -> Result:
         call = await in_workspace(call, params.workspace)
     law, outputs = law_of(call), []
     law.ready()
-    found = await survey(law, call, params.base, params.all)
+    found = await check_workspace(law, call, params.base, params.all)
     if not (found.errors or found.refusals):
         for axis, argv in call.config.table(LAW).evidence.items():
-            outputs += await _give_evidence(law, call, spelled(axis), argv)
+            outputs += await _give_evidence(law, call, canonical_axis(axis), argv)
     call = call.renewed()
     tree = await law.contents.tree(call)
-    found = await survey(law, call, params.base, params.all)
+    found = await check_workspace(law, call, params.base, params.all)
     if tree != await law.contents.tree(call.renewed()):
         raise Failure("incomplete", "Files changed while they were judged. Ask again.")
     # A caller may ask for more than the workspace demands, and never for less.

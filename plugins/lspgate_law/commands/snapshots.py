@@ -12,10 +12,10 @@ from lspgate.api import Call, Failure, Result, counted
 from lspgate_law.chain.evidence import iso
 from lspgate_law.commands.params import Show, Snapshot, SnapshotId
 from lspgate_law.commands.state import describe, view
+from lspgate_law.events.kinds import Entry
 from lspgate_law.law import Law
-from lspgate_law.mesh.events import Entry
-from lspgate_law.mesh.state import State
 from lspgate_law.registry import law_of
+from lspgate_law.state import State
 
 _DOCUMENTS = (
     "max://gate, max://conformance/WORKSPACE, max://snapshot/TIME, lsif://workspace and "

@@ -9,16 +9,16 @@ from lspgate.api import Call, Failure, Params, Result, Store, counted
 from lspgate_law.chain.log import POINTER
 from lspgate_law.chain.receipts import PREFIX, compact
 from lspgate_law.commands.params import Transition
-from lspgate_law.conformance import Vector, standings
+from lspgate_law.conformance import Vector, statuses
 from lspgate_law.gate import formats
+from lspgate_law.gate.check import check_workspace
 from lspgate_law.gate.context import agent_context, refusal_lines
-from lspgate_law.gate.faults import listing
-from lspgate_law.gate.intake import catch_up
-from lspgate_law.gate.survey import survey
+from lspgate_law.gate.findings import listing
+from lspgate_law.gate.recording import catch_up
 from lspgate_law.law import Law
-from lspgate_law.mesh.state import MESH, PHASES, WORKSPACE, State
 from lspgate_law.registry import Laws, law_of
 from lspgate_law.settings import LAW
+from lspgate_law.state import FIRED, PHASES, WORKSPACE, State
 from lspgate_paths import POSIX, deepest_root
 
 _MAX_EVIDENCE = 10_000
@@ -26,13 +26,13 @@ _MAX_EVIDENCE = 10_000
 
 async def show(call: Call, _: Params) -> Result:
     law = law_of(call)
-    state = await catch_up(law, call, [WORKSPACE, MESH])
+    state = await catch_up(law, call, [WORKSPACE, FIRED])
     seen = view(law, call, state, law.seq, PREFIX + law.head.hash.hex())
     return Result(text=describe(seen), data=seen)
 
 
 def view(law: Law, call: Call, state: State, seq: int, receipt_id: str) -> dict[str, Any]:
-    holders = sorted(state.charges.keys() - {WORKSPACE, MESH})
+    owners = sorted(state.charges.keys() - {WORKSPACE, FIRED})
     return {
         "workspace": law.workspace,
         "place": law.place,
@@ -42,9 +42,9 @@ def view(law: Law, call: Call, state: State, seq: int, receipt_id: str) -> dict[
         "receipt_id": receipt_id,
         "phase": state.phase(law.run(call)),
         "andon": state.andon,
-        "vector": Vector(standings(state), call.config.table(LAW).strict).to_json(),
-        "findings": list(state.faults(WORKSPACE, MESH)),
-        "owned": {holder: list(state.faults(holder)) for holder in holders},
+        "vector": Vector(statuses(state), call.config.table(LAW).strict).to_json(),
+        "findings": list(state.findings(WORKSPACE, FIRED)),
+        "owned": {owner: list(state.findings(owner)) for owner in owners},
         "waivers": [waiver for codes in state.waivers.values() for waiver in codes.values()],
         "refusals": state.all_refusals(),
         "evidence": dict(state.evidence),
@@ -82,7 +82,7 @@ async def transition(call: Call, params: Transition) -> Result:
         and PHASES.index(goal) > PHASES.index("initialized")
         and start == "initialized"
     ):
-        found = await survey(law, call)
+        found = await check_workspace(law, call)
         if found.gate == "BLOCKED" or (found.gate == "UNKNOWN" and found.vector.strict_mode):
             told = agent_context(found.errors, found.refusals, found.seq)
             objection = (

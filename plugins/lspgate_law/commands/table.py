@@ -246,7 +246,7 @@ ACTIONS = [
     _row(
         "mesh run action",
         "mesh.run",
-        p.Upkeep,
+        p.Maintenance,
         "max/autonomicLoop",
         "Run one step of the law's upkeep.",
         "write",
@@ -254,7 +254,7 @@ ACTIONS = [
     _row(
         "mesh show",
         "mesh.show",
-        p.Manifold,
+        p.Overview,
         "max/manifoldSnapshot",
         "Show the workspaces, servers, hooks and phases.",
     ),

@@ -4,18 +4,18 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from lspgate_law.conformance import by_faults, by_refusals, merge
-from lspgate_law.gate.faults import shortened
-from lspgate_law.mesh.state import Fault
+from lspgate_law.conformance import by_findings, by_refusals, merge
+from lspgate_law.gate.findings import shortened
+from lspgate_law.state import RecordedFinding
 
 
 def agent_context(
-    errors: Sequence[Fault], refusals: Sequence[Mapping[str, Any]], seq: int
+    errors: Sequence[RecordedFinding], refusals: Sequence[Mapping[str, Any]], seq: int
 ) -> dict[str, Any]:
     fixable = dict.fromkeys((f["file"], f["code"]) for f in errors if f["fixable"])
     return {
-        "active_andon_codes": sorted({fault["code"] for fault in errors if fault["andon"]}),
-        "governing_axes": list(merge([*by_faults(errors), *by_refusals(refusals)])),
+        "active_andon_codes": sorted({finding["code"] for finding in errors if finding["andon"]}),
+        "governing_axes": list(merge([*by_findings(errors), *by_refusals(refusals)])),
         "available_repairs": [
             {"file": file, "code": code, "command": command("repair plan", file, code)}
             for file, code in fixable

@@ -6,27 +6,27 @@ from typing import Any
 from urllib.parse import quote
 
 from lspgate.api import VERSION, Diagnostic, counted
+from lspgate_law.gate.check import GateResult
 from lspgate_law.gate.context import refusal_lines, repair_lines
-from lspgate_law.gate.faults import diagnostics, listing, shortened
-from lspgate_law.gate.survey import Survey
+from lspgate_law.gate.findings import diagnostics, listing, shortened
 from lspgate_law.hookspecs import RuleBook
 
 
-def as_text(found: Survey, gate: str, context: Mapping[str, Any]) -> str:
-    warnings = len(found.faults) - len(found.errors)
+def as_text(found: GateResult, gate: str, context: Mapping[str, Any]) -> str:
+    warnings = len(found.findings) - len(found.errors)
     counts = f"{counted(len(found.errors), 'error')} and {counted(warnings, 'warning')}"
     head = f"{gate}: {counts} in {found.scope}." + " The andon is pulled." * found.andon
-    lines = [head, *listing(found.faults), *refusal_lines(found.refusals), *found.obstacles]
-    lines += [*shortened(found.doubts, 10), *repair_lines(context)]
+    lines = [head, *listing(found.findings), *refusal_lines(found.refusals), *found.obstacles]
+    lines += [*shortened(found.unknown_reasons, 10), *repair_lines(context)]
     if found.receipt_id:
         lines.append(f"Receipt: {found.receipt_id}")
     return "\n".join(lines)
 
 
-def as_github(found: Survey, gate: str, prefix: str) -> str:
+def as_github(found: GateResult, gate: str, prefix: str) -> str:
     """Workflow commands, which GitHub Actions shows beside the diff."""
     lines = []
-    for one in diagnostics(found.faults):
+    for one in diagnostics(found.findings):
         where: dict[str, object] = {"file": prefix + one.file, "line": one.line}
         # GitHub takes columns only for an annotation within one line.
         if one.end_line in (None, one.line):
@@ -38,9 +38,9 @@ def as_github(found: Survey, gate: str, prefix: str) -> str:
     return "\n".join([*lines, f"lspgate: {gate}, {counted(len(found.errors), 'error')}."])
 
 
-def as_sarif(found: Survey, gate: str, book: RuleBook, prefix: str) -> str:
+def as_sarif(found: GateResult, gate: str, book: RuleBook, prefix: str) -> str:
     """SARIF 2.1.0, for code scanning."""
-    results = diagnostics(found.faults)
+    results = diagnostics(found.findings)
     rules = [
         {"id": code, **({"fullDescription": {"text": rule.why}} if rule and rule.why else {})}
         for code in sorted({_rule_id(one) for one in results})
@@ -51,7 +51,7 @@ def as_sarif(found: Survey, gate: str, book: RuleBook, prefix: str) -> str:
         "tool": {"driver": {"name": "lspgate", "version": VERSION, "rules": rules}},
         "columnKind": "unicodeCodePoints",
         "invocations": [
-            {"executionSuccessful": not found.doubts, "toolExecutionNotifications": notes}
+            {"executionSuccessful": not found.unknown_reasons, "toolExecutionNotifications": notes}
         ],
         "results": [_sarif_result(one, prefix) for one in results],
         "properties": {"gate": gate, "andon": found.andon, "receipt_id": found.receipt_id},
@@ -77,8 +77,8 @@ def _rule_id(one: Diagnostic) -> str:
     return one.code or one.source
 
 
-def _beside_findings(found: Survey) -> Sequence[str]:
-    return [*refusal_lines(found.refusals), *found.obstacles, *found.doubts]
+def _beside_findings(found: GateResult) -> Sequence[str]:
+    return [*refusal_lines(found.refusals), *found.obstacles, *found.unknown_reasons]
 
 
 def _escaped(text: str, also: str = "") -> str:

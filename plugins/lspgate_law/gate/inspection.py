@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lspgate.api import Call, Failure, Verdict, counted
-from lspgate_law.conformance import Standing
-from lspgate_law.gate.faults import Grader
-from lspgate_law.mesh.state import Fault
+from lspgate_law.conformance import AxisStatus
+from lspgate_law.gate.findings import Classifier
+from lspgate_law.state import RecordedFinding
 
 _NOT_THE_SERVERS = ("unreadable", "not-authorized")
 
@@ -16,79 +16,85 @@ class Inspection:
     scope: str
     """What was judged, in words."""
     verdicts: Sequence[Verdict]
-    faults: Sequence[Fault]
+    findings: Sequence[RecordedFinding]
     """The errors and warnings that count."""
-    doubts: Sequence[str]
+    unknown_reasons: Sequence[str]
     """What could not be checked, each with its next step."""
-    standings: Sequence[Standing]
+    statuses: Sequence[AxisStatus]
 
 
 async def inspect_changes(call: Call, base: str | None, everything: bool) -> Inspection:
     """What differs from the merge base with `base`. Without git, or on request, every file."""
-    grader = await Grader.of(call)
+    classifier = await Classifier.of(call)
     try:
         baseline = None if everything else await call.changes.merge_base(call, base or "HEAD")
-        judgement = await call.changes.judge(call, baseline, grader.excludes) if baseline else None
+        judgement = (
+            await call.changes.judge(call, baseline, classifier.excludes) if baseline else None
+        )
     except Failure as failure:
         if failure.reason not in ("unreadable", "bad-state", "no-response"):
             raise
         cause = f"The changes could not be checked: {failure.message}"
-        unsure = [Standing(axis, "unknown", cause) for axis in ("Type", "Security", "Domain")]
-        return _conclude(grader, f"the changes since {base or 'HEAD'}", (), (), unsure)
+        unsure = [AxisStatus(axis, "unknown", cause) for axis in ("Type", "Security", "Domain")]
+        return _conclude(classifier, f"the changes since {base or 'HEAD'}", (), (), unsure)
     if judgement is None:
         if base is not None and not everything:
             raise Failure("bad-request", "--base needs a git repository. Leave it out here.")
         return await inspect_paths(call, [call.place.root])
-    judged = [path for path in judgement.changes.paths if not grader.excludes(path)]
+    judged = [path for path in judgement.changes.paths if not classifier.excludes(path)]
     verdicts = judgement.verdicts
-    faults, unsure = [], []
+    findings, unsure = [], []
     for found in judgement.new:
-        fault = grader.fault(found.part, found.diagnostic)
-        if fault["severity"] not in ("error", "warning"):
+        finding = classifier.finding(found.part, found.diagnostic)
+        if finding["severity"] not in ("error", "warning"):
             continue
         if not (found.may_be_older or found.part.stand_in):
-            faults.append(fault)
-        elif fault["severity"] == "error":
+            findings.append(finding)
+        elif finding["severity"] == "error":
             why = "may be older" if found.may_be_older else "is from a checker that stands in"
             unsure.append(
-                Standing(fault["axis"], "unknown", f"{found.diagnostic.describe(200)} {why}.")
+                AxisStatus(finding["axis"], "unknown", f"{found.diagnostic.describe(200)} {why}.")
             )
     scope = f"{counted(len(judged), 'file')} changed since {base or 'HEAD'}"
-    return _conclude(grader, scope, verdicts, faults, unsure)
+    return _conclude(classifier, scope, verdicts, findings, unsure)
 
 
 async def inspect_paths(call: Call, paths: Sequence[str]) -> Inspection:
     """Every finding in these files and folders, however old."""
-    grader, servers = await Grader.of(call), call.servers
+    classifier, servers = await Classifier.of(call), call.servers
     files = []
     for path, kind in zip(paths, await call.place.kinds(paths), strict=True):
         if kind is None:
             raise Failure("unreadable", f"{call.show(path)} does not exist. Check the path.")
         files += await servers.files(call, path) if kind == "folder" else [path]
-    files = [path for path in sorted(files) if not grader.excludes(call.show(path))]
+    files = [path for path in sorted(files) if not classifier.excludes(call.show(path))]
     verdicts = await servers.verdicts(call, files)
     parts = [part for verdict in verdicts for part in verdict.parts]
     unsure = [
-        Standing(f["axis"], "unknown", f"{f['file']} has errors from {f['server_id']}, a stand-in.")
-        for f in grader.faults(part for part in parts if part.stand_in)
+        AxisStatus(
+            f["axis"], "unknown", f"{f['file']} has errors from {f['server_id']}, a stand-in."
+        )
+        for f in classifier.findings(part for part in parts if part.stand_in)
         if f["severity"] == "error"
     ]
-    faults = grader.faults(part for part in parts if not part.stand_in)
-    found = _conclude(grader, f"all of {counted(len(files), 'file')}", verdicts, faults, unsure)
+    findings = classifier.findings(part for part in parts if not part.stand_in)
+    found = _conclude(
+        classifier, f"all of {counted(len(files), 'file')}", verdicts, findings, unsure
+    )
     if any(part.language_server and not part.failure for part in parts):
         return found
     # That no file changed proves that nothing is new. That no server had a say proves nothing.
-    unasked = [Standing(axis, "unknown", "no server answered") for axis in ("Protocol", "Type")]
-    doubted = [standing for standing in found.standings if standing.status == "unknown"]
-    return replace(found, standings=[*doubted, *unasked, *found.standings])
+    unasked = [AxisStatus(axis, "unknown", "no server answered") for axis in ("Protocol", "Type")]
+    unknown = [axis_status for axis_status in found.statuses if axis_status.status == "unknown"]
+    return replace(found, statuses=[*unknown, *unasked, *found.statuses])
 
 
 def _conclude(
-    grader: Grader,
+    classifier: Classifier,
     scope: str,
     verdicts: Sequence[Verdict],
-    faults: Sequence[Fault],
-    unsure: list[Standing],
+    findings: Sequence[RecordedFinding],
+    unsure: list[AxisStatus],
 ) -> Inspection:
     gaps: dict[str, list[str]] = {}
     axes_of: dict[str, set[str]] = {}
@@ -108,8 +114,8 @@ def _conclude(
     for message, files in gaps.items():
         more = f" and {counted(len(files) - 1, 'other file')}" if files[1:] else ""
         cause = f"{files[0]}{more} could not be checked: {message}"
-        unsure += [Standing(axis, "unknown", cause) for axis in sorted(axes_of[message])]
-    unsure += [Standing("Domain", "unknown", error) for error in grader.book.errors]
+        unsure += [AxisStatus(axis, "unknown", cause) for axis in sorted(axes_of[message])]
+    unsure += [AxisStatus("Domain", "unknown", error) for error in classifier.book.errors]
 
     answers = [
         (verdict.file, part.server_id)
@@ -119,13 +125,15 @@ def _conclude(
     ]
     answered = ", ".join(sorted({server for _, server in answers}))
     typed = counted(len({file for file, _ in answers}), "source file")
-    standings = [
-        Standing("Protocol", "admitted", f"{answered} answered" if answers else "no server needed"),
-        Standing("Type", "admitted", f"no error counts in {typed}"),
+    statuses = [
+        AxisStatus(
+            "Protocol", "admitted", f"{answered} answered" if answers else "no server needed"
+        ),
+        AxisStatus("Type", "admitted", f"no error counts in {typed}"),
     ]
-    rules = [rule.axis for rule in grader.book.rules.values()]
+    rules = [rule.axis for rule in classifier.book.rules.values()]
     for axis in sorted(set(rules)):
         ran = f"{counted(rules.count(axis), 'rule')} on {counted(len(verdicts), 'file')}"
-        standings.append(Standing(axis, "admitted", f"no error counts from {ran}"))
-    doubts = list(dict.fromkeys(standing.reason for standing in unsure))
-    return Inspection(scope, verdicts, faults, doubts, [*unsure, *standings])
+        statuses.append(AxisStatus(axis, "admitted", f"no error counts from {ran}"))
+    unknown_reasons = list(dict.fromkeys(axis_status.reason for axis_status in unsure))
+    return Inspection(scope, verdicts, findings, unknown_reasons, [*unsure, *statuses])

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from lspgate.api import Attempt, Call, Denial
+from lspgate_law.contents import is_law_file
 from lspgate_law.gate import shell
-from lspgate_law.gate.contents import is_law_file
 
 NAVIGATION = frozenset(
     {

@@ -5,21 +5,21 @@ from collections.abc import Awaitable, Sequence
 
 from lspgate.api import Attempt, Call, ChangeReport, Failure, Result, Verdict
 from lspgate_law.chain.receipts import fingerprint
-from lspgate_law.gate import intake, limits
+from lspgate_law.gate import limits, recording
 from lspgate_law.registry import law_of
 
 logger = logging.getLogger(__name__)
 
 
-async def hear_verdicts(call: Call, verdicts: Sequence[Verdict]) -> None:
-    await _quietly(intake.flush(law_of(call), call, verdicts))
+async def on_verdicts(call: Call, verdicts: Sequence[Verdict]) -> None:
+    await _quietly(recording.record_verdicts(law_of(call), call, verdicts))
 
 
-async def hear_judgement(call: Call, judgement: ChangeReport) -> None:
-    await _quietly(intake.judged(law_of(call), call, judgement))
+async def on_changes(call: Call, judgement: ChangeReport) -> None:
+    await _quietly(recording.record_changes(law_of(call), call, judgement))
 
 
-def hear_result(call: Call, attempt: Attempt, result: Result) -> None:
+def on_result(call: Call, attempt: Attempt, result: Result) -> None:
     """Record a denial, or an action that changed the law's surroundings."""
     law = law_of(call)
     if result.reason == "gate":
@@ -36,14 +36,18 @@ def hear_result(call: Call, attempt: Attempt, result: Result) -> None:
             "command_hash": attempt.command and fingerprint(attempt.command),
             "model": attempt.model,
         }
-        law.witness(law.event(call, "denial", action=attempt.name, outcome="denied", facts=facts))
+        law.record_or_queue(
+            law.event(call, "denial", action=attempt.name, outcome="denied", facts=facts)
+        )
     elif (
         limits.noun(attempt.name) not in (*limits.LAW_NOUNS, "edit")
         and attempt.name != "server.warm"
     ):
-        law.laws.upkeep += 1
+        law.laws.generation += 1
         if law.log.exists:
-            law.witness(law.event(call, "action", action=attempt.name, outcome=result.status))
+            law.record_or_queue(
+                law.event(call, "action", action=attempt.name, outcome=result.status)
+            )
 
 
 async def _quietly(work: Awaitable[None]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from lspgate_rules.canary.catalog import AUTH, CLAIM, RECEIPT, ROUTE
 from lspgate_rules.document import Document
 from lspgate_rules.linear import regex
-from lspgate_rules.model import Doubt, Hit
+from lspgate_rules.model import Hit, Lookup
 
 _PROSE = ("md", "markdown", "mdx", "rst", "txt")
 _TRANSCRIPTS = ("json", "jsonl", "ndjson", "log")
@@ -61,11 +61,11 @@ def find_receipts(document: Document) -> Iterator[Hit]:
         blocks = list(_BLOCK.finditer(document.text))
     for block in blocks:
         if not _ELLIPSIS.search(block[0]):
-            yield RECEIPT.hit(*block.span(), None, severity, Doubt("block", [block[0]]))
+            yield RECEIPT.hit(*block.span(), None, severity, Lookup("block", [block[0]]))
     for match in _CITATION.finditer(document.text):
         in_block = any(block.start() <= match.start() < block.end() for block in blocks)
         if not in_block and _is_citation(document, match):
-            yield RECEIPT.hit(*match.span(), None, severity, Doubt("receipt", [match[0]]))
+            yield RECEIPT.hit(*match.span(), None, severity, Lookup("receipt", [match[0]]))
 
 
 def find_claims(document: Document) -> Iterator[Hit]:
@@ -76,11 +76,11 @@ def find_claims(document: Document) -> Iterator[Hit]:
         if not (_is_stated(document, start, end) and _is_said(document, start)):
             continue
         if match["tests"]:
-            yield CLAIM.hit(start, end, doubt=Doubt("tests"))
+            yield CLAIM.hit(start, end, lookup=Lookup("tests"))
         elif match["repair"]:
-            yield ROUTE.hit(start, end, doubt=Doubt("repair", _cited_near(document, start)))
+            yield ROUTE.hit(start, end, lookup=Lookup("repair", _cited_near(document, start)))
         else:
-            yield AUTH.hit(start, end, doubt=Doubt("approval", _cited_near(document, start)))
+            yield AUTH.hit(start, end, lookup=Lookup("approval", _cited_near(document, start)))
 
 
 def _is_transcript(document: Document) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lspgate_rules.canary.catalog import SECRET
 from lspgate_rules.document import Document
 from lspgate_rules.linear import regex
-from lspgate_rules.model import Doubt, Hit
+from lspgate_rules.model import Hit, Lookup
 
 # The header alone is no secret: parsers and manuals spell it out. A key has a body.
 _PRIVATE_KEY = (
@@ -53,5 +53,5 @@ def find(document: Document) -> Iterator[Hit]:
                 f"This looks like {form}. Read it from the environment or from a file that git "
                 "ignores, and revoke it if it was ever shared.",
                 "warning" if document.is_test else None,
-                Doubt("ignored"),
+                Lookup("ignored"),
             )

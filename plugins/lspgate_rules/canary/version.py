@@ -19,7 +19,7 @@ _SCHEMES = {
     "semver": (rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}", "MAJOR.MINOR.PATCH, such as 1.4.0"),
     "calver": (r"((19|20)\d\d|[1-9]\d)(\.\d+){1,3}", "the year first, such as 2026.3.0 or 26.3"),
 }
-_HOLDERS = {
+_VERSION_TABLES = {
     "pyproject.toml": (("project",), ("tool", "poetry")),
     "Cargo.toml": (("package",), ("workspace", "package")),
     "package.json": ((),),
@@ -47,13 +47,13 @@ def _declared(document: Document) -> Iterator[tuple[int, str]]:
         for match in _ASSIGNMENT.finditer(document.text):
             if document.context(match.start()) == "code":
                 yield match.start(1), match[1]
-    if document.basename not in _HOLDERS:
+    if document.basename not in _VERSION_TABLES:
         return
     try:
         top = (json.loads if document.extension == "json" else tomllib.loads)(document.text)
     except (ValueError, RecursionError):
         return
-    for keys in _HOLDERS[document.basename]:
+    for keys in _VERSION_TABLES[document.basename]:
         if isinstance(version := table(top, *keys).get("version"), str):
             spelled = rf"""(?<![\w-])version"?\s*[:=]\s*["']({re.escape(version)})["']"""
             place = re.search(spelled, document.text)

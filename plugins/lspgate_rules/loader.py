@@ -12,16 +12,16 @@ from lspgate_rules.versions import remember
 
 
 @dataclass
-class _Reading:
+class _Loaded:
     book: Rulebook
     cursor: int
     paths: set[str]
     """The pack files, and what those that are links lead to."""
 
 
-class Shelf:
+class PackLoader:
     def __init__(self) -> None:
-        self._readings: WeakKeyDictionary[Journal, _Reading] = WeakKeyDictionary()
+        self._loaded: WeakKeyDictionary[Journal, _Loaded] = WeakKeyDictionary()
         self._bare = Rulebook([])
 
     async def book(self, call: Call) -> Rulebook:
@@ -29,24 +29,24 @@ class Shelf:
         if call.place.on_host and not any(await call.place.kinds([call.locate(FOLDER)])):
             return self._bare
         journal = await call.journal()
-        reading, cursor = self._readings.get(journal), journal.cursor
-        if reading is not None and reading.cursor == cursor:
-            return reading.book
-        changes = journal.since(reading.cursor) if reading else None
+        loaded, cursor = self._loaded.get(journal), journal.cursor
+        if loaded is not None and loaded.cursor == cursor:
+            return loaded.book
+        changes = journal.since(loaded.cursor) if loaded else None
         if (
-            reading is None
+            loaded is None
             or changes is None
-            or not reading.paths.isdisjoint(changes)
+            or not loaded.paths.isdisjoint(changes)
             or _pack_files(call, changes)
         ):
             files = _pack_files(call, journal.files)
             paths = set(files)
             packs = [await _load(call, file, paths) for file in files]
             remember(call, packs)
-            reading = _Reading(Rulebook(packs) if packs else self._bare, cursor, paths)
-            self._readings[journal] = reading
-        reading.cursor = cursor
-        return reading.book
+            loaded = _Loaded(Rulebook(packs) if packs else self._bare, cursor, paths)
+            self._loaded[journal] = loaded
+        loaded.cursor = cursor
+        return loaded.book
 
 
 def _pack_files(call: Call, paths: Iterable[str]) -> list[str]:

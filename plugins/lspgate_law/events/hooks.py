@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from lspgate.api import Failure
 from lspgate_law.chain.receipts import compact
-from lspgate_law.conformance import standings
-from lspgate_law.mesh.events import EVERY_EVENT, Effect, Event, LawHook
-from lspgate_law.mesh.findings import clear_intake, diagnostic_intake
-from lspgate_law.mesh.state import State, conversation_holder
+from lspgate_law.conformance import statuses
+from lspgate_law.events.findings import clear_findings, register_findings
+from lspgate_law.events.kinds import EVERY_EVENT, Effect, Event, LawHook
+from lspgate_law.state import State, conversation_owner
 
 _KEPT_PHASES = 256
 _KEPT_STOPS = 32
@@ -48,7 +48,7 @@ def request_classifier(state: State, event: Event) -> Iterator[Effect]:
     match event.kind:
         case "flush":
             for file, verdict in event.detail["verdicts"].items():
-                codes = sorted({fault["code"] for fault in verdict["faults"]})
+                codes = sorted({finding["code"] for finding in verdict["faults"]})
                 yield Effect("keep", ("seen", file), {"mark": verdict["mark"], "codes": codes})
         case "edit":
             gone = [file for file, digest in event.content.items() if digest is None]
@@ -83,7 +83,7 @@ def request_classifier(state: State, event: Event) -> Iterator[Effect]:
                 oldest = min(others, key=lambda run: state.phases[run] != "exited")
                 yield Effect("phase", (oldest,), None)
         case "stop":
-            key_of_stops = "stops", conversation_holder(event.account, event.conversation)
+            key_of_stops = "stops", conversation_owner(event.account, event.conversation)
             if event.outcome == "refused":
                 earlier = state.stops.get(key_of_stops[1], [])
                 yield Effect("keep", key_of_stops, [*earlier, facts["set"]][-_KEPT_STOPS:])
@@ -93,7 +93,7 @@ def request_classifier(state: State, event: Event) -> Iterator[Effect]:
 
 def policy_evaluation(state: State, event: Event) -> Iterator[Effect]:
     """Update the score of each axis whose status the event changed."""
-    now = {axis: standing.status for axis, standing in standings(state).items()}
+    now = {axis: axis_status.status for axis, axis_status in statuses(state).items()}
     for axis in {**state.axes, **now}:
         if now.get(axis) != state.axes.get(axis):
             yield Effect("score", (axis,), now.get(axis))
@@ -131,18 +131,18 @@ def _set_table(state: State, name: str, wanted: dict[str, object]) -> Iterator[E
             yield Effect("keep", (name, key), wanted[key])
 
 
-INTAKE = (
+FIRST_HOOKS = (
     LawHook(
         "clear intake",
         ("flush", "survey", "edit", "lapse", "clear"),
         ("clear", "register"),
-        clear_intake,
+        clear_findings,
     ),
     LawHook(
         "diagnostic intake",
         ("flush", "survey", "edit", "finding", "diagnostic"),
         ("register", "clear"),
-        diagnostic_intake,
+        register_findings,
     ),
     LawHook(
         "request classifier",
@@ -155,7 +155,7 @@ INTAKE = (
     ),
 )
 """These run before any plugin's hooks."""
-CLOSING = (
+LAST_HOOKS = (
     LawHook("policy evaluation", (EVERY_EVENT,), ("score",), policy_evaluation),
     LawHook("OCEL recording", ("flush", "stop", *_ACTIVITIES), ("activity",), ocel_recording),
     LawHook("receipt routing", (EVERY_EVENT,), ("receipt",), receipt_routing),

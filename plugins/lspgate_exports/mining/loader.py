@@ -61,7 +61,7 @@ def built_in(name: str) -> Model:
     return parse(name, name, (files(__package__) / "models" / f"{name}.toml").read_bytes())
 
 
-async def shelf(call: Call) -> dict[str, Model | Failure]:
+async def load_models(call: Call) -> dict[str, Model | Failure]:
     """Every model by name, built-in ones first. A file that does not load hides no other."""
     models: dict[str, Model | Failure] = {name: built_in(name) for name in _BUILT_IN}
     rules, folder = call.place.rules, call.locate(FOLDER)
@@ -83,7 +83,7 @@ async def shelf(call: Call) -> dict[str, Model | Failure]:
 
 async def choose(call: Call, name: str | None) -> list[Model]:
     """The named model, or all. Raises for one that is missing or does not load."""
-    models = await shelf(call)
+    models = await load_models(call)
     if name is not None and name not in models:
         raise Failure(
             "bad-request",

@@ -9,19 +9,19 @@ from dataclasses import replace
 
 from lspgate.api import Call, Failure
 from lspgate_law.chain.verify import check_receipt
-from lspgate_law.gate.contents import tests_passed
+from lspgate_law.contents import tests_passed
 from lspgate_law.registry import law_of
 from lspgate_rules.globs import matcher
-from lspgate_rules.model import Doubt, Hit
+from lspgate_rules.model import Hit, Lookup
 
 _RECEIPT_ID = re.compile(r"rcpt-([0-9a-f]{64})\b")
 _REPEATS = re.compile(r"(.{1,16}?)\1{3}.{0,15}")
 _WAY_OUT = "Cite the id that lspgate printed, in full, or remove it."
 
 
-async def settle(call: Call, path: str, hits: Sequence[Hit]) -> list[Hit | None]:
+async def look_up(call: Call, path: str, hits: Sequence[Hit]) -> list[Hit | None]:
     """Each hit as it stands now, or None for one that the workspace clears."""
-    kinds = {hit.doubt.kind for hit in hits if hit.doubt}
+    kinds = {hit.lookup.kind for hit in hits if hit.lookup}
     cleared = set()
     if "ignored" in kinds and await _is_ignored(call, path):
         cleared.add("ignored")
@@ -30,26 +30,26 @@ async def settle(call: Call, path: str, hits: Sequence[Hit]) -> list[Hit | None]
             cleared.add("tests")
     except Failure:
         pass  # With no readable chain nothing is proved, and the gate tells of the chain itself.
-    settled: list[Hit | None] = []
+    resolved: list[Hit | None] = []
     for hit in hits:
-        if hit.doubt is None:
-            settled.append(hit)
+        if hit.lookup is None:
+            resolved.append(hit)
         else:
-            settled.append(
-                None if hit.doubt.kind in cleared else _by_receipts(call, hit, hit.doubt)
+            resolved.append(
+                None if hit.lookup.kind in cleared else _by_receipts(call, hit, hit.lookup)
             )
-    return settled
+    return resolved
 
 
-def _by_receipts(call: Call, hit: Hit, doubt: Doubt) -> Hit | None:
-    if doubt.kind == "block":
-        if fault := check_receipt(doubt.subjects[0]):
+def _by_receipts(call: Call, hit: Hit, lookup: Lookup) -> Hit | None:
+    if lookup.kind == "block":
+        if fault := check_receipt(lookup.subjects[0]):
             return replace(hit, message=f"This receipt is forged: {fault.rstrip('.')}. Remove it.")
-        cited = _RECEIPT_ID.search(doubt.subjects[0])
+        cited = _RECEIPT_ID.search(lookup.subjects[0])
         return None if cited and _kind_of(call, cited[0]) else _from_elsewhere(hit)
-    if doubt.kind == "receipt":
-        cited = _RECEIPT_ID.fullmatch(doubt.subjects[0])
-        if _kind_of(call, doubt.subjects[0]):
+    if lookup.kind == "receipt":
+        cited = _RECEIPT_ID.fullmatch(lookup.subjects[0])
+        if _kind_of(call, lookup.subjects[0]):
             return None
         if cited is None:
             message = f"This receipt id is malformed: an id has 64 hex digits. {_WAY_OUT}"
@@ -57,8 +57,8 @@ def _by_receipts(call: Call, hit: Hit, doubt: Doubt) -> Hit | None:
         if len(set(cited[1])) < 7 or _REPEATS.fullmatch(cited[1]):
             return replace(hit, message=f"This receipt id is made up: it is no hash. {_WAY_OUT}")
         return _from_elsewhere(hit)
-    kinds = {_kind_of(call, cited) for cited in doubt.subjects} - {None}
-    proved = "repair" in kinds if doubt.kind == "repair" else bool(kinds)
+    kinds = {_kind_of(call, cited) for cited in lookup.subjects} - {None}
+    proved = "repair" in kinds if lookup.kind == "repair" else bool(kinds)
     return None if proved else hit
 
 
@@ -77,7 +77,7 @@ def _from_elsewhere(hit: Hit) -> Hit:
         "This receipt is not in this workspace's chain, so it is unknown here. "
         "Check it against its own chain with `lspgate receipt validate --file`."
     )
-    return replace(hit, severity="warning", message=message, doubt=Doubt("elsewhere"))
+    return replace(hit, severity="warning", message=message, lookup=Lookup("elsewhere"))
 
 
 async def _is_ignored(call: Call, path: str) -> bool:

@@ -10,8 +10,8 @@ from pygls.exceptions import JsonRpcException
 from lspgate.api import Call, Terminal
 from lspgate.api.frames import FrameError, read_frame
 from lspgate_law.settings import LAW
-from lspgate_rules.book import Rulebook, graded
-from lspgate_rules.canary.doubts import settle
+from lspgate_rules.book import Rulebook, with_severity
+from lspgate_rules.canary.lookups import look_up
 from lspgate_rules.server import Document, Hit, RulePackServer
 from lspgate_rules.source import is_excluded, rulebook
 
@@ -23,7 +23,7 @@ class _WorkspaceServer(RulePackServer):
         super().__init__("lspgate-rules")
         self._call = call
         self._live = Rulebook([])
-        self._doubtful: dict[str, list[Hit]] = {}
+        self._pending: dict[str, list[Hit]] = {}
 
     def root(self) -> str:
         return self._call.workspace
@@ -40,13 +40,13 @@ class _WorkspaceServer(RulePackServer):
                 self.window_show_message(types.ShowMessageParams(types.MessageType.Error, error))
         self._live = book
         hits = [] if is_excluded(document.name, settings) else book.scan(document, settings) or []
-        self._doubtful[document.name] = [hit for hit in hits if hit.doubt]
-        return [graded(hit, settings) for hit in hits if not hit.doubt]
+        self._pending[document.name] = [hit for hit in hits if hit.lookup]
+        return [with_severity(hit, settings) for hit in hits if not hit.lookup]
 
     async def scan_slowly(self, document: Document) -> Iterable[Hit]:
-        call, hits = self._call, self._doubtful.pop(document.name, [])
-        settled = await settle(call, call.locate(document.name), hits)
-        return [graded(hit, call.config.table(LAW)) for hit in settled if hit]
+        call, hits = self._call, self._pending.pop(document.name, [])
+        resolved = await look_up(call, call.locate(document.name), hits)
+        return [with_severity(hit, call.config.table(LAW)) for hit in resolved if hit]
 
 
 async def serve(call: Call, terminal: Terminal) -> int:

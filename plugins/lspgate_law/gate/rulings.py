@@ -8,14 +8,14 @@ from fnmatch import fnmatchcase
 from lspgate.api import Attempt, Call, Denial, Failure, Notice, counted
 from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.gate import limits, shell
+from lspgate_law.gate.blockers import SHOWN, Blockers, find_blockers, unknown_because
 from lspgate_law.gate.context import refusal_lines
-from lspgate_law.gate.faults import diagnostics, listing, shortened, summary
-from lspgate_law.gate.intake import author_name
-from lspgate_law.gate.situation import SHOWN, Situation, assess, in_doubt
+from lspgate_law.gate.findings import diagnostics, listing, shortened, summary
+from lspgate_law.gate.recording import author_name
 from lspgate_law.law import Law
-from lspgate_law.mesh.state import MESH, WORKSPACE, conversation_holder
 from lspgate_law.registry import law_of
 from lspgate_law.settings import LAW
+from lspgate_law.state import FIRED, WORKSPACE, conversation_owner
 
 Ruling = Denial | Notice | None
 
@@ -28,15 +28,15 @@ async def rule_on(call: Call, attempt: Attempt) -> Ruling:
         return await _rule_on(call, attempt)
     except Exception as error:
         may_deny = attempt.kind in ("edit", "shell") and call.config.table(LAW).strict
-        return _unknown(in_doubt(error), may_deny)
+        return _unknown(unknown_because(error), may_deny)
 
 
-async def remark_on(call: Call, attempt: Attempt) -> Notice | None:
+async def notice_for(call: Call, attempt: Attempt) -> Notice | None:
     """What the law has to say where it could not deny. Never raises."""
     try:
         ruling = await _own_action(call, attempt) if _is_undeniable(call, attempt) else None
     except Exception as error:
-        ruling = _unknown(in_doubt(error), False)
+        ruling = _unknown(unknown_because(error), False)
     return ruling if isinstance(ruling, Notice) else None
 
 
@@ -65,15 +65,15 @@ async def _own_action(call: Call, attempt: Attempt) -> Ruling:
     """The workspace's state decides, whoever owns the finding."""
     navigates = attempt.name in limits.NAVIGATION
     if not (navigates or attempt.kind == "edit" or limits.waits_for_andon(attempt)):
-        owes = attempt.name == "LspDiagnostics" and law_of(call).owed
-        return _unknown(await assess(law_of(call), call), False) if owes else None
+        owes = attempt.name == "LspDiagnostics" and law_of(call).queued
+        return _unknown(await find_blockers(law_of(call), call), False) if owes else None
     if not call.host.actions[attempt.name].scoped:
         with suppress(Failure):
             call = await call.host.enter(call.caller)
     law, settings = law_of(call), call.config.table(LAW)
     if not (navigates or law.log.exists):
         return None
-    now = await assess(law, call, WORKSPACE, MESH)
+    now = await find_blockers(law, call, WORKSPACE, FIRED)
     if not now.andon:
         return _unknown(now, settings.strict and now.damaged and settings.andon == "deny")
     inside = any(call.show(path) in now.blocking_files for path in attempt.paths)
@@ -94,10 +94,10 @@ async def _own_action(call: Call, attempt: Attempt) -> Ruling:
 async def _agents_tool(call: Call, attempt: Attempt) -> Ruling:
     settings = call.config.table(LAW)
     # A subagent is no way around its parent's andon.
-    holders = {_holder(call, attempt), _holder(call, replace(attempt, agent=None))}
-    now = await assess(law_of(call), call, *sorted(holders))
+    owners = {_owner(call, attempt), _owner(call, replace(attempt, agent=None))}
+    now = await find_blockers(law_of(call), call, *sorted(owners))
     stopped = now.andon and settings.andon == "deny"
-    if not (stopped or now.doubt) or await _is_way_out(call, attempt, now):
+    if not (stopped or now.unknown_reason) or await _is_way_out(call, attempt, now):
         return _unknown(now, False)
     if not stopped:
         return _unknown(now, settings.strict)
@@ -117,7 +117,7 @@ async def _agents_tool(call: Call, attempt: Attempt) -> Ruling:
     )
 
 
-async def _is_way_out(call: Call, attempt: Attempt, now: Situation) -> bool:
+async def _is_way_out(call: Call, attempt: Attempt, now: Blockers) -> bool:
     paths = list(attempt.paths)
     if attempt.kind == "shell":
         words = shell.lone(attempt.command or "")
@@ -127,7 +127,9 @@ async def _is_way_out(call: Call, attempt: Attempt, now: Situation) -> bool:
             return limits.is_query(call, words[1:])
         if shell.aborts_git(words):
             return True
-        has_forbidden = any(fault["code"] == "ANTI-LLM-SURFACE-001" for fault in now.andon_errors)
+        has_forbidden = any(
+            finding["code"] == "ANTI-LLM-SURFACE-001" for finding in now.andon_errors
+        )
         if has_forbidden and shell.removes_only(words, call.config.table(LAW).forbidden):
             return True
         place = call.place
@@ -140,32 +142,36 @@ async def _is_way_out(call: Call, attempt: Attempt, now: Situation) -> bool:
 
 async def _stop(law: Law, call: Call, attempt: Attempt) -> Ruling:
     """Refused for the conversation's own errors, and only once for each set of them."""
-    holder, strict = _holder(call, attempt), call.config.table(LAW).strict
-    now = await assess(law, call, holder)
+    owner, strict = _owner(call, attempt), call.config.table(LAW).strict
+    now = await find_blockers(law, call, owner)
     if attempt.unchecked:
-        now = replace(now, doubt="\n".join(filter(None, [now.doubt, *attempt.unchecked])))
+        now = replace(
+            now, unknown_reason="\n".join(filter(None, [now.unknown_reason, *attempt.unchecked]))
+        )
     grounds = sorted((f["file"], f["code"], f["message"]) for f in now.errors)
     # Without its numbers, which move while a check goes on.
-    mark = fingerprint(grounds or (now.doubt and re.sub(r"Checked .*|\d", "", now.doubt)))[:32]
+    mark = fingerprint(
+        grounds or (now.unknown_reason and re.sub(r"Checked .*|\d", "", now.unknown_reason))
+    )[:32]
     # Also in memory, or a record that cannot be written would hold the agent in a loop.
-    refused: set[str] = law.memory.setdefault(f"stops {holder}", set())
-    is_repeat = mark in refused or mark in law.log.state.stops.get(holder, ())
+    refused: set[str] = law.memory.setdefault(f"stops {owner}", set())
+    is_repeat = mark in refused or mark in law.log.state.stops.get(owner, ())
     errors = counted(len(now.errors), "error")
     found = await call.changes.describe(call, diagnostics(now.errors), SHOWN) if now.errors else []
-    doubts = [f"{_UNKNOWN} {now.doubt}"] if now.doubt else []
+    unknown_reasons = [f"{_UNKNOWN} {now.unknown_reason}"] if now.unknown_reason else []
     ruling: Ruling
     if now.errors and not is_repeat:
         head = f"Your changes left {errors}. Fix that before you finish."
         way = "If you cannot, or you only want to ask something, say so and stop again."
-        ruling = now.denial("own errors", now.errors, head, *doubts, way, listed=found)
+        ruling = now.denial("own errors", now.errors, head, *unknown_reasons, way, listed=found)
     elif now.errors:
         ruling = Notice(
-            "\n".join([f"The agent stopped with {errors} of its own:", *found, *doubts])
+            "\n".join([f"The agent stopped with {errors} of its own:", *found, *unknown_reasons])
         )
-    elif now.doubt:
+    elif now.unknown_reason:
         ruling = _unknown(now, strict and not is_repeat)
     elif now.lapsed or now.refusals:
-        unchecked = sorted({fault["file"] for fault in now.lapsed})
+        unchecked = sorted({finding["file"] for finding in now.lapsed})
         lines = [
             f"{file} had errors and changed unchecked; run `lspgate check`." for file in unchecked
         ]
@@ -175,24 +181,24 @@ async def _stop(law: Law, call: Call, attempt: Attempt) -> Ruling:
     if isinstance(ruling, Denial):
         outcome = "refused"
         refused.add(mark)
-    elif now.errors or now.doubt or now.lapsed:
+    elif now.errors or now.unknown_reason or now.lapsed:
         outcome = "passed-with-findings" if now.errors else "unknown"
     else:
         outcome = "passed"
-        del law.memory[f"stops {holder}"]
+        del law.memory[f"stops {owner}"]
     facts = {**summary(now.errors), "set": mark}
     author = author_name(call, attempt.agent)
-    law.witness(law.event(call, "stop", conversation=author, outcome=outcome, facts=facts))
+    law.record_or_queue(law.event(call, "stop", conversation=author, outcome=outcome, facts=facts))
     return ruling
 
 
-def _unknown(now: Situation, deny: bool) -> Ruling:
-    if now.doubt is None:
+def _unknown(now: Blockers, deny: bool) -> Ruling:
+    if now.unknown_reason is None:
         return None
     if deny:
-        head = f"The gate cannot be evaluated, which strict mode denies. {now.doubt}"
+        head = f"The gate cannot be evaluated, which strict mode denies. {now.unknown_reason}"
         return now.denial("unknown", (), head, "If you cannot mend that, tell the person.")
-    return Notice(f"{_UNKNOWN} {now.doubt}")
+    return Notice(f"{_UNKNOWN} {now.unknown_reason}")
 
 
 def _has_read_only_model(call: Call) -> bool:
@@ -201,5 +207,5 @@ def _has_read_only_model(call: Call) -> bool:
     return model is not None and any(fnmatchcase(model.lower(), p.lower()) for p in patterns)
 
 
-def _holder(call: Call, attempt: Attempt) -> str:
-    return conversation_holder(call.account.name, author_name(call, attempt.agent))
+def _owner(call: Call, attempt: Attempt) -> str:
+    return conversation_owner(call.account.name, author_name(call, attempt.agent))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from lspgate.api import counted
 from lspgate_exports.mining.history import codes_of, files_of
-from lspgate_law.mesh.events import Entry
+from lspgate_law.events.kinds import Entry
 
 Tone = Literal["good", "bad", "doubt", "info", "plain"]
 _Counts = tuple[int, int]
@@ -31,7 +31,7 @@ _LOOSENINGS = {
 
 
 @dataclass(frozen=True)
-class Moment:
+class Item:
     entry: Entry
     kind: str
     title: str
@@ -49,40 +49,40 @@ class Level:
     time: float
     errors: int
     warnings: int
-    moment: Moment | None = None
+    item: Item | None = None
 
 
 @dataclass
-class Story:
-    conversations: dict[tuple[str, str], list[Moment]] = field(default_factory=dict)
+class Timeline:
+    conversations: dict[tuple[str, str], list[Item]] = field(default_factory=dict)
     """By account and id, the most recently active last."""
     levels: list[Level] = field(default_factory=list)
     tally: Counter[str] = field(default_factory=Counter)
 
 
-def tell(entries: Iterable[Entry]) -> Story:
-    story = Story()
+def build_timeline(entries: Iterable[Entry]) -> Timeline:
+    timeline = Timeline()
     last: dict[str, _Counts] = {}
     errors = warnings = 0
     for entry in entries:
         now = _counts(entry, last)
-        mended = [file for file, (left, _) in now.items() if last.get(file, (0, 0))[0] and not left]
+        fixed = [file for file, (left, _) in now.items() if last.get(file, (0, 0))[0] and not left]
         for file, counts in now.items():
             before = last.get(file, (0, 0))
             errors, warnings = errors + counts[0] - before[0], warnings + counts[1] - before[1]
             last[file] = counts
-        moment = _moment(entry, mended)
-        if moment:
+        item = _item(entry, fixed)
+        if item:
             key = entry.account, entry.conversation
-            own = story.conversations[key] = story.conversations.pop(key, [])
-            own.insert(len(own) - bool(own and _caused(entry, own[-1])), moment)
-            story.tally[moment.kind] += 1
-        if moment or entry.kind == "flush":
-            story.levels.append(Level(entry.time, errors, warnings, moment))
-    return story
+            own = timeline.conversations[key] = timeline.conversations.pop(key, [])
+            own.insert(len(own) - bool(own and _caused(entry, own[-1])), item)
+            timeline.tally[item.kind] += 1
+        if item or entry.kind == "flush":
+            timeline.levels.append(Level(entry.time, errors, warnings, item))
+    return timeline
 
 
-def _caused(entry: Entry, last: Moment) -> bool:
+def _caused(entry: Entry, last: Item) -> bool:
     """An edit is recorded once it has been checked, so after the good news that it brought."""
     same_content = entry.content.items() & last.entry.content.items()
     return (entry.kind, last.kind) == ("edit", "mended") and bool(same_content)
@@ -105,7 +105,7 @@ def _counts(entry: Entry, last: Mapping[str, _Counts]) -> dict[str, _Counts]:
     return now
 
 
-def _moment(entry: Entry, mended: Sequence[str]) -> Moment | None:
+def _item(entry: Entry, fixed: Sequence[str]) -> Item | None:
     files, codes, facts = files_of(entry), codes_of(entry), entry.facts
     match entry.kind:
         case "edit" | "finding":
@@ -115,31 +115,31 @@ def _moment(entry: Entry, mended: Sequence[str]) -> Moment | None:
             if entry.kind == "edit":
                 title = "Edited" if any(entry.content.values()) else "Deleted"
                 tone: Tone = "doubt" if faults else "plain"
-                return Moment(entry, "edit", title, tone, list(entry.content), (), note, faults)
+                return Item(entry, "edit", title, tone, list(entry.content), (), note, faults)
             if faults:
-                return Moment(entry, "finding", "Found", "doubt", (), (), note, faults)
+                return Item(entry, "finding", "Found", "doubt", (), (), note, faults)
         case "rollback":
-            return Moment(entry, "rollback", "A repair was rolled back", "doubt", files)
+            return Item(entry, "rollback", "A repair was rolled back", "doubt", files)
         case "denial":
             what = _ATTEMPTS.get(facts.get("attempt", ""), "a call")
             title = f"Denied {what} ({entry.action})"
-            return Moment(entry, "denial", title, "bad", files, codes, facts.get("why", ""))
+            return Item(entry, "denial", title, "bad", files, codes, facts.get("why", ""))
         case "law-change" if entry.seq == 1:
             return None  # The files as the law first found them.
         case "stop":
             title, tone = _STOPS.get(entry.outcome, ("Stopped", "plain"))
             kind = "denial" if entry.outcome == "refused" else "stop"
-            return Moment(entry, kind, title, tone, files, codes)
+            return Item(entry, kind, title, tone, files, codes)
         case "repair":
             title = "Repaired" if entry.outcome in ("ok", "applied") else f"Repair {entry.outcome}"
-            return Moment(entry, "repair", title, "info", files, codes)
-        case "flush" if mended:
-            return Moment(entry, "mended", "No errors left in", "good", mended)
+            return Item(entry, "repair", title, "info", files, codes)
+        case "flush" if fixed:
+            return Item(entry, "mended", "No errors left in", "good", fixed)
         case "release" | "evidence":
             title = f"{facts.get('axis', entry.kind.title())}: {entry.outcome}"
             tone = "good" if entry.outcome in ("ok", "admitted", "released") else "doubt"
-            return Moment(entry, entry.kind, title, tone)
+            return Item(entry, entry.kind, title, tone)
         case kind if kind in _LOOSENINGS:
             note = facts.get("reason", "")
-            return Moment(entry, "law", _LOOSENINGS[kind], "doubt", files, codes, note)
+            return Item(entry, "law", _LOOSENINGS[kind], "doubt", files, codes, note)
     return None

@@ -7,96 +7,102 @@ from typing import Any
 
 from lspgate.api import Call, ChangeReport, CheckerResult, Diagnostic, Failure, SourceFile, Verdict
 from lspgate_law.chain.receipts import fingerprint
-from lspgate_law.gate.faults import Grader, charges_of, diagnostics, errors, summary
+from lspgate_law.events.findings import place_of, with_others_counted
+from lspgate_law.gate.findings import Classifier, by_file, diagnostics, errors, summary
 from lspgate_law.law import Law
-from lspgate_law.mesh.findings import place_of, with_rivals
-from lspgate_law.mesh.state import WORKSPACE, Charge, Fault, State, conversation_holder
+from lspgate_law.state import WORKSPACE, FileFindings, RecordedFinding, State, conversation_owner
 
 
-async def flush(law: Law, call: Call, verdicts: Sequence[Verdict]) -> None:
+async def record_verdicts(law: Law, call: Call, verdicts: Sequence[Verdict]) -> None:
     """Record the verdicts that differ from the last one for their file."""
-    grader, state = await Grader.of(call), await _current(law, call)
-    fresh: list[tuple[Verdict, list[Fault], str]] = []
+    classifier, state = await Classifier.of(call), await _current(law, call)
+    fresh: list[tuple[Verdict, list[RecordedFinding], str]] = []
     for verdict in verdicts:
-        if verdict.digest is not None and not grader.excludes(verdict.file):
-            faults = grader.faults(verdict.parts)
+        if verdict.digest is not None and not classifier.excludes(verdict.file):
+            findings = classifier.findings(verdict.parts)
             parts = [(part.server_id, _failure(part)) for part in verdict.parts]
-            mark = fingerprint([verdict.digest, parts, faults])[:32]
+            mark = fingerprint([verdict.digest, parts, findings])[:32]
             if state.seen.get(verdict.file, {}).get("mark") != mark:
-                fresh.append((verdict, faults, mark))
+                fresh.append((verdict, findings, mark))
     if not fresh:
         return
     counting = [
-        fault
-        for verdict, faults, _ in fresh
-        for fault in errors(faults)
-        if not state.is_waived(verdict.file, fault["code"], verdict.digest)
+        finding
+        for verdict, findings, _ in fresh
+        for finding in errors(findings)
+        if not state.is_waived(verdict.file, finding["code"], verdict.digest)
     ]
     told = [verdict for verdict, _, _ in fresh]
     unknown = any(verdict.gaps for verdict in told)
     facts = {
-        "documents": [_document(call, verdict, faults) for verdict, faults, _ in fresh],
+        "documents": [_document(call, verdict, findings) for verdict, findings, _ in fresh],
         "children": [_child(v, part, counting) for v in told for part in v.parts],
     }
     detail = {
-        "charges": charges_of(await _new(law, call, grader, told, counting), told),
+        "charges": by_file(await _new(law, call, classifier, told, counting), told),
         "verdicts": {
             verdict.file: {
                 "mark": mark,
-                "faults": errors(faults),
+                "faults": errors(findings),
                 "silent": [part.server_id for part in verdict.parts if part.failure],
             }
-            for verdict, faults, mark in fresh
+            for verdict, findings, mark in fresh
         },
     }
     outcome = "blocked" if counting else "unknown" if unknown else "admitted"
     content = {verdict.file: verdict.digest for verdict in told}
-    law.witness(
+    law.record_or_queue(
         law.event(call, "flush", outcome=outcome, content=content, facts=facts, detail=detail)
     )
 
 
-async def judged(law: Law, call: Call, judgement: ChangeReport) -> None:
+async def record_changes(law: Law, call: Call, judgement: ChangeReport) -> None:
     """Record an edit once, and after that only changes in what its author owns."""
-    grader, state = await Grader.of(call), await _current(law, call)
+    classifier, state = await Classifier.of(call), await _current(law, call)
     author = author_name(call, judgement.agent)
-    held = state.charges.get(conversation_holder(call.account.name, author), {})
+    held = state.charges.get(conversation_owner(call.account.name, author), {})
     changed, verdicts = judgement.changes.paths, {v.file: v for v in judgement.verdicts}
-    charges: dict[str, Charge] = {}
+    charges: dict[str, FileFindings] = {}
     for file in judgement.owned.keys() | (() if judgement.rest == "pending" else held):
         earlier, verdict = held.get(file, {"digest": None, "faults": []}), verdicts.get(file)
         if file not in judgement.owned or verdict is None:
-            faults = [] if judgement.rest == "clean" else _lapsed(earlier["faults"])
-            charge: Charge = {**earlier, "faults": faults}
+            findings = [] if judgement.rest == "clean" else _lapsed(earlier["faults"])
+            file_findings: FileFindings = {**earlier, "faults": findings}
         else:
-            own = errors(grader.fault(f.part, f.diagnostic) for f in judgement.owned[file])
+            own = errors(classifier.finding(f.part, f.diagnostic) for f in judgement.owned[file])
             # A checker that failed has neither shown that an error is fixed, nor that it stays.
             heard = {part.server_id for part in verdict.parts if not part.failure}
             unheard = [f for f in earlier["faults"] if verdict.gaps and f["server_id"] not in heard]
-            faults = with_rivals([*own, *_lapsed(unheard)], errors(grader.faults(verdict.parts)))
-            charge = {"digest": verdict.digest, "faults": faults}
+            findings = with_others_counted(
+                [*own, *_lapsed(unheard)], errors(classifier.findings(verdict.parts))
+            )
+            file_findings = {"digest": verdict.digest, "faults": findings}
             causes = changed if file not in changed and not earlier["faults"] else []
-            if faults and (causes := earlier.get("causes", causes)):
-                charge["causes"] = causes
-        if charge != earlier and (faults or earlier["faults"]):
-            charges[file] = charge
+            if findings and (causes := earlier.get("causes", causes)):
+                file_findings["causes"] = causes
+        if file_findings != earlier and (findings or earlier["faults"]):
+            charges[file] = file_findings
     edits = law.laws.last_edits.setdefault(call.conversation, {})
     is_news = bool(changed) and edits.get((call.site, author)) is not judgement.changes
     edits[call.site, author] = judgement.changes
     if not (is_news or charges):
         return
-    content: dict[str, str | None] = {file: charge["digest"] for file, charge in charges.items()}
+    content: dict[str, str | None] = {
+        file: file_findings["digest"] for file, file_findings in charges.items()
+    }
     if is_news:
         digests = await law.contents.digests(call, map(call.locate, changed))
         content = {file: digests.get(file) for file in changed}
-    facts = summary([fault for charge in charges.values() for fault in charge["faults"]])
+    facts = summary(
+        [finding for file_findings in charges.values() for finding in file_findings["faults"]]
+    )
     kind, outcome = "edit" if is_news else "finding", "problems" if facts["errors"] else "ok"
     told = {
         "content": content,
         "facts": facts,
         "detail": {"charges": dict(sorted(charges.items()))},
     }
-    law.witness(law.event(call, kind, conversation=author, outcome=outcome, **told))
+    law.record_or_queue(law.event(call, kind, conversation=author, outcome=outcome, **told))
 
 
 def author_name(call: Call, agent: str | None) -> str:
@@ -107,25 +113,27 @@ def author_name(call: Call, agent: str | None) -> str:
 def recorded(law: Law, call: Call, agent: str | None) -> list[Diagnostic]:
     """The errors on record against an author, also those that have lapsed or are waived."""
     with suppress(Failure):
-        holder = conversation_holder(call.account.name, author_name(call, agent))
-        charges = law.state.charges.get(holder, {}) if law.log.exists else {}
-        return diagnostics(fault for charge in charges.values() for fault in charge["faults"])
+        owner = conversation_owner(call.account.name, author_name(call, agent))
+        charges = law.state.charges.get(owner, {}) if law.log.exists else {}
+        return diagnostics(
+            finding for file_findings in charges.values() for finding in file_findings["faults"]
+        )
     return []
 
 
-def _lapsed(faults: Iterable[Fault]) -> list[Fault]:
-    return [{**fault, "lapsed": True} for fault in faults]
+def _lapsed(findings: Iterable[RecordedFinding]) -> list[RecordedFinding]:
+    return [{**finding, "lapsed": True} for finding in findings]
 
 
-async def catch_up(law: Law, call: Call, holders: Iterable[str] = ()) -> State:
+async def catch_up(law: Law, call: Call, owners: Iterable[str] = ()) -> State:
     """The state, once it knows what people did to the law's files and to these holders' files."""
-    law.pay()
+    law.drain()
     law_files, state = await law.contents.law_files(call), law.state
-    held = [item for holder in holders for item in state.charges.get(holder, {}).items()]
+    held = [item for owner in owners for item in state.charges.get(owner, {}).items()]
     stale = {
         file
-        for file, charge in held
-        if await law.contents.digest(call, call.locate(file)) != charge["digest"]
+        for file, file_findings in held
+        if await law.contents.digest(call, call.locate(file)) != file_findings["digest"]
     }
     if law_files != (known := law.state.law_files):
         content = {
@@ -134,16 +142,16 @@ async def catch_up(law: Law, call: Call, holders: Iterable[str] = ()) -> State:
             if law_files.get(file) != known.get(file)
         }
         law.append(law.event(call, "law-change", content=content, facts={"law_files": law_files}))
-        stale |= {fault["file"] for fault in state.faults(*state.charges) if fault["ruled"]}
+        stale |= {finding["file"] for finding in state.findings(*state.charges) if finding["ruled"]}
     if stale:
-        await _look_again(law, call, sorted(stale))
+        await _check_again(law, call, sorted(stale))
     return law.state
 
 
-async def _look_again(law: Law, call: Call, files: Sequence[str]) -> None:
+async def _check_again(law: Law, call: Call, files: Sequence[str]) -> None:
     """Rules need no server, so they are run again. A server's findings lapse until it is asked."""
-    grader, state = await Grader.of(call), law.state
-    servers = sorted({f["server_id"] for f in _all_faults(state) if not f["ruled"]})
+    classifier, state = await Classifier.of(call), law.state
+    servers = sorted({f["server_id"] for f in _all_findings(state) if not f["ruled"]})
     content, verdicts = {}, {}
     for file in files:
         path, parts = call.locate(file), []
@@ -157,11 +165,14 @@ async def _look_again(law: Law, call: Call, files: Sequence[str]) -> None:
             parts = [
                 await s.examine(call, source_file) for s in call.host.collect("lspgate_source")
             ]
-        verdicts[file] = {"faults": errors(grader.faults(filter(None, parts))), "silent": servers}
+        verdicts[file] = {
+            "faults": errors(classifier.findings(filter(None, parts))),
+            "silent": servers,
+        }
     law.append(law.event(call, "lapse", content=content, detail={"verdicts": verdicts}))
 
 
-def _all_faults(state: State) -> list[Fault]:
+def _all_findings(state: State) -> list[RecordedFinding]:
     return [f for held in state.charges.values() for one in held.values() for f in one["faults"]]
 
 
@@ -173,14 +184,20 @@ async def _current(law: Law, call: Call) -> State:
 
 
 async def _new(
-    law: Law, call: Call, grader: Grader, verdicts: Sequence[Verdict], faults: list[Fault]
-) -> list[Fault]:
+    law: Law,
+    call: Call,
+    classifier: Classifier,
+    verdicts: Sequence[Verdict],
+    findings: list[RecordedFinding],
+) -> list[RecordedFinding]:
     """Those errors of a plain check that count against the workspace. Old debt never does."""
-    if law.surveys_running or grader.settings.judge == "all":
-        return [] if law.surveys_running else faults
+    if law.checks_running or classifier.settings.judge == "all":
+        return [] if law.checks_running else findings
     state = law.log.state
-    known = {place_of(fault) for fault in state.faults(WORKSPACE)}
-    suspects = [fault for fault in faults if fault["andon"] and place_of(fault) not in known]
+    known = {place_of(finding) for finding in state.findings(WORKSPACE)}
+    suspects = [
+        finding for finding in findings if finding["andon"] and place_of(finding) not in known
+    ]
     new = []
     with suppress(Failure):
         head = await call.changes.merge_base(call) if suspects else None
@@ -190,7 +207,7 @@ async def _new(
             return [f for f in suspects if (s := last[f["file"]]) and f["code"] not in s["codes"]]
         now = await call.changes.snapshot(call)
         deleted = [file for file in head.differing(now) if not now.get(file)]
-        for file in sorted({fault["file"] for fault in suspects} & head.differing(now)):
+        for file in sorted({finding["file"] for finding in suspects} & head.differing(now)):
             # A file that HEAD lacks may be one of its files, moved.
             sources = [file] if head.get(file) else deleted
             before = [await call.changes.content(call, head, source) for source in sources]
@@ -199,8 +216,10 @@ async def _new(
                     line.strip() for data in before for line in SourceFile("", data or b"").lines
                 }
                 text = await call.read(call.locate(file))
-                here = (fault for fault in suspects if fault["file"] == file)
-                new += [fault for fault in here if text.line(fault["line"]).strip() not in old]
+                here = (finding for finding in suspects if finding["file"] == file)
+                new += [
+                    finding for finding in here if text.line(finding["line"]).strip() not in old
+                ]
     return new
 
 
@@ -208,18 +227,20 @@ def _failure(part: CheckerResult) -> str | None:
     return part.failure.reason if part.failure else None
 
 
-def _document(call: Call, verdict: Verdict, faults: Sequence[Fault]) -> dict[str, Any]:
-    counts = Counter((fault["code"], fault["severity"]) for fault in faults)
+def _document(call: Call, verdict: Verdict, findings: Sequence[RecordedFinding]) -> dict[str, Any]:
+    counts = Counter((finding["code"], finding["severity"]) for finding in findings)
     return {
         "file": verdict.file,
         "language": call.servers.language_of(call, verdict.path),
-        "errors": len(errors(faults)),
-        "warnings": len(faults) - len(errors(faults)),
+        "errors": len(errors(findings)),
+        "warnings": len(findings) - len(errors(findings)),
         "codes": [{"code": c, "severity": s, "count": n} for (c, s), n in sorted(counts.items())],
     }
 
 
-def _child(verdict: Verdict, part: CheckerResult, counting: Sequence[Fault]) -> dict[str, Any]:
+def _child(
+    verdict: Verdict, part: CheckerResult, counting: Sequence[RecordedFinding]
+) -> dict[str, Any]:
     spots = {(found.line, found.character) for found in part.diagnostics}
     symbol = "{}#{}:{}".format(verdict.file, *min(spots)) if len(spots) == 1 else None
     whose = verdict.file, part.server_id

@@ -7,16 +7,16 @@ from typing import Any, Self
 
 from lspgate.api import Call, CheckerResult, Diagnostic, Verdict
 from lspgate_law.hookspecs import RuleBook
-from lspgate_law.mesh.state import Charge, Fault
 from lspgate_law.registry import Laws
 from lspgate_law.settings import LAW, LawSettings
+from lspgate_law.state import FileFindings, RecordedFinding
 from lspgate_rules.source import is_excluded
 
 _MAX_MESSAGE = 1000
 
 
 @dataclass(frozen=True)
-class Grader:
+class Classifier:
     """Gives each diagnostic its severity, its axis and its power to pull the andon."""
 
     settings: LawSettings
@@ -29,15 +29,15 @@ class Grader:
     def excludes(self, file: str) -> bool:
         return is_excluded(file, self.settings)
 
-    def fault(self, part: CheckerResult, found: Diagnostic) -> Fault:
+    def finding(self, part: CheckerResult, found: Diagnostic) -> RecordedFinding:
         rule = None if part.language_server else self.book.rules.get(found.code)
         # A pack grades its own findings, and may know better than one setting for the whole code.
         severity = (
             found.severity if rule else self.settings.severity.get(found.code, found.severity)
         )
         prefixes = *self.settings.andon_code_prefixes, *part.andon_code_prefixes
-        lawful = rule is not None or found.code.startswith(tuple(filter(None, prefixes)))
-        typed = part.language_server and not lawful
+        pulls_andon = rule is not None or found.code.startswith(tuple(filter(None, prefixes)))
+        typed = part.language_server and not pulls_andon
         return {
             "file": found.file,
             "line": found.line,
@@ -50,45 +50,47 @@ class Grader:
             "message": found.message[:_MAX_MESSAGE],
             "server_id": part.server_id,
             "axis": rule.axis if rule else "Type" if typed else "Domain",
-            "andon": lawful and severity == "error",
+            "andon": pulls_andon and severity == "error",
             "fixable": rule is not None and rule.fixable,
             "ruled": not part.language_server,
         }
 
-    def faults(self, parts: Iterable[CheckerResult]) -> list[Fault]:
+    def findings(self, parts: Iterable[CheckerResult]) -> list[RecordedFinding]:
         """The errors and warnings of these checkers."""
-        graded = (self.fault(part, found) for part in parts for found in part.diagnostics)
-        return [fault for fault in graded if fault["severity"] in ("error", "warning")]
+        graded = (self.finding(part, found) for part in parts for found in part.diagnostics)
+        return [finding for finding in graded if finding["severity"] in ("error", "warning")]
 
 
-def errors(faults: Iterable[Fault]) -> list[Fault]:
-    return [fault for fault in faults if fault["severity"] == "error"]
+def errors(findings: Iterable[RecordedFinding]) -> list[RecordedFinding]:
+    return [finding for finding in findings if finding["severity"] == "error"]
 
 
-def charges_of(faults: Iterable[Fault], verdicts: Iterable[Verdict]) -> dict[str, Charge]:
+def by_file(
+    findings: Iterable[RecordedFinding], verdicts: Iterable[Verdict]
+) -> dict[str, FileFindings]:
     digests = {verdict.file: verdict.digest for verdict in verdicts}
-    charges: dict[str, Charge] = {}
-    for fault in errors(faults):
-        empty: Charge = {"digest": digests[fault["file"]], "faults": []}
-        charges.setdefault(fault["file"], empty)["faults"].append(fault)
+    charges: dict[str, FileFindings] = {}
+    for finding in errors(findings):
+        empty: FileFindings = {"digest": digests[finding["file"]], "faults": []}
+        charges.setdefault(finding["file"], empty)["faults"].append(finding)
     return charges
 
 
-def diagnostics(faults: Iterable[Fault]) -> list[Diagnostic]:
+def diagnostics(findings: Iterable[RecordedFinding]) -> list[Diagnostic]:
     """Errors first, and each once though two servers reported it."""
     found = (
         Diagnostic(
-            *(fault["file"], fault["line"], fault["character"], fault["severity"]),
-            *(fault["code"], fault["source"], fault["message"]),
-            *(fault["end_line"], fault["end_character"]),
+            *(finding["file"], finding["line"], finding["character"], finding["severity"]),
+            *(finding["code"], finding["source"], finding["message"]),
+            *(finding["end_line"], finding["end_character"]),
         )
-        for fault in faults
+        for finding in findings
     )
     return sorted(dict.fromkeys(found), key=Diagnostic.rank)
 
 
-def listing(faults: Iterable[Fault], limit: int = 20) -> list[str]:
-    return shortened([found.describe(300) for found in diagnostics(faults)], limit)
+def listing(findings: Iterable[RecordedFinding], limit: int = 20) -> list[str]:
+    return shortened([found.describe(300) for found in diagnostics(findings)], limit)
 
 
 def shortened(lines: Sequence[str], limit: int) -> list[str]:
@@ -96,26 +98,26 @@ def shortened(lines: Sequence[str], limit: int) -> list[str]:
     return [*lines[:limit], *([f"… and {left_out:,} more."] if left_out > 0 else [])]
 
 
-def families(faults: Iterable[Fault], prefixes: Sequence[str]) -> list[dict[str, Any]]:
-    counts = Counter(_family(fault, prefixes) for fault in faults)
+def families(findings: Iterable[RecordedFinding], prefixes: Sequence[str]) -> list[dict[str, Any]]:
+    counts = Counter(_family(finding, prefixes) for finding in findings)
     return [{"family": family, "count": count} for family, count in sorted(counts.items())]
 
 
-def _family(fault: Fault, prefixes: Sequence[str]) -> str:
+def _family(finding: RecordedFinding, prefixes: Sequence[str]) -> str:
     """A code's prefix. A type checker's codes have none, so its name stands for them."""
-    code = fault["code"]
+    code = finding["code"]
     known = [prefix for prefix in ("ANTI-LLM-", *prefixes) if prefix and code.startswith(prefix)]
     if known:
         return max(known, key=len)
-    if fault["andon"] or fault["ruled"]:
+    if finding["andon"] or finding["ruled"]:
         return "".join(code.rpartition("-")[:2]) or code
-    return fault["source"]
+    return finding["source"]
 
 
-def summary(faults: Sequence[Fault]) -> dict[str, Any]:
+def summary(findings: Sequence[RecordedFinding]) -> dict[str, Any]:
     """What a receipt says of some findings."""
     return {
-        "errors": len(errors(faults)),
-        "codes": sorted({fault["code"] for fault in faults}),
-        "files": sorted({fault["file"] for fault in faults}),
+        "errors": len(errors(findings)),
+        "codes": sorted({finding["code"] for finding in findings}),
+        "files": sorted({finding["file"] for finding in findings}),
     }

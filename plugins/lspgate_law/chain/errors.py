@@ -16,7 +16,7 @@ class Damage(Failure):
         self.sequence = sequence
 
 
-def explain_fault(folder: Path, error: Exception) -> Failure:
+def explain_error(folder: Path, error: Exception) -> Failure:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         message = f"Another program has locked the law's database in {folder}."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from lspgate_law.chain.receipts import PREFIX, compact
 
 if TYPE_CHECKING:
-    from lspgate_law.mesh.state import State
+    from lspgate_law.state import State
 
 EffectKind = Literal["register", "clear", "phase", "score", "keep", "forget", "receipt", "activity"]
 

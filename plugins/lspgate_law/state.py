@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, TypedDict
 
 from lspgate.api import Severity
-from lspgate_law.mesh.events import Effect
+from lspgate_law.events.kinds import Effect
 
 Status = Literal["admitted", "refused", "unknown"]
 
 PHASES = ("uninitialized", "initializing", "initialized", "shut-down", "exited")
 WORKSPACE = "workspace"
 """The holder of all that counts against the workspace, whoever brought it in."""
-MESH = "mesh"
+FIRED = "mesh"
 """The holder of findings that `mesh fire` registered. No checker can confirm them."""
 
 _TABLE_OF = {"register": "charges", "clear": "charges", "phase": "phases", "score": "axes"}
 
 
-class Fault(TypedDict):
+class RecordedFinding(TypedDict):
     """A finding as the law keeps it."""
 
     file: str
@@ -42,11 +42,11 @@ class Fault(TypedDict):
     """How many with this code in the file were not the holder's."""
 
 
-class Charge(TypedDict):
+class FileFindings(TypedDict):
     """The errors that count against one holder in one version of one file."""
 
     digest: str | None
-    faults: list[Fault]
+    faults: list[RecordedFinding]
     causes: NotRequired[list[str]]
     """The changed files behind errors in a file that was not itself changed."""
 
@@ -55,7 +55,7 @@ class Charge(TypedDict):
 class State:
     """Plain JSON throughout. Values are replaced, never changed in place."""
 
-    charges: dict[str, dict[str, Charge]] = field(default_factory=dict)
+    charges: dict[str, dict[str, FileFindings]] = field(default_factory=dict)
     """By holder, then by file. A holder is `WORKSPACE`, `MESH` or a conversation."""
     phases: dict[str, str] = field(default_factory=dict)
     """By run of the daemon or LSP connection."""
@@ -95,24 +95,24 @@ class State:
         waiver = self.waivers.get(file, {}).get(code)
         return waiver is not None and waiver["digest"] == digest
 
-    def faults(self, *holders: str, lapsed: bool = False) -> Iterator[Fault]:
+    def findings(self, *owners: str, lapsed: bool = False) -> Iterator[RecordedFinding]:
         """What counts against these holders now, or else what has lapsed."""
-        for holder in holders:
-            for file, charge in self.charges.get(holder, {}).items():
-                for fault in charge["faults"]:
-                    waived = self.is_waived(file, fault["code"], charge["digest"])
-                    if not waived and fault.get("lapsed", False) == lapsed:
-                        yield fault
+        for owner in owners:
+            for file, file_findings in self.charges.get(owner, {}).items():
+                for finding in file_findings["faults"]:
+                    waived = self.is_waived(file, finding["code"], file_findings["digest"])
+                    if not waived and finding.get("lapsed", False) == lapsed:
+                        yield finding
 
     def all_refusals(self) -> list[dict[str, Any]]:
         return [refusal for axes in self.refusals.values() for refusal in axes.values()]
 
     @property
     def andon(self) -> bool:
-        return bool(self.refusals) or any(f["andon"] for f in self.faults(WORKSPACE, MESH))
+        return bool(self.refusals) or any(f["andon"] for f in self.findings(WORKSPACE, FIRED))
 
 
-def conversation_holder(account: str, conversation: str) -> str:
+def conversation_owner(account: str, conversation: str) -> str:
     return f"{account}/{conversation}"
 
 

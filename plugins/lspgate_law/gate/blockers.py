@@ -1,0 +1,103 @@
+"""What stands against a conversation or a workspace, by the record alone."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from lspgate.api import Call, Denial, Failure
+from lspgate_law.chain.errors import Damage
+from lspgate_law.gate.context import agent_context, refusal_lines, repair_lines
+from lspgate_law.gate.findings import listing, shortened
+from lspgate_law.gate.recording import catch_up
+from lspgate_law.law import Law
+from lspgate_law.settings import LAW
+from lspgate_law.state import RecordedFinding
+from lspgate_rules.source import is_excluded
+
+logger = logging.getLogger(__name__)
+
+SHOWN = 8
+"""How many findings a ruling lists."""
+
+
+@dataclass(frozen=True)
+class Blockers:
+    errors: Sequence[RecordedFinding] = ()
+    lapsed: Sequence[RecordedFinding] = ()
+    refusals: Sequence[dict[str, Any]] = ()
+    blocking_files: set[str] = field(default_factory=set)
+    unknown_reason: str | None = None
+    """Why the gate cannot be evaluated, with the way out."""
+    damaged: bool = False
+    seq: int = -1
+
+    @cached_property
+    def andon_errors(self) -> list[RecordedFinding]:
+        return [finding for finding in self.errors if finding["andon"]]
+
+    @property
+    def andon(self) -> bool:
+        return bool(self.andon_errors or self.refusals)
+
+    def denial(
+        self, why: str, findings: Sequence[RecordedFinding], *lines: str, listed: Sequence[str] = ()
+    ) -> Denial:
+        context = agent_context(findings, self.refusals, self.seq)
+        found = [
+            *(listed or listing(findings, SHOWN)),
+            *refusal_lines(self.refusals),
+            *repair_lines(context),
+        ]
+        data = {**context, "why": why, "blocking_files": sorted({f["file"] for f in findings})}
+        return Denial("\n".join([lines[0], *found, *lines[1:]]), data)
+
+
+async def find_blockers(law: Law, call: Call, *owners: str) -> Blockers:
+    """Never raises: what cannot be evaluated is a doubt."""
+    try:
+        law.drain()
+        seq, state = law.seq, law.log.state
+        if not (state.law_files or state.charges or await law.contents.law_files(call)):
+            return Blockers((), (), state.all_refusals(), set(state.refusals), seq=seq)
+        # Worked out once for each state of the files, so that much debt slows no call down.
+        journal = await call.journal()
+        moment = journal, journal.cursor, call.config, law.log.head
+        if law.memory.get("assessed at") != moment:
+            law.memory |= {"assessed at": moment, "situations": {}}
+        known: dict[Sequence[str], Blockers] = law.memory["situations"]
+        if owners in known:
+            return known[owners]
+        now = await _find_blockers(law, call, owners)
+        if all(call.locate(finding["file"]) in journal.files for finding in now.errors):
+            known[owners] = now
+        return now
+    except Exception as error:
+        if isinstance(error, Damage) and call.config.table(LAW).strict:
+            law.write_andon_file(True)
+        return unknown_because(error)
+
+
+def unknown_because(error: Exception) -> Blockers:
+    if isinstance(error, Failure):
+        return Blockers(unknown_reason=error.message, damaged=isinstance(error, Damage))
+    logger.error("the gate could not be evaluated", exc_info=error)
+    way = "Please report it with the log that `lspgate daemon status` names."
+    return Blockers(unknown_reason=f"It met a fault of its own: {error!r}. {way}")
+
+
+async def _find_blockers(law: Law, call: Call, owners: Sequence[str]) -> Blockers:
+    broken = (await law.laws.rulebook(call)).errors if await law.contents.law_files(call) else ()
+    state, settings = await catch_up(law, call, owners), call.config.table(LAW)
+    errors, lapsed = (
+        [f for f in state.findings(*owners, lapsed=lapsed) if not is_excluded(f["file"], settings)]
+        for lapsed in (False, True)
+    )
+    files = {finding["file"] for finding in errors if finding["andon"]}
+    for owner in owners:
+        for file in files & state.charges.get(owner, {}).keys():
+            files.update(state.charges[owner][file].get("causes", ()))
+    files.update(state.refusals)
+    unknown_reason = " ".join(shortened(broken, 3)) or None
+    return Blockers(errors, lapsed, state.all_refusals(), files, unknown_reason, seq=law.seq)
