@@ -51,6 +51,8 @@ class Command:
     rewrite: Callable[[dict[str, Any]], dict[str, Any]] | None = None
     """Turns parsed arguments into parameters, where a shorthand makes them differ."""
     examples: Sequence[str] = ()
+    everyday: bool = False
+    """Listed by `lspgate --help`, and not only by `--help --all`."""
 
 
 @dataclass(frozen=True)

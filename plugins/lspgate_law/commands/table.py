@@ -27,6 +27,7 @@ def _row(
     examples: Sequence[str] = (),
     access: Literal["user", "admin"] = "user",
     scoped: bool = True,
+    everyday: bool = False,
 ) -> Action[Any]:
     """`usage` is the noun, the verb and the positional parameters."""
     noun, verb, *positional = usage.split()
@@ -38,7 +39,7 @@ def _row(
         )
         return result
 
-    command = Command(f"{noun} {verb}", positional, _FLAGS, examples=examples)
+    command = Command(f"{noun} {verb}", positional, _FLAGS, examples=examples, everyday=everyday)
     return Action(
         f"{noun}.{verb}", summary, params, run, access, effect, command, False, method, scoped
     )
@@ -52,6 +53,7 @@ ACTIONS = [
         "max/runGate",
         "Judge what changed. Exits 0 when clear, 1 blocked, 2 unknown, 3 with a refusal on record.",
         examples=["gate check --base origin/main --format github", "gate check --all"],
+        everyday=True,
     ),
     _row(
         "gate list", "gate.list_gates", Params, None, "List the gates, and whether each is clear."

@@ -65,7 +65,9 @@ def manage_actions(services: LspServices) -> list[Action[Any]]:
             installer.install,
             access="admin",
             effect="write",
-            command=Command("server install", ["ids"], examples=["server install pyright ruff"]),
+            command=Command(
+                "server install", ["ids"], examples=["server install pyright ruff"], everyday=True
+            ),
         ),
         Action(
             "server.uninstall",
@@ -88,6 +90,6 @@ def manage_actions(services: LspServices) -> list[Action[Any]]:
             "Say which server each language of the workspace gets, and whether it works.",
             Params,
             partial(doctor, services),
-            command=Command("doctor"),
+            command=Command("doctor", everyday=True),
         ),
     ]

@@ -22,7 +22,9 @@ def _split_position(arguments: dict[str, Any]) -> dict[str, Any]:
 def _at(verb: str, *more: str) -> Command:
     forms = ["cart.py Cart.total", "cart.py:12 total", "cart.py:12:9", *more]
     examples = [f"{verb} {form}" for form in forms]
-    return Command(verb, ["file_path", "symbol"], rewrite=_split_position, examples=examples)
+    return Command(
+        verb, ["file_path", "symbol"], rewrite=_split_position, examples=examples, everyday=True
+    )
 
 
 def tool_actions(services: LspServices) -> list[Action[Any]]:
@@ -66,7 +68,7 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
             "A file's outline: its classes, functions and other names, with their lines.",
             OneFile,
             partial(symbols.outline, services),
-            command=Command("outline", ["file_path"]),
+            command=Command("outline", ["file_path"], everyday=True),
             tool=True,
             policy="navigation",
         ),
@@ -75,7 +77,7 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
             "Find a class, function or other symbol by name anywhere in the workspace.",
             Query,
             partial(symbols.search, services),
-            command=Command("symbols", ["query"]),
+            command=Command("symbols", ["query"], everyday=True),
             tool=True,
             policy="navigation",
         ),
@@ -84,6 +86,11 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
             "Errors and warnings in files or folders. By default, in what git reports as changed.",
             Check,
             partial(diagnostics.check, services),
-            command=Command("check", ["paths"], examples=["check", "check src tests/test_cart.py"]),
+            command=Command(
+                "check",
+                ["paths"],
+                examples=["check", "check src tests/test_cart.py"],
+                everyday=True,
+            ),
         ),
     ]
