@@ -16,9 +16,11 @@ Manner = Literal["plain", "blurred", "restore", "discard"]
 """Blurred: a hook was lost or another command ran too. A discard, such as `git reset --hard`, can
 be taken for git's doing or for a restore."""
 
+_TAG = re.compile(r" ([a-z][\d.]+)$", re.MULTILINE)
+
 
 def key(error: Error) -> Key:
-    tag = re.search(r" ([a-z][\d.]+)$", error.text)
+    tag = _TAG.search(error.text)
     return tag[1] if tag else error.text, error.code
 
 
@@ -110,7 +112,13 @@ class History:
         apart = self._brought(family, lambda entry: (entry.author, entry.is_blurred))
         brought = Due(joined.must & apart.must, joined.may | apart.may)
         blurred = [e.due.may for e in self._entries if e.author in family and e.is_blurred]
-        return self.new(self.now, self.starts[author]) & brought, frozenset().union(*blurred)
+        own = self.new(self.now, self.starts[author]) & brought
+        return Due(own.must - self._copied(), own.may), frozenset().union(*blurred)
+
+    def _copied(self) -> set[Key]:
+        """A file that was moved, and then restored at its old place, looks like a copy of that."""
+        tags = Counter(tag for text in self.now.values() for tag in set(_TAG.findall(text)))
+        return {key(error) for error in self.errors(self.now) if tags[key(error)[0]] > 1}
 
     def _brought(self, family: set[str], run_of: Callable[[Entry], object]) -> Due:
         total = Due()

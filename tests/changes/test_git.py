@@ -56,6 +56,52 @@ async def test_an_own_error_comes_back_from_the_stash(project):
     await assert_gate(project, "app.py:3")
 
 
+async def test_typing_what_a_stash_holds_is_an_edit_and_applying_it_is_not(project):
+    commit(project)
+    sh(project, f"{SED} && git stash -q")
+    agent = Player(project)
+    assert not await agent.shell("git stash apply -q")
+    await assert_passes(agent)
+    sh(project, "git reset -q --hard")
+    await assert_caught(agent, SED, CALL)
+
+
+async def test_a_persons_stash_is_popped_onto_a_renamed_file(project):
+    commit(project, {"a.py": "a = 1\nb = 2\nc = 3\n"})
+    sh(project, "echo nope >> a.py && git stash -q && git mv a.py b.py && git commit -qm moved")
+    agent = Player(project)
+    assert not await agent.shell("git stash pop -q")
+    await assert_gate(project, "b.py:4")
+    await assert_passes(agent)
+
+
+async def test_a_stash_made_in_another_worktree_changes_nothing_here(project):
+    commit(project)
+    sh(project, "git worktree add -q ../tree && echo 'x = 1' >> ../tree/app.py")
+    project.write({"app.py": f"{APP}nope\n"})
+    agent = Player(project)
+    assert not await agent.shell("git -C ../tree stash -q")
+    await assert_passes(agent)
+
+
+async def test_formatting_what_a_merge_brought_leaves_it_nobodys(project):
+    commit(project)
+    branch(project, "other", {"app.py": f"{APP}x = nope\n"})
+    agent = Player(project)
+    assert not await agent.shell("git merge -q other && sed -i 's/ = /=/' app.py")
+    await assert_passes(agent)
+
+
+async def test_what_a_stopped_rebase_merged_cleanly_is_nobodys(project):
+    diverge(project)
+    sh(project, "echo nope >> app.py && git commit -qa --amend -m two")
+    sh(project, "echo '# More.' >> app.py && git commit -qam three")
+    agent = Player(project)
+    assert not await agent.shell("git rebase other")
+    assert (project.root / "app.py").read_text() == f"{APP}nope\n"
+    await assert_passes(agent)
+
+
 async def test_an_own_error_outlasts_a_commit_and_a_rebase(project):
     commit(project)
     branch(project, "other", {"app.py": f"nope\n{APP}"})
@@ -70,6 +116,16 @@ async def test_restoring_a_library_breaks_the_agents_own_caller(project):
     agent = Player(project)
     assert not await agent.shell(f"{SED} && sed -i 's/(1)/(1, 2)/' app.py")
     await assert_caught(agent, "git restore lib.py", CALL)
+
+
+async def test_an_error_that_was_restored_away_is_the_next_authors(project):
+    commit(project)
+    branch(project, "broken", {"lib.py": BROKEN})
+    first, second = Player(project), Player(project, id="second")
+    assert_told(await first.shell("git checkout broken -- lib.py"), CALL)
+    await first.shell("git checkout HEAD -- lib.py")
+    assert_told(await second.shell(SED), CALL)
+    await assert_passes(first)
 
 
 def diverge(project):

@@ -9,6 +9,7 @@ from changes.scenes import (
     APP,
     BROKEN,
     CALL,
+    LIB,
     SED,
     assert_caught,
     assert_gate,
@@ -122,3 +123,14 @@ async def test_checking_writes_nothing_to_the_workspace_or_to_git(project, comma
     assert (await project.call("gate.check", base="main~1")).data["gate"] == "BLOCKED"
     await project.close()
     assert stamps(project.root) == untouched
+
+
+@pytest.mark.parametrize("kind", ["host", "sandbox", "computer"])
+async def test_modules_come_and_go_behind_a_linked_folder(project, kind):
+    files = {"lib.py": None, "base/lib.py": LIB, "app.py": APP.replace("lib", "vendor.lib")}
+    commit(project, files, "ln -s base vendor")
+    async with placed(project, kind):
+        agent = Player(project)
+        await assert_caught(agent, {"base/lib.pyi": BROKEN}, CALL)
+        await agent.write({"base/lib.pyi": None})
+        await assert_caught(agent, {"base/lib.py": None}, "app.py:1")

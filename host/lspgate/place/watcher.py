@@ -30,7 +30,7 @@ class Watcher:
         self._folders: dict[int, dict[str, Zone]] = {}
         self._watches: dict[str, int] = {}
         self._children: dict[str, set[str]] = {}
-        """What each folder or link has had in it, so that dropping one costs only its own size."""
+        """What each folder has had in it, so that dropping one costs only its own size."""
         self._links: dict[str, str] = {}
         self._outside: dict[str, Signature | None] = {}
         """Links to files beyond the tree, which no watch covers."""
@@ -82,9 +82,8 @@ class Watcher:
             return self.close()
         for path in touched:
             self.journal.record(path, exists=os.path.isfile(path))
-            for link, alias in self._aliases(path):
-                self._children.setdefault(link, set()).add(alias)
-                self.journal.record(alias, exists=os.path.isfile(alias))
+            for link in [link for link, target in self._links.items() if target == path]:
+                self.journal.record(link, exists=os.path.isfile(link))
         return None
 
     def _handle(self, folder: str, zone: Zone, name: str, mask: int) -> list[str]:
@@ -162,15 +161,6 @@ class Watcher:
         self.journal.record_link(link)
         if not POSIX.contains(self.journal.root, target) and not os.path.isdir(target):
             self._outside[link] = _signature(link)
-
-    def _aliases(self, path: str) -> list[tuple[str, str]]:
-        """A server may know a file by a link's name only. Each comes with its link."""
-        return [
-            (link, link + path[len(target) :])
-            for link, target in self._links.items()
-            if path.startswith(target) and POSIX.contains(target, path)
-            if not POSIX.contains(target, link)
-        ]
 
 
 def _is_file(entry: os.DirEntry[str]) -> bool:

@@ -64,7 +64,8 @@ class Replica:
         if touched is None or tracker.journal is not journal:
             raise Failure("incomplete", "The files changed while they were copied. Ask again.")
         self.shown = now.with_ids({path: _UNSURE for path in touched if now.get(path)})
-        self.journals[folder.root] = Journal(folder.root, (f"{folder.root}/{p}" for p in paths))
+        self.journals[folder.root] = own = Journal(folder.root, map(self._located, paths))
+        own.links = set(map(self._located, links))
         self.environment = environment
 
     async def distrusted(self, now: Snapshot, live: Mapping[str, Verdict]) -> set[str]:
@@ -97,10 +98,10 @@ class Replica:
         self.environment, self.shown = environment, old.with_ids(written)
         journal = self.journals[folder.root]
         for path in wanted:
-            for name in self.tracker.names_of(path):
-                journal.record(f"{folder.root}/{name}", exists=path in files)
-        if links or any((old.get(path) or "").startswith(LINK) for path in wanted):
-            journal.record_packages()
+            journal.record(self._located(path), exists=path in files)
+            if path in links or (old.get(path) or "").startswith(LINK):
+                journal.record_link(self._located(path), exists=path in links)
+                journal.record_packages()
         return self.shown
 
     async def verdicts(self, paths: Sequence[str]) -> dict[str, Verdict]:
@@ -117,6 +118,9 @@ class Replica:
                 )
             found[verdict.file] = replace(verdict, path=live.locate(verdict.file), parts=parts)
         return found
+
+    def _located(self, path: str) -> str:
+        return f"{self.folder.root}/{path}"
 
     def _is_own(self, path: str) -> bool:
         return self.linked.isdisjoint(ancestors(path))

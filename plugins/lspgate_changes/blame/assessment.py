@@ -78,12 +78,18 @@ class Assessment:
         suspects = [f for own in present.values() for f in own if f.diagnostic not in since.earlier]
         brought: dict[Diagnostic, Finding] = {}
         proved: set[Diagnostic] = set()
+        start = end = self._now
         for run in reversed(self._runs):
             unproved = [f for f in suspects if f.diagnostic not in proved]
             if not unproved:
                 break
-            files = {found.diagnostic.file for found in unproved}
-            fresh = await self._fresh_in(run, {path: present[path] for path in files})
+            files = {f.diagnostic.file: present[f.diagnostic.file] for f in unproved}
+            fresh = await self._fresh_in(run, files)
+            # What the author took back before anyone else wrote is not its own if it returns.
+            start, end = run.before, end if run.after == start else run.after
+            if fresh and end not in (run.after, self._now):
+                left = await self.between(end, self._now).trace(files)
+                fresh = {d: fresh[d] for d in fresh if d in left.earlier or d in left.doubts}
             for found in unproved:
                 if found.diagnostic in fresh:
                     doubt = fresh[found.diagnostic] or since.doubts.get(found.diagnostic)

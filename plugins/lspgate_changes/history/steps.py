@@ -6,13 +6,14 @@ command is never read.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from lspgate.api import Call, PathChange, Snapshot
 from lspgate_changes.diff import distance, merge
 from lspgate_changes.history.conflicts import has_conflict, sides_taken
 from lspgate_changes.tree.blobs import Blobs, has_content
 from lspgate_changes.tree.git import Repository
-from lspgate_changes.tree.git_state import GitState, moves
+from lspgate_changes.tree.git_state import GitState, is_from_another_worktree, moves
 
 _MAX_STASHES = 4
 
@@ -29,8 +30,8 @@ class _Event:
 
     rows: Sequence[PathChange]
     is_callers: bool = False
-    is_certain: bool = True
-    """False for what git may not have done at all. It counts only if it fits exactly."""
+    evidence: Literal["certain", "likely", "possible"] = "likely"
+    """That git wrote these files. What is only possible counts if it fits exactly."""
 
 
 class Steps:
@@ -61,9 +62,7 @@ class Steps:
                     self._take(True, row.new_path, row.new_id)
                 elif row.new_path in self._changed:
                     goal = goals.get(row.new_path, self._after.get(row.new_path))
-                    self._take(
-                        False, row.new_path, await self._outcome(row, goal, event.is_certain)
-                    )
+                    self._take(False, row.new_path, await self._outcome(row, goal, event))
         conflicted = [
             path
             for path in self._changed
@@ -100,31 +99,48 @@ class Steps:
     ) -> list[_Event]:
         call, events = self._call, []
         for stash in reversed([stash for stash in new["stashes"] if stash not in old["stashes"]]):
-            rows = await self._stashed(repository, stash)
-            events += [_Event(rows, is_callers=True), _Event(_undoing(rows))]
+            if not await is_from_another_worktree(call, repository, stash):
+                rows = await self._stashed(repository, stash)
+                events += [_Event(rows, is_callers=True), _Event(_undoing(rows))]
         for move in await moves(call, repository, old, new, began):
             if move.ends_merge and move.old and not old["merging"]:
                 events.append(await self._merging(repository, move.old, f"{move.new}^2"))
             if move.old != move.new:
                 rows = await repository.changes(call, move.old, move.new)
-                events.append(_Event(rows, move.is_authored))
-        if new["head"] and new["merging"] and new["merging"] != old["merging"]:
-            if new["merged"] and new["merged"] != old["merged"]:
-                events.append(_Event(await repository.changes(call, new["head"], new["merged"])))
-            else:
-                events.append(await self._merging(repository, new["head"], new["merging"]))
-        elif old["merging"] and not new["merging"] and old["head"] == new["head"] and new["head"]:
-            aborted = await repository.changes(call, old["merging"], new["head"])
-            events.append(_Event(aborted, is_certain=False))
-        popped = [stash for stash in old["stashes"] if stash not in new["stashes"]]
-        kept = [stash for stash in new["stashes"] if self._changed and stash in old["stashes"]]
-        for stash in [*popped, *kept][:_MAX_STASHES]:
-            rows = await self._stashed(repository, stash)
-            # Applying one leaves no record. Only its content shows it, and a deletion has none.
-            shows = (has_content(row.new_id) and row.new_path in self._changed for row in rows)
-            if stash in popped or any(shows):
-                events.append(_Event(rows, is_certain=stash in popped))
+                events.append(
+                    _Event(rows, move.is_authored, "certain" if move.wrote_files else "likely")
+                )
+        head, merging, merged = new["head"], new["merging"], new["merged"]
+        if head is None:
+            return events
+        is_under_way = any(new[key] not in (None, old[key]) for key in ("merging", "replaying"))
+        if is_under_way and merged and merged != old["merged"]:
+            events.append(_Event(await repository.changes(call, head, merged)))
+        elif merging and merging != old["merging"]:
+            events.append(await self._merging(repository, head, merging))
+        elif old["merging"] and not merging and old["head"] == head:
+            aborted = await repository.changes(call, old["merging"], head)
+            events.append(_Event(aborted, evidence="possible"))
+        if old["stashes"] and self._changed:
+            events += await self._unstashing(repository, old, new)
         return events
+
+    async def _unstashing(
+        self, repository: Repository, old: GitState, new: GitState
+    ) -> list[_Event]:
+        popped = [stash for stash in old["stashes"] if stash not in new["stashes"]]
+        events = [_Event(await self._stashed(repository, s)) for s in popped[:_MAX_STASHES]]
+        if not new["merged"] or new["merging"]:
+            return events
+        # Applying a stash leaves one trace: the tree that its merge gave, renames followed.
+        merged = await repository.changes(self._call, new["head"], new["merged"])
+        paths = {row.new_path for row in merged}
+        for stash in [stash for stash in old["stashes"] if stash not in popped][:_MAX_STASHES]:
+            rows = await self._stashed(repository, stash)
+            shown = (r for r in rows if has_content(r.new_id) and r.new_path in self._changed)
+            if any(row.old_id is None or row.new_path in paths for row in shown):
+                events.append(_Event(rows, evidence="possible"))
+        return [*events, _Event(merged, evidence="possible")] if popped else events
 
     async def _merging(self, repository: Repository, head: str, other: str) -> _Event:
         base = await repository.ask(self._call, "merge-base", head, other)
@@ -137,7 +153,7 @@ class Steps:
         tracked = await repository.changes(self._call, f"{stash}^", stash)
         return [*tracked, *await repository.changes(self._call, None, f"{stash}^3")]
 
-    async def _outcome(self, row: PathChange, goal: str | None, is_certain: bool) -> str | None:
+    async def _outcome(self, row: PathChange, goal: str | None, event: _Event) -> str | None:
         """What git left of a file: its own version, a merge, or the file as it was.
 
         The one that is nearest to the next known content is taken.
@@ -145,15 +161,19 @@ class Steps:
         path, present = row.new_path, self._id(row.new_path)
         if goal in (row.new_id, present):
             return goal
+        if event.evidence == "certain" and present == row.old_id:
+            return row.new_id
         ids = (row.old_id, present, row.new_id, goal)
         contents = await self._blobs.read(self._call, ((path, id) for id in ids))
         base, ours, theirs, wanted = (contents.get(id or "", b"").splitlines() for id in ids)
         merged = merge(base, ours, theirs)
         if goal in contents and wanted in (theirs, merged):
             return goal  # Line ends may differ.
-        if not is_certain:
+        if event.evidence == "possible":
             return present
-        best = min(theirs, merged, ours, key=lambda lines: distance(lines, wanted))
+        best = min(
+            theirs, merged, ours, key=lambda lines: distance(*map(_unspaced, (lines, wanted)))
+        )
         if best is merged:
             return self._blobs.put(b"".join(line + b"\n" for line in merged))
         return row.new_id if best is theirs else present
@@ -170,6 +190,11 @@ class Steps:
         old = rows.pop(path).old_id if path in rows else self._id(path)
         rows |= {path: PathChange(path, old, path, id)} if old != id else {}
         self._ids[path] = id
+
+
+def _unspaced(lines: Sequence[bytes]) -> list[bytes]:
+    """A formatter may have run after git."""
+    return [b"".join(line.split()) for line in lines]
 
 
 def _undoing(rows: Sequence[PathChange]) -> list[PathChange]:

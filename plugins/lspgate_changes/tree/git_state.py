@@ -15,12 +15,15 @@ _REFLOG_DEPTH = 500
 _MARK_DEPTH = 5
 _AUTHORED = re.compile(r"(commit|cherry-pick|revert|am)\b|.*\((continue|edit|reword)\): ")
 """Reflog entries for a commit whose content its maker chose. All other moves are git's."""
+_CHECKED_OUT = ("checkout", "merge", "pull", "rebase")
 
 
 class GitState(TypedDict):
     head: str | None
     merging: str | None
     """The commit that is being merged in."""
+    replaying: str | None
+    """The commit at which a rebase has stopped."""
     merged: str | None
     """The tree that the last merge gave, where git has noted it."""
     stashes: list[str]
@@ -28,7 +31,9 @@ class GitState(TypedDict):
     """Its newest entries, by which a later reading finds what has been added."""
 
 
-NO_REPOSITORY = GitState(head=None, merging=None, merged=None, stashes=[], reflog=[])
+NO_REPOSITORY = GitState(
+    head=None, merging=None, replaying=None, merged=None, stashes=[], reflog=[]
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Move:
     new: str
     is_authored: bool
     ends_merge: bool = False
+    wrote_files: bool = False
+    """False where it may have left them as they were, as a reset can."""
 
 
 class GitStates:
@@ -69,16 +76,27 @@ async def moves(
     for entry in reversed(log[:count]):
         commit, _, subject = entry.split("\t", 2)
         is_authored = bool(_AUTHORED.match(subject))
+        ends_merge, wrote = subject.startswith("commit (merge)"), subject.startswith(_CHECKED_OUT)
         if found and not is_authored and not found[-1].is_authored:
-            previous = found.pop().old
-        found.append(Move(previous, commit, is_authored, subject.startswith("commit (merge)")))
+            last = found.pop()
+            previous, wrote = last.old, wrote and last.wrote_files
+        found.append(Move(previous, commit, is_authored, ends_merge, wrote))
         previous = commit
     return found
 
 
+async def is_from_another_worktree(call: Call, repository: Repository, stash: str) -> bool:
+    """All worktrees share one list of stashes. The branch that one names tells whose it is."""
+    subject = await repository.ask(call, "log", "--no-show-signature", "-1", "--format=%s", stash)
+    named = re.match(r"(?:WIP on|On) (\S+):", os.fsdecode(subject or b""))
+    form = "--format=%(HEAD)%(worktreepath)"
+    where = named and await repository.ask(call, "for-each-ref", form, f"refs/heads/{named[1]}")
+    return bool(where and where.strip() and not where.startswith(b"*"))
+
+
 async def _read(call: Call, repository: Repository) -> GitState:
-    (head, merging, merged, stash), reflog = await asyncio.gather(
-        repository.resolve(call, ["HEAD", "MERGE_HEAD", "AUTO_MERGE", "refs/stash"]),
+    (head, merging, replaying, merged, stash), reflog = await asyncio.gather(
+        repository.resolve(call, ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "AUTO_MERGE", "refs/stash"]),
         _reflog(call, repository, _MARK_DEPTH),
     )
     stashes = await repository.ask(call, "rev-list", "-g", "refs/stash") if stash else None
@@ -90,6 +108,7 @@ async def _read(call: Call, repository: Repository) -> GitState:
     return GitState(
         head=head,
         merging=merging,
+        replaying=replaying,
         merged=merged,
         stashes=(stashes or b"").decode().split(),
         reflog=reflog,
@@ -107,7 +126,8 @@ def _stamp(repository: Repository) -> Hashable:
     head = ""
     with suppress(OSError, ValueError), open(f"{own}/HEAD") as file:
         head = file.read().strip()
-    names = [f"{own}/{name}" for name in ("logs/HEAD", "MERGE_HEAD", "AUTO_MERGE", "SQUASH_MSG")]
+    notes = ("logs/HEAD", "MERGE_HEAD", "REBASE_HEAD", "AUTO_MERGE", "SQUASH_MSG")
+    names = [f"{own}/{name}" for name in notes]
     names += [
         f"{common}/{n}" for n in (head.removeprefix("ref: "), "packed-refs", "logs/refs/stash")
     ]

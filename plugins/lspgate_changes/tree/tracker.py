@@ -60,9 +60,8 @@ class Tracker:
         return self.repositories.get("")
 
     def is_inside(self, path: str) -> bool:
-        """Whether a file of the journal is the workspace's own, under its true name."""
-        is_aliased = self.links and any(folder in self.links for folder in ancestors(path))
-        return not (is_aliased or path.startswith(self._foreign) or name_of(path) == ".git")
+        """Whether a file of the journal is the workspace's own."""
+        return not (path.startswith(self._foreign) or name_of(path) == ".git")
 
     def names_of(self, path: str) -> list[str]:
         """The path, and those under which links show the same file."""

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from lspgate.api import Call, Change, Failure, Journal, SourceFile
 from lspgate_lsp.catalog.records import extension
 from lspgate_lsp.servers.documents import Documents
-from lspgate_lsp.servers.package_links import package_links
+from lspgate_lsp.servers.links import package_links, source_links
 from lspgate_lsp.servers.server import Server
 from lspgate_paths import folders_up, is_unicode
 
@@ -35,6 +35,7 @@ class DocumentSync:
         """What tsserver must be told again. A close alone does not make it read the disk."""
         self.libraries: dict[Journal, int] = {}
         """The package folders outside the tree, each with its cursor when the server began."""
+        self._source_links: dict[str, list[str]] = {}
         self._package_links: dict[str, list[str]] = {}
         self._finding_libraries = asyncio.create_task(self._find_libraries(call))
         journal.holders.add(self)
@@ -54,8 +55,11 @@ class DocumentSync:
             return True
         if self.journal.cursor == self.cursor:
             return False
+        relinked = self.journal.links_cursor > self.cursor and (
+            await source_links(call, self.journal) != self._source_links
+        )
         changes = self.journal.since(self.cursor)
-        if changes is None or self.journal.packages_cursor > self.cursor:
+        if changes is None or relinked or self.journal.packages_cursor > self.cursor:
             return True
         patterns = self._server.launch.record.restart_on
         names = {self._server.rules.name(path) for path in changes}
@@ -70,6 +74,7 @@ class DocumentSync:
             return
         server, changes = self._server, self.journal.since(self.cursor, fleeting=True) or {}
         changes = {path: kind for path, kind in changes.items() if is_unicode(path)}
+        changes = self._behind(self._source_links, changes) | changes
         self.cursor = self.journal.cursor
         self.unsynced.update(path for path in changes if path in self.documents)
         # tsserver ignores the creation of a file that is open.
@@ -96,18 +101,21 @@ class DocumentSync:
             self._force_rereading(sources)
 
     def _announce(self, changes: Mapping[str, Change]) -> None:
-        rules = self._server.rules
-        linked = {
-            link + path[len(folder) :]: kind
-            for path, kind in changes.items()
-            if self._package_links and kind is not Change.CHANGED
-            for folder in folders_up(rules, path, self.journal.root)
-            for link in self._package_links.get(folder, ())
-        }
-        events = [
-            {"uri": rules.to_uri(p), "type": kind} for p, kind in {**changes, **linked}.items()
-        ]
+        arrivals = {path: kind for path, kind in changes.items() if kind is not Change.CHANGED}
+        named = {**changes, **self._behind(self._package_links, arrivals)}
+        events = [{"uri": self._server.rules.to_uri(p), "type": kind} for p, kind in named.items()]
         self._server.notify("workspace/didChangeWatchedFiles", {"changes": events})
+
+    def _behind(
+        self, links: Mapping[str, list[str]], changes: Mapping[str, Change]
+    ) -> dict[str, Change]:
+        """The same changes under the names that these links give them."""
+        return {
+            link + path[len(target) :]: kind
+            for path, kind in (changes.items() if links else ())
+            for target in (path, *folders_up(self._server.rules, path, self.journal.root))
+            for link in links.get(target, ())
+        }
 
     def _force_rereading(self, changes: Mapping[str, Change]) -> None:
         """A file or folder can change and keep its time. After a close it is read in any case."""
@@ -145,6 +153,7 @@ class DocumentSync:
         """Packages can also be installed outside the tree: in a virtualenv, or system-wide."""
         place, values = call.place, self._server.launch.values
         with suppress(Failure, TimeoutError, ValueError):
+            self._source_links = await source_links(call, self.journal)
             if self._server.launch.record.package:
                 self._package_links = await package_links(call, self.journal)
             roots = []

@@ -1,18 +1,32 @@
-"""The names under which `node_modules` shows a tree's own packages."""
+"""The other names that links give to a tree's own files and folders.
+
+A server watches the path at which it looked for a module, not the one that it leads to.
+"""
 
 import re
 from contextlib import suppress
 
 from lspgate.api import Call, Failure, Journal
+from lspgate_lsp.together import all_of
+from lspgate_paths import is_unicode
 
 _MAX_MANIFEST_BYTES = 2**19
 
 
-async def package_links(call: Call, journal: Journal) -> dict[str, list[str]]:
-    """For each package's folder, where the other packages find it.
+async def source_links(call: Call, journal: Journal) -> dict[str, list[str]]:
+    """For each file or folder, the links among the sources that lead to it."""
+    found: dict[str, list[str]] = {}
 
-    A server watches the path at which it looked for a module, not the one that it leads to.
-    """
+    async def follow(link: str) -> None:
+        with suppress(Failure):
+            found.setdefault(await call.place.real_path(link), []).append(link)
+
+    await all_of([follow(link) for link in journal.links if is_unicode(link)])
+    return {target: sorted(links) for target, links in found.items()}
+
+
+async def package_links(call: Call, journal: Journal) -> dict[str, list[str]]:
+    """For each package's folder, where `node_modules` shows it to the other packages."""
     place, rules = call.place, call.place.rules
     manifests = [path for path in journal.files if path.endswith(f"{rules.separator}package.json")]
     folders: dict[str, str] = {}
