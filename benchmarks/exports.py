@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from lspgate_law.events.kinds import Event
+from lspgate.api.law import Event
 from lspgate_law.registry import law_of
 from support.project import Project
 from support.toolchain import copy_rich

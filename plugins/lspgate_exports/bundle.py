@@ -10,12 +10,10 @@ from lspgate_exports import params
 from lspgate_exports.conformance import conformance
 from lspgate_exports.mining import ocel
 from lspgate_exports.mining.graph import Graph
-from lspgate_exports.mining.history import history, read_entries
+from lspgate_exports.mining.history import history
 from lspgate_exports.mining.loader import choose
 from lspgate_exports.output import output_to
 from lspgate_exports.process import declare_json, graph_json, replay_all
-from lspgate_exports.seal import FORMAT_VERSION, seal_message
-from lspgate_law.registry import law_of
 
 
 async def export(call: Call, given: params.Bundle) -> Result:
@@ -25,8 +23,7 @@ async def export(call: Call, given: params.Bundle) -> Result:
             f"{given.project_root} is outside this workspace. Name it with --workspace.",
         )
     async with output_to(call, given.output) as output:
-        bundle = await _gather(call, given.include_ocel)
-        bundle["seal"] = law_of(call).sign(await asyncio.to_thread(seal_message, bundle))
+        bundle = await call.receipts.seal(await _gather(call, given.include_ocel))
         await output.write(json.JSONEncoder(indent=1).iterencode(bundle))
         await output.write(["\n"])
     summary = (
@@ -41,12 +38,11 @@ async def export(call: Call, given: params.Bundle) -> Result:
 async def _gather(call: Call, include_ocel: bool) -> dict[str, Any]:
     models = await choose(call, None)
     vector = await conformance(call)
-    chain = law_of(call).export()
+    chain = await call.receipts.export()
     # Up to the exported head, so that every part speaks of the same history.
-    log = await history(call, await read_entries(call, until=chain["head"]["sequence"]))
+    log = await history(call, await call.receipts.entries(until=chain["head"]["sequence"]))
     replays = await replay_all(log, models)
     bundle = {
-        "bundle": FORMAT_VERSION,
         "tool": f"lspgate {VERSION}",
         "created": ocel.stamp(datetime.now(UTC)),
         "vector": vector,

@@ -1,25 +1,14 @@
-"""What the exports take from other actions and plugins."""
+"""The law's conformance vector, for the exports that carry it."""
 
 from typing import Any
 
-from lspgate.api import Call, Failure, LanguageServers, Result
+from lspgate.api import Call, Failure
 
 
 async def conformance(call: Call) -> dict[str, Any]:
     """The workspace's vector for the files as they are now."""
     result = await call.invoke("conformance.vector")
     if "admitted" not in result.data:
-        raise failure_of(result)
+        cause = result.text.removeprefix(f"{result.status} ({result.reason}): ")
+        raise Failure(result.reason or "bad-state", cause)
     return result.data
-
-
-def failure_of(result: Result) -> Failure:
-    told = result.text.removeprefix(f"{result.status} ({result.reason}): ")
-    return Failure(result.reason or "bad-state", told)
-
-
-def language_servers(call: Call) -> LanguageServers:
-    servers: list[LanguageServers] = call.host.collect("lspgate_language_servers")
-    if not servers:
-        raise Failure("no-server-installed", "No plugin lends language servers. Reinstall lspgate.")
-    return servers[0]

@@ -4,7 +4,6 @@ from collections import Counter
 
 from lspgate.api import Call, Failure, Result, counted
 from lspgate_exports import params
-from lspgate_exports.conformance import language_servers
 from lspgate_exports.lsif.actions import last_dump
 from lspgate_exports.lsif.dump import sources
 from lspgate_exports.mining import wording
@@ -24,7 +23,7 @@ async def show(call: Call, given: params.Document) -> Result:
 
 async def _index(call: Call) -> list[str]:
     """A dump takes too long for a hover, so this tells what one would cover, and the last held."""
-    files = Counter((await sources(call, language_servers(call), call.place.root)).values())
+    files = Counter((await sources(call, call.place.root)).values())
     listing = [f"{language}: {counted(count, 'file')}" for language, count in files.most_common()]
     parts = ["# LSIF index", "## Files in a known language", _verbatim(listing or ["none"])]
     if told := last_dump(call):

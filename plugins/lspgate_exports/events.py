@@ -7,10 +7,9 @@ from lspgate.api import Call, Failure, Result, counted
 from lspgate_exports import params
 from lspgate_exports.mining import ocel, wording
 from lspgate_exports.mining.graph import one_line
-from lspgate_exports.mining.history import history, read_entries
+from lspgate_exports.mining.history import history
 from lspgate_exports.mining.log import EPOCH, Event
 from lspgate_exports.output import output_to
-from lspgate_law.registry import law_of
 
 _SHOWN_EVENTS = 100
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
@@ -18,8 +17,8 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 async def list_events(call: Call, given: params.Events) -> Result:
     seq, time = _start(str(given.since if given.since is not None else -1))
-    last = law_of(call).seq
-    log = await history(call, await read_entries(call, seq, last))
+    last = await call.receipts.last_seq()
+    log = await history(call, await call.receipts.entries(seq, last))
     events = [event for event in log.events if event.time > time]
     lines = [_describe(event) for event in events[-_SHOWN_EVENTS:]]
     if left := len(events) - len(lines):

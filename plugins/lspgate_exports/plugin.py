@@ -15,8 +15,16 @@ _LOG = {"ocel_path": ("--ocel",)}
 
 
 class ExportsPlugin:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, _: Host) -> None:
+        pass
+
+    @hookimpl
+    async def lspgate_write_output(self, call: Call, path: str, text: str) -> bool:
+        from lspgate_exports.output import output_to
+
+        async with output_to(call, path) as output:
+            await output.write([text, "\n"])
+        return True
 
     @hookimpl
     def lspgate_actions(self) -> list[Action[Any]]:

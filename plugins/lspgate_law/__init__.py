@@ -1,1 +1,1 @@
-"""The law: gate, conformance, receipts, rules, repairs and exports."""
+"""The law: the gate, conformance and receipts."""

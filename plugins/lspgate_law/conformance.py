@@ -6,25 +6,17 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from lspgate.api import counted
-from lspgate_law.state import FIRED, WORKSPACE, RecordedFinding, State, Status
+from lspgate.api.law import Admission, AxisStatus
+from lspgate_law.state import FIRED, WORKSPACE, RecordedFinding, State
 
 AXES = (
     *("Protocol", "Type", "Fixture", "Documentation", "Release", "Hook"),
     *("Repair", "Receipt", "Security", "Autopoiesis", "Domain"),
 )
 """In the order of their bits. Any other name is a custom axis, which has no bit."""
-STATUSES: tuple[Status, ...] = ("admitted", "refused", "unknown")
+STATUSES: tuple[Admission, ...] = ("admitted", "refused", "unknown")
 
 _WEIGHT = {"admitted": 0, "unknown": 1, "refused": 2}
-
-
-@dataclass(frozen=True)
-class AxisStatus:
-    """What one piece of evidence says of one axis."""
-
-    axis: str
-    status: Status
-    reason: str
 
 
 def merge(evidence: Iterable[AxisStatus]) -> dict[str, AxisStatus]:
@@ -46,7 +38,7 @@ def statuses(state: State) -> dict[str, AxisStatus]:
             *by_refusals(state.all_refusals()),
             *by_findings(state.findings(WORKSPACE, FIRED)),
             *(AxisStatus(axis, "unknown", "a file with an error has changed") for axis in lapsed),
-            *(AxisStatus(axis, cast(Status, s), why) for axis, (s, why) in state.basis.items()),
+            *(AxisStatus(axis, cast(Admission, s), why) for axis, (s, why) in state.basis.items()),
         ]
     )
 
@@ -73,7 +65,7 @@ class Vector:
     statuses: Mapping[str, AxisStatus]
     strict_mode: bool
 
-    def having(self, status: Status) -> list[str]:
+    def having(self, status: Admission) -> list[str]:
         return [axis for axis, axis_status in self.statuses.items() if axis_status.status == status]
 
     @property

@@ -5,8 +5,7 @@ import hashlib
 from collections.abc import Iterable
 
 from lspgate.api import WORKSPACE_FILE, Call, Failure, Journal
-from lspgate_law.chain.receipts import fingerprint
-from lspgate_law.registry import law_of
+from lspgate_law.hashing import fingerprint
 
 LAW_FOLDER = ".lspgate"
 UNREADABLE = "unreadable"
@@ -109,12 +108,3 @@ def content_hashes(tree: dict[str, str]) -> dict[str, str]:
     """One hash of all content, and one that a report written afterwards does not change."""
     code = {file: digest for file, digest in tree.items() if not file.lower().endswith(_PROSE)}
     return {"content_hash": fingerprint(tree), "code_hash": fingerprint(code)}
-
-
-async def tests_passed(call: Call) -> bool:
-    """Whether the Fixture command passed on the present content, Markdown aside."""
-    law = law_of(call)
-    run = law.state.evidence.get("Fixture")
-    if run is None or run["status"] != "admitted":
-        return False
-    return bool(run["code_hash"] == content_hashes(await law.contents.tree(call))["code_hash"])

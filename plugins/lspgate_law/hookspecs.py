@@ -1,13 +1,12 @@
 """The law's own pluggy hooks. A plugin joins through the entry-point group `lspgate.law`."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 
 import pluggy
 
 from lspgate.api import Call
-from lspgate_law.conformance import AxisStatus
-from lspgate_law.events.kinds import Effect, Event, LawHook
+from lspgate.api.law import AxisStatus, Effect, Event, Rule, RuleBook
+from lspgate_law.state import LawHook
 
 Standing = AxisStatus
 """Its older name."""
@@ -16,22 +15,6 @@ __all__ = ["AxisStatus", "Effect", "Event", "LawHook", "Rule", "RuleBook", "Stan
 
 lawspec = pluggy.HookspecMarker("lspgate.law")
 lawimpl = pluggy.HookimplMarker("lspgate.law")
-
-
-@dataclass(frozen=True)
-class Rule:
-    axis: str
-    why: str
-    pack_id: str
-    fixable: bool = False
-
-
-@dataclass(frozen=True)
-class RuleBook:
-    rules: Mapping[str, Rule] = field(default_factory=dict)
-    """By code."""
-    errors: Sequence[str] = ()
-    """For each pack that did not load: its file, the cause and the way out."""
 
 
 @lawspec

@@ -1,5 +1,6 @@
 """The law of one workspace in one place: the only way to read its state or to change it."""
 
+import json
 import logging
 import re
 import time
@@ -11,13 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lspgate.api import Call, Failure
+from lspgate.api.law import LAW, Effect, Entry, Event
 from lspgate_law.chain.ledger import Ledger
 from lspgate_law.chain.log import Log
-from lspgate_law.chain.receipts import PREFIX, Head, Receipt, fingerprint
+from lspgate_law.chain.receipts import PREFIX, Head, Receipt
 from lspgate_law.contents import Contents
 from lspgate_law.events.hooks import decide
-from lspgate_law.events.kinds import Effect, Entry, Event
-from lspgate_law.settings import LAW
+from lspgate_law.hashing import fingerprint
 from lspgate_law.state import State
 
 if TYPE_CHECKING:
@@ -161,7 +162,7 @@ class Law:
         with self.log.reading() as ledger:
             for row in ledger.entries(since, until, kinds or ()):
                 with suppress(ValueError, TypeError, KeyError):
-                    entries.append(Entry.decode(*row))
+                    entries.append(_decoded(*row))
         return entries
 
     def last_receipt_id(self, kind: str) -> str | None:
@@ -180,6 +181,12 @@ class Law:
         facts = {"place": self.place, "workspace": self.workspace}
         self.write_andon_file(False)
         return Event("init", time.time(), action="law.init", facts=facts, run=self.laws.run)
+
+
+def _decoded(seq: int, hash: bytes, text: str) -> Entry:
+    fields = json.loads(text)
+    fields["effects"] = [Effect(*effect) for effect in fields["effects"]]
+    return Entry(**fields, seq=seq, receipt_id=PREFIX + hash.hex())
 
 
 def exported(ledger: Ledger) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """What this plugin adds to the host. The law itself is loaded on first use."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from lspgate.api import (
@@ -22,11 +21,10 @@ from lspgate.api import (
     Verdict,
     hookimpl,
 )
+from lspgate.api.law import LAW, Receipts
 from lspgate_law.commands.params import Watch
 from lspgate_law.commands.table import ACTIONS
 from lspgate_law.registry import Laws
-from lspgate_law.settings import LAW
-from lspgate_rules.source import is_excluded
 
 
 class LawPlugin:
@@ -85,8 +83,14 @@ class LawPlugin:
         return recorded(self._laws.law(call), call, agent)
 
     @hookimpl
+    def lspgate_receipts(self, call: Call) -> Receipts:
+        from lspgate_law.receipts import CallReceipts
+
+        return CallReceipts(self._laws.law(call), call)
+
+    @hookimpl
     def lspgate_excluded(self, call: Call) -> Callable[[str], bool]:
-        return partial(is_excluded, settings=call.config.table(LAW))
+        return call.config.table(LAW).excludes
 
     @hookimpl
     def lspgate_tick(self) -> None:

@@ -15,9 +15,10 @@ from weakref import WeakKeyDictionary
 import pluggy
 
 from lspgate.api import Call, Conversation, Failure, Host
+from lspgate.api.law import RuleBook
 from lspgate_law import hookspecs
-from lspgate_law.events.kinds import EVERY_EVENT, FIRED_EVENTS, OWN_EVENTS
-from lspgate_law.hookspecs import LawHook, RuleBook
+from lspgate_law.events.kinds import FIRED_EVENTS, OWN_EVENTS
+from lspgate_law.state import EVERY_EVENT, LawHook
 
 if TYPE_CHECKING:
     from lspgate_law.law import Law
@@ -98,7 +99,8 @@ class Laws:
         return [answer for answer in answers if answer is not None]
 
     async def rulebook(self, call: Call) -> RuleBook:
-        books: list[RuleBook] = await self.ask("law_rules", call=call)
+        books: list[RuleBook] = await call.host.notify("lspgate_rules", call=call)
+        books += await self.ask("law_rules", call=call)
         if len(books) == 1:
             return books[0]
         rules = {code: rule for book in books for code, rule in book.rules.items()}

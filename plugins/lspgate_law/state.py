@@ -1,15 +1,14 @@
 """The live state of one law: a view of the log, which replaying its effects rebuilds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from lspgate.api import Severity
-from lspgate_law.events.kinds import Effect
-
-Status = Literal["admitted", "refused", "unknown"]
+from lspgate.api.law import Admission, Effect, EffectKind, Event
 
 PHASES = ("uninitialized", "initializing", "initialized", "shut-down", "exited")
+EVERY_EVENT = "*"
 WORKSPACE = "workspace"
 """The holder of all that counts against the workspace, whoever brought it in."""
 FIRED = "mesh"
@@ -59,7 +58,7 @@ class State:
     """By holder, then by file. A holder is `WORKSPACE`, `MESH` or a conversation."""
     phases: dict[str, str] = field(default_factory=dict)
     """By run of the daemon or LSP connection."""
-    axes: dict[str, Status] = field(default_factory=dict)
+    axes: dict[str, Admission] = field(default_factory=dict)
     """The vector after the last event."""
     basis: dict[str, list[str]] = field(default_factory=dict)
     """Each listed axis's status and reason at the last survey, findings aside."""
@@ -110,6 +109,22 @@ class State:
     @property
     def andon(self) -> bool:
         return bool(self.refusals) or any(f["andon"] for f in self.findings(WORKSPACE, FIRED))
+
+
+@dataclass(frozen=True)
+class LawHook:
+    """A pure function from an event to effects. It sees the effects of the hooks before it."""
+
+    name: str
+    events: Sequence[str]
+    effects: Sequence[EffectKind]
+    """The kinds that it may return."""
+    run: Callable[[State, Event], Iterable[Effect]]
+    declares: Sequence[str] = ()
+    """New types of event that `mesh fire` may raise."""
+
+    def hears(self, kind: str) -> bool:
+        return kind in self.events or EVERY_EVENT in self.events
 
 
 def conversation_owner(account: str, conversation: str) -> str:

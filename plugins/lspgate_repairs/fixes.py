@@ -7,8 +7,7 @@ from typing import Any
 
 from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile, counted
 from lspgate_repairs.edits import Edit, Point
-from lspgate_repairs.staging import Edits, Proposal, edits_of, language_servers
-from lspgate_rules.source import rule_source, rulebook
+from lspgate_repairs.staging import Edits, Proposal, edits_of
 
 Wanted = Callable[[Point, Point], bool]
 """Whether the finding with this range is meant."""
@@ -41,25 +40,22 @@ async def propose_fixes(call: Call, path: str, code: str, wanted: Wanted) -> lis
 async def _from_rules(
     call: Call, file: SourceFile, code: str, wanted: Wanted
 ) -> list[list[Proposal]]:
-    rule = (await rulebook(call)).about(code)
-    if rule is None:
-        return []
     options = []
-    for found in await rule_source(call).findings(call, file) or ():
-        start, end = _point(file, *found.start), _point(file, *found.end)
-        if found.hit.code == code and wanted(start, end):
-            if found.hit.fix is None:
-                raise Failure("no-repair", f"{code} has no `fix`. {found.hit.message}")
-            title = f"Line {start[0] + 1}: {found.hit.message}"
-            edits = {file.path: [Edit(start, end, found.hit.fix)]}
-            options.append([Proposal(title, rule.pack, code, edits)])
+    for group in await call.host.notify("lspgate_fixes", call=call, file=file, code=code):
+        for found, fix in group:
+            if wanted(*_span(file, found)):
+                if fix is None:
+                    raise Failure("no-repair", f"{code} has no `fix`. {found.message}")
+                title = f"Line {found.line}: {found.message}"
+                edits = {file.path: [Edit(*_span(file, found), fix)]}
+                options.append([Proposal(title, found.source, code, edits)])
     return options
 
 
 async def _from_servers(
     call: Call, file: SourceFile, code: str, wanted: Wanted
 ) -> list[list[Proposal]]:
-    [verdict] = await language_servers(call).verdicts(call, [file.path])
+    [verdict] = await call.servers.verdicts(call, [file.path])
     options = []
     for part in verdict.parts:
         meant = [d for d in part.diagnostics if d.code == code and wanted(*_span(file, d))]
@@ -82,8 +78,7 @@ async def _ask(
 ) -> list[list[Proposal]]:
     async def request(method: str, params: dict[str, Any]) -> Any:
         try:
-            servers = language_servers(call)
-            return await servers.request(call, file.path, method, params, part.server_id)
+            return await call.servers.request(call, file.path, method, params, part.server_id)
         except Failure as failure:
             if failure.reason != "unsupported-language":
                 raise

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 from lspgate.api import Call, Failure, Store, counted
-from lspgate_law.registry import law_of
 from lspgate_repairs.plans import folder_of
 from lspgate_repairs.reliance import index_entries, new_words
 from lspgate_repairs.rollback import Outcome, roll_back
@@ -64,11 +63,11 @@ async def exclusively(call: Call) -> AsyncIterator[None]:
 
 async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, Any]) -> str:
     """Write the files and return the receipt's id. The caller holds the lock."""
-    law, path, run = law_of(call), journal_path(call), secrets.token_hex(8)
-    law.ready()
+    path, run = journal_path(call), secrets.token_hex(8)
+    since = await call.receipts.last_seq(writable=True)
     index = await index_entries(call, [each.before.path for each in rewrites])
     with Store(path, _FORMAT).edit() as journal:
-        journal.update(place=call.place.name, workspace=call.workspace, run=run, since=law.seq)
+        journal.update(place=call.place.name, workspace=call.workspace, run=run, since=since)
         journal.update(plan_id=facts["plan_id"], index=index, words=new_words(rewrites))
         journal["files"] = {
             each.before.path: {
@@ -82,8 +81,7 @@ async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, An
         await writes.rehearse(list(journal["files"]))
         for each in rewrites:
             await writes.write(each)
-        entry = law.record(
-            call,
+        entry = await call.receipts.record(
             "repair",
             action="repair.apply",
             outcome="applied",
@@ -109,7 +107,7 @@ async def recover(call: Call) -> str | None:
         return None
     try:
         plan_id, run = journal["plan_id"], journal["run"]
-        entries = law_of(call).entries(since=journal["since"], kinds=("repair",))
+        entries = await call.receipts.entries(since=journal["since"], kinds=("repair",))
         if any(entry.facts.get("run") == run for entry in entries):
             _close(call, run)
             return None
@@ -117,7 +115,7 @@ async def recover(call: Call) -> str | None:
         outcome = await roll_back(call, journal)
     except (KeyError, TypeError, ValueError) as error:
         raise Failure("bad-state", f"{path} is damaged. Restore it or move it away.") from error
-    return f"The repair {plan_id} was cut off, and {_conclude(call, journal, outcome)}"
+    return f"The repair {plan_id} was cut off, and {await _conclude(call, journal, outcome)}"
 
 
 async def _give_up(call: Call, journal: Mapping[str, Any], written: Sequence[str]) -> str:
@@ -128,15 +126,14 @@ async def _give_up(call: Call, journal: Mapping[str, Any], written: Sequence[str
         if not (restored := len({*written, *outcome.restored})):
             return "Nothing was written."
         return f"The repair had written {counted(restored, 'file')}, and has been rolled back."
-    told = _conclude(call, journal, outcome)
+    told = await _conclude(call, journal, outcome)
     return f"The repair had written {counted(len(written), 'file')}, and {told}"
 
 
-def _conclude(call: Call, journal: Mapping[str, Any], outcome: Outcome) -> str:
+async def _conclude(call: Call, journal: Mapping[str, Any], outcome: Outcome) -> str:
     """Store the rollback's receipt. Returns the rest of a sentence about the repair."""
     run, left = journal["run"], [call.show(path) for path in outcome.left]
-    law_of(call).record(
-        call,
+    await call.receipts.record(
         "action" if outcome.obstacle else "rollback",
         action="repair.recover",
         outcome="left" if outcome.obstacle else "rolled-back",

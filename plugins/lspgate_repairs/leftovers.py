@@ -7,11 +7,13 @@ diagnostic shows the miss either.
 import asyncio
 import re
 from contextlib import suppress
+from pathlib import PurePosixPath
 
 from lspgate.api import Call, Failure, Location, SourceFile
+from lspgate.api.grammars import BY_EXTENSION
+from lspgate.api.syntax import context_at, parse
 from lspgate_repairs.plans import Transaction
-from lspgate_repairs.staging import language_servers, rewrite
-from lspgate_rules.document import Document
+from lspgate_repairs.staging import rewrite
 
 _FILES_PER_SEARCH = 500
 _MAX_FILES = 300
@@ -20,7 +22,7 @@ _MAX_FILES = 300
 async def leftovers(call: Call, name: str, transaction: Transaction) -> list[Location]:
     """The first such place in each file. Some are other things of the same name."""
     edits = {call.locate(each.file): each.edits for each in transaction.files}
-    servers = language_servers(call)
+    servers = call.servers
     languages = {servers.language_of(call, path) for path in edits}
     listed = await servers.files(call, call.place.root)
     paths = [path for path in listed if servers.language_of(call, path) in languages]
@@ -47,9 +49,12 @@ async def _mentioning(call: Call, name: str, paths: list[str]) -> list[str]:
 
 
 def _first_use(shown: str, file: SourceFile, name: str) -> Location | None:
-    document = Document(shown, file.text)
-    for match in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", document.text):
-        if document.grammar is None or document.context(match.start()) == "code":
-            line, character = document.position(match.start())
-            return Location(shown, line, character, file.line(line))
+    text = "\n".join(file.lines)
+    uses = [use.start() for use in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)]
+    grammar = BY_EXTENSION.get(PurePosixPath(shown).suffix[1:].lower())
+    root = parse(text, grammar) if uses and grammar else None
+    for start in uses:
+        if root is None or context_at(root, start) == "code":
+            line = text.count("\n", 0, start) + 1
+            return Location(shown, line, start - text.rfind("\n", 0, start), file.line(line))
     return None

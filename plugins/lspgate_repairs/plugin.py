@@ -6,8 +6,7 @@ import logging
 from typing import Any
 
 from lspgate.api import Action, Call, Caller, Command, Failure, Host, Notice, hookimpl
-from lspgate_law.hookspecs import AxisStatus, lawimpl
-from lspgate_law.registry import Laws
+from lspgate.api.law import AxisStatus
 from lspgate_repairs import applying, journal, planning
 from lspgate_repairs.schemas import Choice, Plan, Rename
 
@@ -74,7 +73,6 @@ class RepairsPlugin:
         self._start_up: asyncio.Task[None] | None = None
         self._untold: dict[tuple[str, str], str] = {}
         """What a recovery has to tell the next caller, by place and workspace."""
-        Laws.of(host).plugins.register(self)
 
     @hookimpl
     def lspgate_actions(self) -> list[Action[Any]]:
@@ -96,8 +94,8 @@ class RepairsPlugin:
         told = self._untold.pop((call.place.name, call.workspace), None)
         return Notice(told) if told else None
 
-    @lawimpl
-    def law_standing(self, call: Call) -> list[AxisStatus]:
+    @hookimpl
+    def lspgate_axes(self, call: Call) -> list[AxisStatus]:
         if journal.is_half_applied(call):
             reason = "A repair is half applied. The next call undoes it, or says why it cannot."
             return [AxisStatus("Repair", "refused", reason)]

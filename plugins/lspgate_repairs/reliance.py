@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from lspgate.api import Call, Failure
-from lspgate_repairs.staging import Rewrite, language_servers
+from lspgate_repairs.staging import Rewrite
 from lspgate_repairs.writes import content, stamps
 
 _WORD = re.compile(r"\w+")
@@ -28,7 +28,7 @@ async def later_user(
     call: Call, words: Collection[str], since: int, planned: Collection[str]
 ) -> str | None:
     """A source file outside the plan that has one of the words and was saved after `since`."""
-    servers = language_servers(call)
+    servers = call.servers
     languages = {servers.language_of(call, path) for path in planned}
     paths = [
         path

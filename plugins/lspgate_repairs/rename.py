@@ -4,7 +4,7 @@ import keyword
 import re
 
 from lspgate.api import Call, Failure, Location, SourceFile
-from lspgate_repairs.staging import Proposal, admit, edits_of, language_servers
+from lspgate_repairs.staging import Proposal, admit, edits_of
 
 _WORD = re.compile(r"[\w$]+")
 _NAME = re.compile(r"(?!\d)[#@']?[\w$]+[?!']?")
@@ -13,7 +13,7 @@ _NAME = re.compile(r"(?!\d)[#@']?[\w$]+[?!']?")
 async def propose_rename(
     call: Call, path: str, symbol: str, new_name: str, line: int | None
 ) -> Proposal:
-    servers = language_servers(call)
+    servers = call.servers
     reserved = servers.language_of(call, path) == "python" and keyword.iskeyword(new_name)
     if reserved or not _NAME.fullmatch(new_name):
         raise Failure("bad-request", f"`{new_name}` is not a name. Give one plain identifier.")

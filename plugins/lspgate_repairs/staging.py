@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lspgate.api import Call, Failure, LanguageServers, SourceFile
+from lspgate.api import Call, Failure, SourceFile
 from lspgate.api.journal import PACKAGE_FOLDERS
 from lspgate_repairs.edits import BadEdit, Edit, apply_edits
 from lspgate_repairs.plans import FileEdits, Transaction
@@ -33,12 +33,6 @@ class Rewrite:
 
 def refusal(kind: str, cause: str, way_out: str) -> Failure:
     return Failure("gate", f"{cause}. Nothing was written. {way_out}", refusal=kind)
-
-
-def language_servers(call: Call) -> LanguageServers:
-    [servers] = call.host.collect("lspgate_language_servers")
-    lent: LanguageServers = servers
-    return lent
 
 
 def edits_of(call: Call, workspace_edit: Any) -> Edits:

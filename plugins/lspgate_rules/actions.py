@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from lspgate.api import Action, Call, Command, Failure, Params, Result, counted
-from lspgate_law.settings import LAW
+from lspgate.api.law import LAW
 from lspgate_rules.model import Pack
 from lspgate_rules.packs import FOLDER
 from lspgate_rules.source import SOURCE_ID, rulebook

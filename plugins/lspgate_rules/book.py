@@ -5,9 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count, islice
 
-from lspgate.api import WORKSPACE_FILE
-from lspgate_law import hookspecs
-from lspgate_law.settings import LawSettings
+from lspgate.api import WORKSPACE_FILE, law
+from lspgate.api.law import LawSettings
 from lspgate_rules.allow import allowances
 from lspgate_rules.canary.catalog import BROKEN_PACK, CANARY
 from lspgate_rules.document import Document
@@ -38,12 +37,12 @@ class Rulebook:
         return self._rules.get(code)
 
     @cached_property
-    def for_the_gate(self) -> hookspecs.RuleBook:
+    def for_the_gate(self) -> law.RuleBook:
         rules = {
-            code: hookspecs.Rule(rule.axis, rule.why, rule.pack, rule.fix is not None)
+            code: law.Rule(rule.axis, rule.why, rule.pack, rule.fix is not None)
             for code, rule in self._rules.items()
         }
-        return hookspecs.RuleBook(rules, self.errors)
+        return law.RuleBook(rules, self.errors)
 
     def scan(self, document: Document, settings: LawSettings) -> list[Hit] | None:
         """What the rules find and no comment allows. None when no rule covers the file."""

@@ -4,22 +4,20 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from lspgate.api import syntax
 from lspgate.api.grammars import BY_EXTENSION
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-Context = Literal["code", "comment", "string"]
 
 _TEST_FOLDER = re.compile(
     r"(^|/)(__)?(tests?|specs?|e2e|fixtures?|test[-_]?data|mocks?)(__)?/", re.IGNORECASE
 )
 _TEST_NAME = re.compile(r"^test_|^(conftest|tests?)\.py$|[._](test|spec)\.\w+$|Tests?\.\w+$")
 _FENCE = re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
-_STRING_KINDS = ("string", "heredoc", "jsx_text", "scalar", "regex")
-_CODE_IN_STRING = ("interpolation", "template_substitution")
 _WINDOW = 400
 
 
@@ -41,36 +39,20 @@ class Document:
 
     def tree(self, grammar: str | None = None) -> "SgNode":
         """The root of the syntax tree, as an ast-grep node."""
-        from ast_grep_py import SgRoot
-
         grammar = grammar or self.grammar
         if grammar is None:
             raise ValueError(f"{self.name} has no grammar")
         if grammar not in self._trees:
-            self._trees[grammar] = SgRoot(self.text, grammar).root()
+            self._trees[grammar] = syntax.parse(self.text, grammar)
         return self._trees[grammar]
 
     def nodes_at(self, offset: int) -> list["SgNode"]:
         """The nodes that hold a character, innermost first."""
-        nodes = [self.tree()]
-        while children := nodes[-1].children():
-            index = bisect_right(children, offset, key=lambda node: node.range().start.index) - 1
-            if index < 0 or children[index].range().end.index <= offset:
-                break
-            nodes.append(children[index])
-        return nodes[::-1]
+        return syntax.nodes_at(self.tree(), offset)
 
-    def context(self, offset: int) -> Context:
+    def context(self, offset: int) -> syntax.Context:
         """What a character is part of, in a file that has a grammar."""
-        for node in self.nodes_at(offset):
-            kind = node.kind()
-            if "comment" in kind:
-                return "comment"
-            if kind in _CODE_IN_STRING:
-                break
-            if any(word in kind for word in _STRING_KINDS):
-                return "string"
-        return "code"
+        return syntax.context_at(self.tree(), offset)
 
     def is_fenced(self, offset: int) -> bool:
         """Whether a character is in a Markdown code block."""

@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from lspgate.api.globs import matcher
 from lspgate.api.grammars import reads
 from lspgate_rules.document import Document
-from lspgate_rules.globs import matcher
 from lspgate_rules.linear import regex
-from lspgate_rules.model import Hit, Matcher
-from lspgate_rules.packs import RuleTable
+from lspgate_rules.model import Hit, Matcher, RuleTable
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

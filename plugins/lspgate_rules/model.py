@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from lspgate.api import Severity
+from pydantic import Field, model_validator
+
+from lspgate.api import Severity, Table
+from lspgate.api.grammars import GRAMMARS
 from lspgate_rules.document import Document
 
 
@@ -50,6 +53,33 @@ class Rule:
     ) -> Hit:
         message, severity = message or self.message, severity or self.severity
         return Hit(self.code, start, end, message, severity, lookup=lookup)
+
+
+class RuleTable(Table):
+    """A rule as a pack file gives it."""
+
+    code: str = Field(pattern=r"^[A-Za-z][\w.-]*$")
+    message: str = Field(min_length=1)
+    severity: Severity = "error"
+    axis: str = Field("Domain", min_length=1)
+    why: str = ""
+    files: list[str] = []
+    language: str | None = None
+    pattern: str | None = Field(None, min_length=1)
+    where: dict[str, Any] = {}
+    constraints: dict[str, dict[str, Any]] = {}
+    regex: str | None = Field(None, min_length=1)
+    fix: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_way_to_match(self) -> Self:
+        if (self.pattern is None) == (self.regex is None):
+            raise ValueError("give either `pattern` or `regex`")
+        if self.regex is not None and (self.where or self.constraints):
+            raise ValueError("`where` and `constraints` go with a `pattern`")
+        if (self.pattern or self.language) and self.language not in GRAMMARS:
+            raise ValueError(f"`language` must be one of {', '.join(GRAMMARS)}")
+        return self
 
 
 @dataclass(frozen=True)

@@ -2,42 +2,16 @@
 
 import tomllib
 from pathlib import PurePosixPath
-from typing import Any, Self
+from typing import Any
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError
 
-from lspgate.api import Severity, Table, explain
-from lspgate.api.grammars import GRAMMARS
-from lspgate_rules.model import Pack, Rule
+from lspgate.api import Table, explain
+from lspgate_rules.model import Pack, Rule, RuleTable
 
 FOLDER = ".lspgate/rules"
 FORMAT = 1
 MAX_BYTES = 2**20
-
-
-class RuleTable(Table):
-    code: str = Field(pattern=r"^[A-Za-z][\w.-]*$")
-    message: str = Field(min_length=1)
-    severity: Severity = "error"
-    axis: str = Field("Domain", min_length=1)
-    why: str = ""
-    files: list[str] = []
-    language: str | None = None
-    pattern: str | None = Field(None, min_length=1)
-    where: dict[str, Any] = {}
-    constraints: dict[str, dict[str, Any]] = {}
-    regex: str | None = Field(None, min_length=1)
-    fix: str | None = None
-
-    @model_validator(mode="after")
-    def _has_one_way_to_match(self) -> Self:
-        if (self.pattern is None) == (self.regex is None):
-            raise ValueError("give either `pattern` or `regex`")
-        if self.regex is not None and (self.where or self.constraints):
-            raise ValueError("`where` and `constraints` go with a `pattern`")
-        if (self.pattern or self.language) and self.language not in GRAMMARS:
-            raise ValueError(f"`language` must be one of {', '.join(GRAMMARS)}")
-        return self
 
 
 class PackTable(Table):

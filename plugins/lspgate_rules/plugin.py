@@ -9,15 +9,16 @@ from lspgate.api import (
     Call,
     Caller,
     Command,
+    Diagnostic,
     Host,
     Params,
     Source,
+    SourceFile,
     StreamCommand,
     Terminal,
     hookimpl,
 )
-from lspgate_law.hookspecs import RuleBook, lawimpl
-from lspgate_law.registry import Laws
+from lspgate.api.law import RuleBook
 from lspgate_rules.actions import ACTIONS
 from lspgate_rules.source import RuleSource
 
@@ -26,11 +27,16 @@ class RulesPlugin:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._source = RuleSource()
-        Laws.of(host).plugins.register(self)
 
-    @lawimpl
-    async def law_rules(self, call: Call) -> RuleBook:
+    @hookimpl
+    async def lspgate_rules(self, call: Call) -> RuleBook:
         return (await self._source.loader.book(call)).for_the_gate
+
+    @hookimpl
+    async def lspgate_fixes(
+        self, call: Call, file: SourceFile, code: str
+    ) -> list[tuple[Diagnostic, str | None]]:
+        return await self._source.fixes(call, file, code)
 
     @hookimpl
     def lspgate_source(self) -> Source:

@@ -9,11 +9,11 @@ from pygls.exceptions import JsonRpcException
 
 from lspgate.api import Call, Terminal
 from lspgate.api.frames import FrameError, read_frame
-from lspgate_law.settings import LAW
+from lspgate.api.law import LAW
 from lspgate_rules.book import Rulebook, with_severity
 from lspgate_rules.canary.lookups import look_up
 from lspgate_rules.server import Document, Hit, RulePackServer
-from lspgate_rules.source import is_excluded, rulebook
+from lspgate_rules.source import rulebook
 
 
 class _WorkspaceServer(RulePackServer):
@@ -39,7 +39,7 @@ class _WorkspaceServer(RulePackServer):
             if error not in self._live.errors:
                 self.window_show_message(types.ShowMessageParams(types.MessageType.Error, error))
         self._live = book
-        hits = [] if is_excluded(document.name, settings) else book.scan(document, settings) or []
+        hits = [] if settings.excludes(document.name) else book.scan(document, settings) or []
         self._pending[document.name] = [hit for hit in hits if hit.lookup]
         return [with_severity(hit, settings) for hit in hits if not hit.lookup]
 

@@ -9,11 +9,11 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from lspgate.api import VERSION
+from lspgate.api.globs import matcher
 from lspgate.api.grammars import GRAMMARS
-from lspgate_law.settings import LawSettings
+from lspgate.api.law import LawSettings
 from lspgate_rules.book import Rulebook
 from lspgate_rules.document import Document
-from lspgate_rules.globs import matcher
 from lspgate_rules.model import Hit, Pack
 from lspgate_rules.packs import broken_pack, parse_pack
 

@@ -5,11 +5,10 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile
-from lspgate_law.settings import LAW, LawSettings
+from lspgate.api import Call, CheckerResult, Diagnostic, SourceFile
+from lspgate.api.law import LAW, LawSettings
 from lspgate_rules.book import Rulebook, with_severity
 from lspgate_rules.document import Document
-from lspgate_rules.globs import matcher
 from lspgate_rules.loader import PackLoader
 from lspgate_rules.model import Hit
 
@@ -28,6 +27,11 @@ class Found:
     start: tuple[int, int]
     end: tuple[int, int]
 
+    def diagnostic(self, book: Rulebook, file: str) -> Diagnostic:
+        hit, rule = self.hit, book.about(self.hit.code)
+        origin = rule.pack if rule else SOURCE_ID
+        return Diagnostic(file, *self.start, hit.severity, hit.code, origin, hit.message, *self.end)
+
 
 class RuleSource:
     def __init__(self) -> None:
@@ -38,22 +42,25 @@ class RuleSource:
         findings = await self.findings(call, file)
         if findings is None:
             return None
-        book, name = await self.loader.book(call), call.show(file.path)
-        diagnostics = []
-        for found in findings:
-            hit, rule = found.hit, book.about(found.hit.code)
-            origin = rule.pack if rule else SOURCE_ID
-            diagnostics.append(
-                Diagnostic(
-                    name, *found.start, hit.severity, hit.code, origin, hit.message, *found.end
-                )
-            )
+        book = await self.loader.book(call)
+        diagnostics = [found.diagnostic(book, call.show(file.path)) for found in findings]
         return CheckerResult(SOURCE_ID, diagnostics, language_server=False, notes=book.errors)
+
+    async def fixes(
+        self, call: Call, file: SourceFile, code: str
+    ) -> list[tuple[Diagnostic, str | None]]:
+        book = await self.loader.book(call)
+        findings = await self.findings(call, file) if book.about(code) else None
+        return [
+            (found.diagnostic(book, call.show(file.path)), found.hit.fix)
+            for found in findings or ()
+            if found.hit.code == code
+        ]
 
     async def findings(self, call: Call, file: SourceFile) -> list[Found] | None:
         """What counts against this content now. None when it is excluded or nothing covers it."""
         settings, name = call.config.table(LAW), call.show(file.path)
-        if is_excluded(name, settings) or not call.place.rules.contains(call.place.root, file.path):
+        if settings.excludes(name) or not call.place.rules.contains(call.place.root, file.path):
             return None
         book = await self.loader.book(call)
         key = name, file.digest, book.fingerprint, settings.version_scheme, *settings.forbidden
@@ -89,14 +96,6 @@ def rule_source(call: Call) -> RuleSource:
 async def rulebook(call: Call) -> Rulebook:
     """The canary and the workspace's packs as they are on disk, broken ones included."""
     return await rule_source(call).loader.book(call)
-
-
-def is_excluded(name: str, settings: LawSettings) -> bool:
-    try:
-        return matcher(tuple(settings.exclude))(name)
-    except ValueError as error:
-        message = f"`exclude` under [law] has a bad pattern ({error}). Fix it and ask again."
-        raise Failure("bad-config", message) from error
 
 
 def _scan(book: Rulebook, name: str, file: SourceFile, settings: LawSettings) -> list[Found] | None:

@@ -9,9 +9,9 @@ import pytest
 
 from exports.scenes import foreign_log, play
 from lspgate.api import Failure
+from lspgate.api.law import Effect, Entry
 from lspgate_exports.mining import ocel
 from lspgate_exports.mining.history import to_log
-from lspgate_law.events.kinds import Effect, Entry
 from support.toolchain import program
 
 GOOD = ("CompositorFlush", "CompositorFlushAdmitted", "ScanComplete")

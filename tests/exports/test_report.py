@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from exports.browser import Page, open_page
 from exports.scenes import play
+from lspgate.api.law import Entry
 from lspgate_exports.report import pictures
 from lspgate_exports.report.timeline import Level, build_timeline
-from lspgate_law.events.kinds import Entry
 from support.law import database
 
 MARKUP = '<img src=x onerror="alert(1)">'

@@ -7,10 +7,10 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lspgate.api.law import AxisStatus, Event
 from lspgate_law.chain import log
-from lspgate_law.conformance import AXES, STATUSES, AxisStatus, Vector, merge, statuses
+from lspgate_law.conformance import AXES, STATUSES, Vector, merge, statuses
 from lspgate_law.events.hooks import FIRST_HOOKS, LAST_HOOKS, decide
-from lspgate_law.events.kinds import Event
 from lspgate_law.law import Law
 from lspgate_law.registry import Laws
 from lspgate_law.state import State

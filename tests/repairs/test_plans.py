@@ -2,7 +2,6 @@
 
 import pytest
 
-from lspgate_law.registry import law_of
 from support.places import PLACES, placed
 from support.repairs import HOUSE, applied, snapshot
 
@@ -29,8 +28,8 @@ async def test_a_rules_fix(project, kind):
         assert (project.root / "é a.py").read_bytes() == saved(fixed)
         assert (project.root / "é a.py").stat().st_mode & 0o777 == 0o750
         assert "HOUSE-001" not in [found.code for found in result.diagnostics]
-        law = law_of(await project.kernel.enter(project.caller()))
-        evidence = law.receipt(result.data["receipt_id"]).evidence
+        shown = await project.call("receipt.show", receipt_id=result.data["receipt_id"])
+        evidence = shown.data["evidence"]
         assert plan.data["plan_id"] in evidence
         assert "logging" not in evidence
 

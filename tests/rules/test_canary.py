@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from lspgate_law.settings import LawSettings
+from lspgate.api.law import LawSettings
 from lspgate_rules.book import Rulebook
 from lspgate_rules.document import Document
 from support.toolchain import CHECKOUT, copy_rich, copy_rxjs

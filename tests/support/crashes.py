@@ -4,7 +4,6 @@ import asyncio
 import signal
 import sys
 
-from lspgate_law.registry import law_of
 from support.repairs import edit, staged
 
 OLD = {f"{name}.txt": "old\r\n" for name in "abc"}
@@ -59,5 +58,5 @@ async def crash(project, moment):
 
 async def outcomes(project):
     await project.call("rules.list")
-    entries = law_of(await project.kernel.enter(project.caller())).entries()
+    entries = await (await project.kernel.enter(project.caller())).receipts.entries()
     return [each.outcome for each in entries if each.action.startswith("repair.")]

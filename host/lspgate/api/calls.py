@@ -9,6 +9,7 @@ from lspgate.api.actions import Action, Attempt, Denial, Notice
 from lspgate.api.callers import Account, Caller, Conversation, Scope
 from lspgate.api.config import Config
 from lspgate.api.journal import Journal
+from lspgate.api.law import Receipts
 from lspgate.api.places import Place
 from lspgate.api.results import Failure, Result
 from lspgate.api.text import SourceFile
@@ -96,6 +97,10 @@ class Call:
         return cast("Changes", self._offered("lspgate_changes"))
 
     @property
+    def receipts(self) -> Receipts:
+        return cast(Receipts, self._offered("lspgate_receipts", call=self))
+
+    @property
     def scope(self) -> Scope:
         return Scope(self.conversation, self.place.key, self.place.directory)
 
@@ -130,7 +135,7 @@ class Call:
     def progress(self, message: str) -> None:
         self.caller.progress(message)
 
-    def _offered(self, hook: str) -> object:
-        for offer in self.host.collect(hook):
+    def _offered(self, hook: str, **arguments: Any) -> object:
+        for offer in self.host.collect(hook, **arguments):
             return offer
         raise Failure("unavailable", f"No plugin implements {hook}. Reinstall lspgate.")

@@ -17,8 +17,10 @@ from lspgate.api.calls import Call
 from lspgate.api.changes import ChangeReport
 from lspgate.api.checkers import Changes, LanguageServers, Source
 from lspgate.api.config import Section
+from lspgate.api.law import AxisStatus, Receipts, RuleBook
 from lspgate.api.places import PlaceKind
 from lspgate.api.results import Diagnostic, Result
+from lspgate.api.text import SourceFile
 from lspgate.api.verdicts import Verdict
 
 hookspec = pluggy.HookspecMarker("lspgate")
@@ -58,6 +60,33 @@ def lspgate_language_servers() -> LanguageServers | None:
 @hookspec
 def lspgate_changes() -> Changes | None:
     """The means to tell what a change broke, for other plugins."""
+
+
+@hookspec
+def lspgate_receipts(call: Call) -> Receipts | None:
+    """The chain of receipts of the call's workspace, for other plugins."""
+
+
+@hookspec
+def lspgate_rules(call: Call) -> RuleBook | None:
+    """The rules behind a source's findings. The gate asks, so it must be quick. May be async."""
+
+
+@hookspec
+def lspgate_axes(call: Call) -> Iterable[AxisStatus] | None:
+    """Further evidence on any axis, asked at each gate check. May be async."""
+
+
+@hookspec
+def lspgate_fixes(
+    call: Call, file: SourceFile, code: str
+) -> Iterable[tuple[Diagnostic, str | None]] | None:
+    """A source's findings with this code, each with any text to put in its place. May be async."""
+
+
+@hookspec
+def lspgate_write_output(call: Call, path: str, text: str) -> bool | None:
+    """Write a command's `-o FILE`, an admitted `HostPath`. True once done. May be async."""
 
 
 @hookspec

@@ -2,31 +2,33 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from weakref import WeakKeyDictionary
 
-from lspgate.api import Call, Result, counted
+from lspgate.api import Call, Host, Result, counted
 from lspgate_exports import params
-from lspgate_exports.conformance import language_servers
 from lspgate_exports.lsif.dump import Dump, Summary
 from lspgate_exports.mining.graph import one_line
 from lspgate_exports.output import output_to
-from lspgate_law.registry import law_of
 
 _SHOWN_SKIPS = 20
 _MEDIA_TYPES = {"ndjson": "application/x-ndjson", "json": "application/json"}
-_LAST_DUMP = "last LSIF dump"
+_last_dumps: WeakKeyDictionary[Host, dict[tuple[str, str], str]] = WeakKeyDictionary()
+"""What each workspace's last dump held."""
 
 
 async def export(call: Call, given: params.Lsif) -> Result:
     root = given.project_root or call.place.root
     async with output_to(call, given.output) as output:
-        dump = Dump(call, language_servers(call), output, as_array=given.output_format == "json")
+        dump = Dump(call, output, as_array=given.output_format == "json")
         summary = await dump.write(root, given.include_conformance_nodes)
     warnings = [one_line(skip.describe()) for skip in summary.skipped[:_SHOWN_SKIPS]]
     if left := len(summary.skipped) - len(warnings):
         warnings.append(f"… and {counted(left, 'more file')}; --json lists all.")
     told = "\n".join([_describe(summary), *warnings])
     when = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
-    law_of(call).memory[_LAST_DUMP] = f"{one_line(call.show(root))} at {when}\n{told}"
+    _last_dumps.setdefault(call.host, {})[call.site] = (
+        f"{one_line(call.show(root))} at {when}\n{told}"
+    )
     result = output.result(
         _MEDIA_TYPES[given.output_format],
         told,
@@ -41,7 +43,7 @@ async def export(call: Call, given: params.Lsif) -> Result:
 
 
 def last_dump(call: Call) -> str | None:
-    return law_of(call).memory.get(_LAST_DUMP)
+    return _last_dumps.get(call.host, {}).get(call.site)
 
 
 def _describe(summary: Summary) -> str:

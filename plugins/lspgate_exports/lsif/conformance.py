@@ -6,7 +6,6 @@ from lspgate.api import Call
 from lspgate_exports.conformance import conformance
 from lspgate_exports.lsif.index import Document, Index
 from lspgate_exports.mining.ocel import stamp
-from lspgate_law.registry import law_of
 
 _PREFIX = "$lsp-max/"
 _OF_THE_VECTOR = ("admitted", "refused", "unknown", "score", "strict_mode", "receipt_id")
@@ -23,9 +22,9 @@ async def add_conformance(call: Call, index: Index) -> None:
     told = {key: vector[key] for key in _OF_THE_VECTOR}
     node = elements.vertex(f"{_PREFIX}conformanceNode", **told, timestamp=stamp(datetime.now(UTC)))
     attach(node, list(index.documents.values()))
-    law = law_of(call)
-    if receipt := law.receipt(vector["receipt_id"]):
-        proof = {"discipline_id": law.discipline_id, **receipt.to_json()}
+    receipt = await call.invoke("receipt.show", receipt_id=vector["receipt_id"])
+    if not receipt.failed:
+        proof = {key: value for key, value in receipt.data.items() if key != "public_key"}
         elements.edge(f"{_PREFIX}receiptEdge", node, elements.vertex(f"{_PREFIX}receipt", **proof))
     for finding in (await call.invoke("diagnostics.list")).diagnostics:
         path = call.locate(finding.file)

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from lspgate.api import VERSION, Call, Failure, LanguageServers, Verdict
+from lspgate.api import VERSION, Call, Failure, Verdict
+from lspgate.api.law import LAW
 from lspgate_exports.lsif.conformance import add_conformance
 from lspgate_exports.lsif.elements import Elements, Span
 from lspgate_exports.lsif.index import Index
@@ -12,8 +13,6 @@ from lspgate_exports.lsif.links import Linker
 from lspgate_exports.lsif.packages import Packages
 from lspgate_exports.lsif.reading import Reading
 from lspgate_exports.output import Output
-from lspgate_law.settings import LAW
-from lspgate_rules.globs import matcher
 
 _FILES_PER_ROUND = 32
 _FAULTS = ("server-error", "no-response", "incomplete")
@@ -49,21 +48,19 @@ class Summary:
     skipped: list[Skip] = field(default_factory=list)
 
 
-async def sources(call: Call, servers: LanguageServers, root: str) -> dict[str, str]:
+async def sources(call: Call, root: str) -> dict[str, str]:
     """The language of each file that a dump of `root` tries."""
     [kind] = await call.place.kinds([root])
     if kind != "folder":
         raise Failure("unreadable", f"{call.show(root)} is not a folder. Name the project's root.")
-    excluded = matcher(tuple(call.config.table(LAW).exclude))
+    excluded, servers = call.config.table(LAW).excludes, call.servers
     languages = {path: servers.language_of(call, path) for path in await servers.files(call, root)}
     return {path: id for path, id in languages.items() if id and not excluded(call.show(path))}
 
 
 class Dump:
-    def __init__(
-        self, call: Call, servers: LanguageServers, output: Output, as_array: bool
-    ) -> None:
-        self._call, self._servers, self._output = call, servers, output
+    def __init__(self, call: Call, output: Output, as_array: bool) -> None:
+        self._call, self._servers, self._output = call, call.servers, output
         self._elements = Elements(as_array)
         self._index = Index(self._elements)
         self._summary = Summary(vertices=self._elements.counts)
@@ -72,7 +69,7 @@ class Dump:
 
     async def write(self, root: str, with_conformance: bool) -> Summary:
         call, elements = self._call, self._elements
-        languages = await sources(call, self._servers, root)
+        languages = await sources(call, root)
         tool = {"name": "lspgate", "version": VERSION}
         elements.vertex("metaData", version="0.6.0", positionEncoding="utf-16", toolInfo=tool)
         elements.vertex("source", workspaceRoot=call.place.rules.to_uri(root))

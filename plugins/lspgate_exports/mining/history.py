@@ -7,13 +7,11 @@ from functools import cache, lru_cache
 from typing import Any
 
 from lspgate.api import Call
+from lspgate.api.law import Entry
 from lspgate_exports.mining.declare import Trace, replay
 from lspgate_exports.mining.loader import built_in
 from lspgate_exports.mining.log import EPOCH, Event, Log, Object, Value
-from lspgate_law.events.kinds import Entry
-from lspgate_law.registry import law_of
 
-_ENTRIES_PER_READ = 1000
 _TICK = timedelta(microseconds=1)
 _ACTIVITIES = {
     "init": "LawInitialized",
@@ -48,19 +46,9 @@ def own_activities() -> set[str]:
     return {*_ACTIVITIES.values(), *_NAMED_BY_THE_LAW, *modelled}
 
 
-async def read_entries(call: Call, since: int = -1, until: int | None = None) -> list[Entry]:
-    """Read a stretch at a time so that other calls are served meanwhile."""
-    law = law_of(call)
-    last = law.seq if until is None else until
-    entries: list[Entry] = []
-    for start in range(since, last, _ENTRIES_PER_READ):
-        entries += law.entries(start, until=min(start + _ENTRIES_PER_READ, last))
-        await asyncio.sleep(0)
-    return entries
-
-
 async def history(call: Call, entries: Iterable[Entry] | None = None) -> Log:
-    entries = await read_entries(call) if entries is None else entries
+    if entries is None:
+        entries = await call.receipts.entries(until=await call.receipts.last_seq())
     to_uri = cache(lambda shown: call.place.rules.to_uri(call.locate(shown)))
     return await asyncio.to_thread(to_log, entries, to_uri)
 
@@ -164,7 +152,8 @@ class _Builder:
 
 
 def _trace(entry: Entry) -> Trace:
-    names = entry.activities or [_ACTIVITIES.get(entry.kind, entry.kind)]
+    names = [effect.value for effect in entry.effects if effect.kind == "activity"]
+    names = names or [_ACTIVITIES.get(entry.kind, entry.kind)]
     if entry.kind == "flush" and entry.outcome == "unknown":
         names = [*names[:-1], "CompositorFlushUnknown", names[-1]]
     return tuple(names)

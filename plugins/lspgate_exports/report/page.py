@@ -5,16 +5,15 @@ from datetime import UTC, datetime
 from importlib.resources import files
 
 from lspgate.api import VERSION, Call, Failure, Result, counted
+from lspgate.api.law import Entry
 from lspgate_exports import params
-from lspgate_exports.mining.history import history, read_entries
+from lspgate_exports.mining.history import history
 from lspgate_exports.mining.loader import load_models
 from lspgate_exports.output import output_to
 from lspgate_exports.process import replay_all
 from lspgate_exports.report import sections
 from lspgate_exports.report.markup import Markup, tag
 from lspgate_exports.report.timeline import build_timeline
-from lspgate_law.events.kinds import Entry
-from lspgate_law.registry import law_of
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
@@ -53,9 +52,7 @@ async def export(call: Call, given: params.ToFile) -> Result:
 async def _record(call: Call) -> tuple[list[Entry], str]:
     """The entries and the public key, as far as they can be read even from a damaged chain."""
     try:
-        with law_of(call).log.reading() as ledger:
-            last, key = ledger.head().sequence, ledger.public_key
-        return await read_entries(call, until=last), key
+        return await call.receipts.entries(), await call.receipts.public_key()
     except Failure:
         return [], "none"
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from lspgate.api import Result, counted
+from lspgate.api.law import Entry
 from lspgate_exports.mining import wording
 from lspgate_exports.mining.declare import Replay
 from lspgate_exports.mining.graph import Graph
@@ -13,7 +14,6 @@ from lspgate_exports.mining.log import Log
 from lspgate_exports.report import pictures
 from lspgate_exports.report.markup import Content, Markup, tag
 from lspgate_exports.report.timeline import Item, Timeline
-from lspgate_law.events.kinds import Entry
 
 _MAX_FINDINGS, _MAX_CONVERSATIONS, _MAX_ITEMS, _MAX_PER_ITEM = 100, 30, 200, 5
 _MAX_REASONS, _OPEN_CONVERSATIONS = 12, 3

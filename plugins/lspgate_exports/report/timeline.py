@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from lspgate.api import counted
+from lspgate.api.law import Entry
 from lspgate_exports.mining.history import codes_of, files_of
-from lspgate_law.events.kinds import Entry
 
 Tone = Literal["good", "bad", "doubt", "info", "plain"]
 _Counts = tuple[int, int]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from lspgate.api.law import Effect, Event
 from lspgate_law.chain.ledger import entry_seal
-from lspgate_law.chain.receipts import compact
-from lspgate_law.events.kinds import Effect, Event
+from lspgate_law.hashing import compact
 
 
 def iso(time: float) -> str:

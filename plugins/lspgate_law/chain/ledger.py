@@ -8,8 +8,9 @@ from dataclasses import astuple
 from pathlib import Path
 
 from lspgate.api import Failure
-from lspgate_law.chain.receipts import Head, Receipt, digest
+from lspgate_law.chain.receipts import Head, Receipt
 from lspgate_law.chain.verify import BadLink, Verifier
+from lspgate_law.hashing import digest
 
 VERSION = 1
 LOCK_SECONDS = 2.0

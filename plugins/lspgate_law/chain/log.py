@@ -17,13 +17,14 @@ from typing import Any
 from nacl.signing import SigningKey
 
 from lspgate.api import Failure, Store
+from lspgate.api.law import Effect, Entry, Event
 from lspgate_law.chain.errors import RESEAL, Damage, explain_error
 from lspgate_law.chain.evidence import evidence_of
 from lspgate_law.chain.keys import load_key, provide_key
 from lspgate_law.chain.ledger import Ledger
-from lspgate_law.chain.receipts import PREFIX, Head, compact, issue
+from lspgate_law.chain.receipts import PREFIX, Head, issue
 from lspgate_law.chain.verify import BadLink
-from lspgate_law.events.kinds import Effect, Entry, Event
+from lspgate_law.hashing import compact
 from lspgate_law.state import State
 
 POINTER = "law.json"
@@ -268,7 +269,7 @@ class Log:
         phase = "uninitialized" if first else event.facts.get("from_state")
         phase = phase or self.state.phase(event.run)
         effects = self._decide(self.state, event)
-        text = event.encode(effects)
+        text = compact({**vars(event), "effects": effects})
         evidence = evidence_of(event, phase, effects, text)
         discipline = ledger.verifier.discipline
         receipt, self.head = issue(self._key, discipline, self.head, event.action, evidence)

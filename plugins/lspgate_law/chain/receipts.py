@@ -1,11 +1,10 @@
 """A receipt, byte for byte. docs/receipts.md gives the same formulas for other verifiers."""
 
-import json
 import uuid
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from blake3 import blake3
+from lspgate_law.hashing import digest
 
 if TYPE_CHECKING:
     from nacl.signing import SigningKey
@@ -14,19 +13,6 @@ BEGIN = "-----BEGIN RECEIPT-----"
 END = "-----END RECEIPT-----"
 PREFIX = "rcpt-"
 LAW_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:lspgate:law")
-
-
-def digest(data: bytes) -> bytes:
-    return blake3(data).digest()
-
-
-def compact(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
-
-
-def fingerprint(value: Any) -> str:
-    """The hash of a JSON value, in hex."""
-    return digest(compact(value).encode()).hex()
 
 
 def head_message(discipline: bytes, hash: bytes, sequence: int) -> bytes:

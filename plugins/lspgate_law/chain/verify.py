@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Head, Receipt, digest, head_message
+from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Head, Receipt, head_message
+from lspgate_law.hashing import digest
 
 _RECEIPT_KEYS = {field.name for field in fields(Receipt)} - {"hash"} | {"receipt_id"}
 

@@ -1,9 +1,10 @@
 """`admission`."""
 
 from lspgate.api import Call, Failure, Result, counted
+from lspgate.api.law import AxisStatus
 from lspgate_law.commands.conformance import check_uri
 from lspgate_law.commands.params import AdmissionStatus, Lift, Refusal
-from lspgate_law.conformance import AxisStatus, Vector, canonical_axis
+from lspgate_law.conformance import Vector, canonical_axis
 from lspgate_law.gate.context import command, refusal_lines
 from lspgate_law.registry import law_of
 

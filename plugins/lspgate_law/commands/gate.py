@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from lspgate.api import Call, Failure, Params, Result
+from lspgate.api.law import LAW
 from lspgate.api.results import Status
 from lspgate_law.commands.params import GateCheck
 from lspgate_law.gate import formats
@@ -13,7 +14,6 @@ from lspgate_law.gate.check import Gate, GateResult, check_workspace
 from lspgate_law.gate.context import agent_context
 from lspgate_law.gate.findings import diagnostics, families
 from lspgate_law.registry import law_of
-from lspgate_law.settings import LAW
 from lspgate_law.state import FIRED, WORKSPACE
 
 _GATES = {

@@ -17,13 +17,13 @@ from lspgate.api import (
     explain,
     write_atomically,
 )
-from lspgate_law.chain.receipts import compact, fingerprint
 from lspgate_law.commands.params import Code, Fire, Maintenance, Overview, Propagate, Text
 from lspgate_law.commands.snapshots import take
 from lspgate_law.commands.state import workspaces
 from lspgate_law.events.kinds import FIRED_EVENTS, OWN_EVENTS
 from lspgate_law.gate.check import check_path, check_workspace
 from lspgate_law.gate.findings import Classifier, errors
+from lspgate_law.hashing import compact, fingerprint
 from lspgate_law.registry import law_of
 from lspgate_law.state import FIRED
 

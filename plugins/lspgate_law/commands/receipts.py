@@ -11,15 +11,14 @@ from typing import Any
 from blake3 import blake3
 
 from lspgate.api import Call, Failure, Params, Result, counted
-from lspgate_exports.output import output_to
-from lspgate_exports.seal import seal_error
+from lspgate.api.law import Entry, Event
 from lspgate_law.chain.errors import Damage
 from lspgate_law.chain.evidence import iso
 from lspgate_law.chain.ledger import Ledger
 from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Receipt
+from lspgate_law.chain.seal import seal_error
 from lspgate_law.chain.verify import BadLink, check_document, read_documents
 from lspgate_law.commands.params import Export, ReceiptId, ReceiptList, Validate
-from lspgate_law.events.kinds import Entry, Event
 from lspgate_law.law import Law, exported
 from lspgate_law.registry import law_of
 from lspgate_law.state import State
@@ -71,10 +70,11 @@ async def export(call: Call, params: Export) -> Result:
         document, text = await asyncio.to_thread(_export, ledger)
     if params.output is None:
         return Result(text=text, data=document)
-    async with output_to(call, params.output) as output:
-        await output.write([text, "\n"])
+    if not await call.host.notify("lspgate_write_output", call=call, path=params.output, text=text):
+        raise Failure("unavailable", "No plugin writes files. Leave out -o, or reinstall lspgate.")
     summary = f"{counted(len(document['receipts']), 'receipt')}, signed by {ledger.public_key}."
-    return output.result("application/json", summary, public_key=ledger.public_key)
+    data = {"public_key": ledger.public_key, "output": params.output}
+    return Result(text=f"Wrote {params.output}: {summary}", data=data)
 
 
 def _export(ledger: Ledger) -> tuple[dict[str, Any], str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lspgate.api import Call, Failure, Result
-from lspgate_law.chain.receipts import digest, fingerprint
+from lspgate.api.law import LAW
 from lspgate_law.commands.params import Release
 from lspgate_law.commands.snapshots import in_workspace
 from lspgate_law.conformance import canonical_axis
@@ -14,9 +14,9 @@ from lspgate_law.gate import formats
 from lspgate_law.gate.check import check_workspace
 from lspgate_law.gate.context import agent_context
 from lspgate_law.gate.findings import diagnostics
+from lspgate_law.hashing import digest, fingerprint
 from lspgate_law.law import Law
 from lspgate_law.registry import law_of
-from lspgate_law.settings import LAW
 
 _EVIDENCE_SECONDS = 3600
 _TAIL_LINES = 20

@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from lspgate.api import Call, Failure, Result, counted
+from lspgate.api.law import Entry
 from lspgate_law.chain.evidence import iso
 from lspgate_law.commands.params import Show, Snapshot, SnapshotId
 from lspgate_law.commands.state import describe, view
-from lspgate_law.events.kinds import Entry
 from lspgate_law.law import Law
 from lspgate_law.registry import law_of
 from lspgate_law.state import State

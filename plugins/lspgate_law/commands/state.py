@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from lspgate.api import Call, Failure, Params, Result, Store, counted
+from lspgate.api.law import LAW
 from lspgate_law.chain.log import POINTER
-from lspgate_law.chain.receipts import PREFIX, compact
+from lspgate_law.chain.receipts import PREFIX
 from lspgate_law.commands.params import Transition
 from lspgate_law.conformance import Vector, statuses
 from lspgate_law.gate import formats
@@ -15,9 +16,9 @@ from lspgate_law.gate.check import check_workspace
 from lspgate_law.gate.context import agent_context, refusal_lines
 from lspgate_law.gate.findings import listing
 from lspgate_law.gate.recording import catch_up
+from lspgate_law.hashing import compact
 from lspgate_law.law import Law
 from lspgate_law.registry import Laws, law_of
-from lspgate_law.settings import LAW
 from lspgate_law.state import FIRED, PHASES, WORKSPACE, State
 from lspgate_paths import POSIX, deepest_root
 

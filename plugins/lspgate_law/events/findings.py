@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from lspgate_law.events.kinds import Effect, Event
+from lspgate.api.law import Effect, Event
 from lspgate_law.state import (
     FIRED,
     WORKSPACE,

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 
 from lspgate.api import Failure
-from lspgate_law.chain.receipts import compact
+from lspgate.api.law import Effect, Event
 from lspgate_law.conformance import statuses
 from lspgate_law.events.findings import clear_findings, register_findings
-from lspgate_law.events.kinds import EVERY_EVENT, Effect, Event, LawHook
-from lspgate_law.state import State, conversation_owner
+from lspgate_law.hashing import compact
+from lspgate_law.state import EVERY_EVENT, LawHook, State, conversation_owner
 
 _KEPT_PHASES = 256
 _KEPT_STOPS = 32

@@ -7,14 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from lspgate.api import Call, Denial, Failure
+from lspgate.api.law import LAW
 from lspgate_law.chain.errors import Damage
 from lspgate_law.gate.context import agent_context, refusal_lines, repair_lines
 from lspgate_law.gate.findings import listing, shortened
 from lspgate_law.gate.recording import catch_up
 from lspgate_law.law import Law
-from lspgate_law.settings import LAW
 from lspgate_law.state import RecordedFinding
-from lspgate_rules.source import is_excluded
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +90,7 @@ async def _find_blockers(law: Law, call: Call, owners: Sequence[str]) -> Blocker
     broken = (await law.laws.rulebook(call)).errors if await law.contents.law_files(call) else ()
     state, settings = await catch_up(law, call, owners), call.config.table(LAW)
     errors, lapsed = (
-        [f for f in state.findings(*owners, lapsed=lapsed) if not is_excluded(f["file"], settings)]
+        [f for f in state.findings(*owners, lapsed=lapsed) if not settings.excludes(f["file"])]
         for lapsed in (False, True)
     )
     files = {finding["file"] for finding in errors if finding["andon"]}

@@ -6,22 +6,15 @@ from functools import cached_property
 from typing import Any, Literal
 
 from lspgate.api import Call, Failure
+from lspgate.api.law import LAW, AxisStatus
 from lspgate_law.chain.errors import Damage
-from lspgate_law.chain.receipts import fingerprint
-from lspgate_law.conformance import (
-    AxisStatus,
-    Vector,
-    by_findings,
-    by_refusals,
-    canonical_axis,
-    merge,
-)
+from lspgate_law.conformance import Vector, by_findings, by_refusals, canonical_axis, merge
 from lspgate_law.contents import content_hashes
 from lspgate_law.gate.findings import by_file, errors, summary
 from lspgate_law.gate.inspection import Inspection, inspect_changes, inspect_paths
 from lspgate_law.gate.recording import catch_up
+from lspgate_law.hashing import fingerprint
 from lspgate_law.law import Law
-from lspgate_law.settings import LAW
 from lspgate_law.state import FIRED, WORKSPACE, RecordedFinding, State
 
 Gate = Literal["CLEAR", "BLOCKED", "UNKNOWN"]
@@ -224,7 +217,9 @@ def _record(
 
 async def _outside_statuses(law: Law, call: Call) -> list[AxisStatus]:
     """What can change while no file does."""
-    statuses = [s for group in await law.laws.ask("law_standing", call=call) for s in group]
+    groups = await call.host.notify("lspgate_axes", call=call)
+    groups += await law.laws.ask("law_standing", call=call)
+    statuses = [status for group in groups for status in group]
     if "Hook" in map(canonical_axis, call.config.table(LAW).axes):
         hooks = await call.invoke("agent.hooks")
         if dangling := law.laws.dangling():

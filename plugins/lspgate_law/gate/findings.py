@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from lspgate.api import Call, CheckerResult, Diagnostic, Verdict
-from lspgate_law.hookspecs import RuleBook
+from lspgate.api.law import LAW, LawSettings, RuleBook
 from lspgate_law.registry import Laws
-from lspgate_law.settings import LAW, LawSettings
 from lspgate_law.state import FileFindings, RecordedFinding
-from lspgate_rules.source import is_excluded
 
 _MAX_MESSAGE = 1000
 
@@ -25,9 +23,6 @@ class Classifier:
     @classmethod
     async def of(cls, call: Call) -> Self:
         return cls(call.config.table(LAW), await Laws.of(call.host).rulebook(call))
-
-    def excludes(self, file: str) -> bool:
-        return is_excluded(file, self.settings)
 
     def finding(self, part: CheckerResult, found: Diagnostic) -> RecordedFinding:
         rule = None if part.language_server else self.book.rules.get(found.code)

@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from lspgate.api import VERSION, Diagnostic, counted
+from lspgate.api.law import RuleBook
 from lspgate_law.gate.check import GateResult
 from lspgate_law.gate.context import refusal_lines, repair_lines
 from lspgate_law.gate.findings import diagnostics, listing, shortened
-from lspgate_law.hookspecs import RuleBook
 
 
 def as_text(found: GateResult, gate: str, context: Mapping[str, Any]) -> str:

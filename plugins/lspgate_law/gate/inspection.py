@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lspgate.api import Call, Failure, Verdict, counted
-from lspgate_law.conformance import AxisStatus
+from lspgate.api.law import AxisStatus
 from lspgate_law.gate.findings import Classifier
 from lspgate_law.state import RecordedFinding
 
@@ -29,7 +29,9 @@ async def inspect_changes(call: Call, base: str | None, everything: bool) -> Ins
     try:
         baseline = None if everything else await call.changes.merge_base(call, base or "HEAD")
         judgement = (
-            await call.changes.judge(call, baseline, classifier.excludes) if baseline else None
+            await call.changes.judge(call, baseline, classifier.settings.excludes)
+            if baseline
+            else None
         )
     except Failure as failure:
         if failure.reason not in ("unreadable", "bad-state", "no-response"):
@@ -41,7 +43,7 @@ async def inspect_changes(call: Call, base: str | None, everything: bool) -> Ins
         if base is not None and not everything:
             raise Failure("bad-request", "--base needs a git repository. Leave it out here.")
         return await inspect_paths(call, [call.place.root])
-    judged = [path for path in judgement.changes.paths if not classifier.excludes(path)]
+    judged = [path for path in judgement.changes.paths if not classifier.settings.excludes(path)]
     verdicts = judgement.verdicts
     findings, unsure = [], []
     for found in judgement.new:
@@ -67,7 +69,7 @@ async def inspect_paths(call: Call, paths: Sequence[str]) -> Inspection:
         if kind is None:
             raise Failure("unreadable", f"{call.show(path)} does not exist. Check the path.")
         files += await servers.files(call, path) if kind == "folder" else [path]
-    files = [path for path in sorted(files) if not classifier.excludes(call.show(path))]
+    files = [path for path in sorted(files) if not classifier.settings.excludes(call.show(path))]
     verdicts = await servers.verdicts(call, files)
     parts = [part for verdict in verdicts for part in verdict.parts]
     unsure = [

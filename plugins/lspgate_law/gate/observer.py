@@ -4,8 +4,8 @@ import logging
 from collections.abc import Awaitable, Sequence
 
 from lspgate.api import Attempt, Call, ChangeReport, Failure, Result, Verdict
-from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.gate import limits, recording
+from lspgate_law.hashing import fingerprint
 from lspgate_law.registry import law_of
 
 logger = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from lspgate.api import Call, ChangeReport, CheckerResult, Diagnostic, Failure, SourceFile, Verdict
-from lspgate_law.chain.receipts import fingerprint
 from lspgate_law.events.findings import place_of, with_others_counted
 from lspgate_law.gate.findings import Classifier, by_file, diagnostics, errors, summary
+from lspgate_law.hashing import fingerprint
 from lspgate_law.law import Law
 from lspgate_law.state import WORKSPACE, FileFindings, RecordedFinding, State, conversation_owner
 
@@ -18,7 +18,7 @@ async def record_verdicts(law: Law, call: Call, verdicts: Sequence[Verdict]) -> 
     classifier, state = await Classifier.of(call), await _current(law, call)
     fresh: list[tuple[Verdict, list[RecordedFinding], str]] = []
     for verdict in verdicts:
-        if verdict.digest is not None and not classifier.excludes(verdict.file):
+        if verdict.digest is not None and not classifier.settings.excludes(verdict.file):
             findings = classifier.findings(verdict.parts)
             parts = [(part.server_id, _failure(part)) for part in verdict.parts]
             mark = fingerprint([verdict.digest, parts, findings])[:32]

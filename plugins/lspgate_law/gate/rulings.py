@@ -6,15 +6,15 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from lspgate.api import Attempt, Call, Denial, Failure, Notice, counted
-from lspgate_law.chain.receipts import fingerprint
+from lspgate.api.law import LAW
 from lspgate_law.gate import limits, shell
 from lspgate_law.gate.blockers import SHOWN, Blockers, find_blockers, unknown_because
 from lspgate_law.gate.context import refusal_lines
 from lspgate_law.gate.findings import diagnostics, listing, shortened, summary
 from lspgate_law.gate.recording import author_name
+from lspgate_law.hashing import fingerprint
 from lspgate_law.law import Law
 from lspgate_law.registry import law_of
-from lspgate_law.settings import LAW
 from lspgate_law.state import FIRED, WORKSPACE, conversation_owner
 
 Ruling = Denial | Notice | None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lspgate_law.settings import LawSettings
+from lspgate.api.law import LawSettings
 from lspgate_rules.canary import claims, secrets, silence, stubs, surface, tests, version
 from lspgate_rules.canary.manifests import reader_for
 from lspgate_rules.document import Document

@@ -8,10 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lspgate.api import Call, Failure
-from lspgate_law.chain.verify import check_receipt
-from lspgate_law.contents import tests_passed
-from lspgate_law.registry import law_of
-from lspgate_rules.globs import matcher
+from lspgate.api.globs import matcher
 from lspgate_rules.model import Hit, Lookup
 
 _RECEIPT_ID = re.compile(r"rcpt-([0-9a-f]{64})\b")
@@ -26,30 +23,27 @@ async def look_up(call: Call, path: str, hits: Sequence[Hit]) -> list[Hit | None
     if "ignored" in kinds and await _is_ignored(call, path):
         cleared.add("ignored")
     try:
-        if "tests" in kinds and await tests_passed(call):
+        if "tests" in kinds and await call.receipts.tests_passed():
             cleared.add("tests")
     except Failure:
         pass  # With no readable chain nothing is proved, and the gate tells of the chain itself.
-    resolved: list[Hit | None] = []
-    for hit in hits:
-        if hit.lookup is None:
-            resolved.append(hit)
-        else:
-            resolved.append(
-                None if hit.lookup.kind in cleared else _by_receipts(call, hit, hit.lookup)
-            )
-    return resolved
+    return [
+        None if hit.lookup and hit.lookup.kind in cleared else await _by_receipts(call, hit)
+        for hit in hits
+    ]
 
 
-def _by_receipts(call: Call, hit: Hit, lookup: Lookup) -> Hit | None:
+async def _by_receipts(call: Call, hit: Hit) -> Hit | None:
+    if (lookup := hit.lookup) is None:
+        return hit
     if lookup.kind == "block":
-        if fault := check_receipt(lookup.subjects[0]):
-            return replace(hit, message=f"This receipt is forged: {fault.rstrip('.')}. Remove it.")
+        if cause := call.receipts.why_forged(lookup.subjects[0]):
+            return replace(hit, message=f"This receipt is forged: {cause.rstrip('.')}. Remove it.")
         cited = _RECEIPT_ID.search(lookup.subjects[0])
-        return None if cited and _kind_of(call, cited[0]) else _from_elsewhere(hit)
+        return None if cited and await _kind_of(call, cited[0]) else _from_elsewhere(hit)
     if lookup.kind == "receipt":
         cited = _RECEIPT_ID.fullmatch(lookup.subjects[0])
-        if _kind_of(call, lookup.subjects[0]):
+        if await _kind_of(call, lookup.subjects[0]):
             return None
         if cited is None:
             message = f"This receipt id is malformed: an id has 64 hex digits. {_WAY_OUT}"
@@ -57,15 +51,15 @@ def _by_receipts(call: Call, hit: Hit, lookup: Lookup) -> Hit | None:
         if len(set(cited[1])) < 7 or _REPEATS.fullmatch(cited[1]):
             return replace(hit, message=f"This receipt id is made up: it is no hash. {_WAY_OUT}")
         return _from_elsewhere(hit)
-    kinds = {_kind_of(call, cited) for cited in lookup.subjects} - {None}
+    kinds = {await _kind_of(call, cited) for cited in lookup.subjects} - {None}
     proved = "repair" in kinds if lookup.kind == "repair" else bool(kinds)
     return None if proved else hit
 
 
-def _kind_of(call: Call, receipt_id: str) -> str | None:
+async def _kind_of(call: Call, receipt_id: str) -> str | None:
     """What a receipt of this workspace's chain is for."""
     try:
-        entry = law_of(call).entry(receipt_id)
+        entry = await call.receipts.entry(receipt_id)
     except Failure:
         return None
     return entry.kind if entry else None
