@@ -2,10 +2,15 @@
 
 import os
 import pty
+import re
 import shutil
 import subprocess
 from contextlib import suppress
 
+import pytest
+
+from lspgate.api import Action, Command, Params, Result, hookimpl
+from lspgate.core.commands import Usage
 from support.toolchain import CHECKOUT, LSPGATE
 
 
@@ -58,3 +63,75 @@ def test_the_example_project(project):
         "invalid-argument-type",
         "ty",
     )
+
+
+def listed(page):
+    """The commands of a help page, each with its summary."""
+    commands = page.partition("Global flags")[0]
+    rows = re.findall(r"(?m)^  (?!lspgate )(\S+(?: \S+)?)  +(.+(?:\n {4,}.+)*)", commands)
+    return {words: " ".join(summary.split()) for words, summary in rows}
+
+
+def usage(project, line):
+    command_line = project.kernel.command_line
+    with pytest.raises(Usage) as raised:
+        flags, rest = command_line.split(line.split())
+        command_line.parse(rest, flags.help)
+    return raised.value
+
+
+async def test_the_help_starts_small_and_can_show_everything(project):
+    short, whole = project.cli("--help").stdout, project.cli("--help", "--all").stdout
+    assert {"setup", "check", "doctor", "gate check"} <= listed(short).keys()
+    assert len(listed(short)) <= 15 and len(short.splitlines()) <= 40
+    assert "`lspgate --help --all`" in short
+
+    summaries = {command.words: entry.summary for command, entry in project.kernel.command_line}
+    assert listed(short).items() < summaries.items() < listed(whole).items()
+    assert listed(whole).keys() - summaries.keys() == {"daemon status", "daemon stop"}
+    assert max(map(len, whole.splitlines())) <= 100
+    assert project.cli().stdout == short and project.cli("help", "--all").stdout == whole
+
+
+async def test_another_plugins_command_is_in_the_short_help(project):
+    async def count(call, params):
+        return Result()
+
+    class Plugin:
+        @hookimpl
+        def lspgate_actions(self):
+            return [Action("todos", "Count the TODOs.", Params, count, command=Command("todos"))]
+
+    project.plugins.append(Plugin())
+    assert "From other plugins:\n  todos  Count the TODOs.\n\n" in usage(project, "--help").text
+    assert "`lspgate todos`?" in usage(project, "tods").text
+
+
+async def test_a_mistake_suggests_the_nearest(project):
+    for line, guess in {
+        "chek a.py": "`lspgate check`",
+        "chek --help": "`lspgate check`",
+        "def a.py total": "`lspgate definition`",
+        "gat chek": "`lspgate gate check`",
+        "gate chek": "`lspgate gate check`",
+        "install pyright": "`lspgate server install`",
+        "list server": "`lspgate server list`",
+        "stop": "`lspgate server stop`",
+        "lsp listn 7658": "`lspgate lsp listen`",
+        "gate check --bse=main": "`--base`",
+        "account add ann --rol user": "`--role`",
+        "check --jsn": "`--json`",
+        "--jsno check": "`--json`",
+        "--all": "`--help --all`",
+        "xyzzy": None,
+        "list": None,
+        "gate xyzzy": None,
+        "check --xyzzy": None,
+        "doctor -- --jsn": None,
+    }.items():
+        said = usage(project, line)
+        found = re.search(r"Did you mean (.*)\?", said.text)
+        assert said.mistake and (found and found[1]) == guess, (line, said.text)
+
+    done = project.cli("gate", "chek")
+    assert (done.returncode, done.stdout) == (64, "") and "`lspgate gate check`?" in done.stderr
