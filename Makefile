@@ -4,10 +4,17 @@ BIN := .venv/bin
 # Container images set this, and then each of the suite's processes compiles the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo check test test-all bench lint gate dev tools
+.PHONY: demo docs check test test-all bench lint gate dev tools
 
-demo: .venv/.installed
-	$(BIN)/lspgate --workspace example check example || test $$? = 1
+# Its own state folder keeps the demo from leaving a daemon or a record behind.
+demo:
+	@$(MAKE) --silent --no-print-directory .venv/.installed PIP_DISABLE_PIP_VERSION_CHECK=1
+	@state=$$(mktemp -d); echo '$$ lspgate check example/shop'; \
+	$(BIN)/lspgate --state $$state --workspace example check example/shop; code=$$?; \
+	$(BIN)/lspgate --state $$state daemon stop > /dev/null; rm -r $$state; test $$code = 1
+
+docs: dev
+	$(BIN)/python scripts/generate_docs.py
 
 # For the inner loop: some tests of every part, without the servers that are slow to start.
 check: dev

@@ -6,7 +6,7 @@ from lspgate_lsp.catalog.records import ServerRecord, built_in
 from support.toolchain import CHECKOUT
 from support.verified import VERIFIED
 
-MANUAL = (CHECKOUT / "docs/servers.md").read_text()
+MANUAL = (CHECKOUT / "docs/reference/servers.md").read_text()
 
 
 def table_row(record):

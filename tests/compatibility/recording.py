@@ -34,6 +34,12 @@ PROSE = (
     "lspgate.api:Host.folders.state",
     "lspgate.api:Host.folders.cache",
 )
+# Where the pages of the first release went.
+MOVED = {
+    "plugins.md": "reference/python.md",
+    "rules.md": "guides/rules.md",
+    "http.md": "guides/http.md",
+}
 USER_CONFIG = f"""\
 allowed_roots = ["{TOP}/quiet"]
 
@@ -57,7 +63,9 @@ APP = "from lib import f\nf(1)\n"
 
 
 def section(page, heading):
-    return (CHECKOUT / "docs" / page).read_text().partition(heading)[2].partition("\n## ")[0]
+    path = CHECKOUT / "docs" / page
+    path = path if path.exists() else CHECKOUT / "docs" / MOVED[page]
+    return path.read_text().partition(heading)[2].partition("\n## ")[0]
 
 
 def code_words(text):
@@ -70,7 +78,7 @@ def python_names():
         for name in re.findall(r"`(\w+)", row.split("|")[1]):
             documented[f"lspgate.api:{name}"] = code_words(row)
     documented["lspgate.api:Part"] = {"server_id", "diagnostics", "language_server"}
-    rules = code_words(section("rules.md", "`lspgate_law.rules.server` has"))
+    rules = code_words(section("rules.md", "## A server of your own"))
     for name in import_module("lspgate_law.rules.server").__all__:
         documented[f"lspgate_law.rules.server:{name}"] = rules
     law = import_module("lspgate_law.hookspecs")
@@ -122,7 +130,10 @@ def hooks():
 
 
 def commands(project):
-    page = project.cli("--help").stdout
+    if whole := project.cli("--help", "--all").stdout.partition("Global flags")[0]:
+        names = re.findall(r"(?m)^  (?!lspgate )(\S+(?: \S+)?)  ", whole)
+        return {words: probes.command(project, words) for words in sorted(names)}
+    page = project.cli("--help").stdout  # The first release lists its verbs in one line a noun.
     single, _, nouns = page.partition("Global flags")[0].partition("\nManage")
     names = re.findall(r"(?m)^  (?!lspgate )(\S+)", single)
     for noun, verbs in re.findall(r"(?m)^  (\S+) +(.*)", nouns):

@@ -362,5 +362,5 @@ async def test_a_virtual_document_is_read_in_two_ways_and_never_checked(shop, ur
 
 async def test_the_reference_page_is_current(project):
     page = (await project.call("metamodel.reference")).text + "\n"
-    way = "Run: lspgate metamodel reference > docs/methods.md"
-    assert (CHECKOUT / "docs/methods.md").read_text() == page, way
+    way = "Run: make docs"
+    assert (CHECKOUT / "docs/reference/methods.md").read_text() == page, way

@@ -19,7 +19,7 @@ def test_neovim_shows_three_sources_completes_jumps_and_reads_the_gate(project):
     )
     project.commit()
     project.write({"use.py": 'import os\n\nimport lib\n\nprint(lib.total("one"))\n'})
-    manual = (CHECKOUT / "docs/editors.md").read_text()
+    manual = (CHECKOUT / "docs/guides/editors.md").read_text()
     init = project.home / "init.lua"
     init.write_text(re.search(r"```lua\n(.*?)```", manual, re.DOTALL)[1])
     env = project.daemon_env()

@@ -17,7 +17,9 @@ from support.project import until
 from support.scripted import check, is_alive, scripted
 from support.toolchain import CHECKOUT
 
-PAGE = (CHECKOUT / "docs/plugins.md").read_text()
+PAGE = "".join(
+    (CHECKOUT / "docs" / page).read_text() for page in ("guides/plugins.md", "reference/python.md")
+)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Everything that plugins build on and share. docs/plugins.md names the stable part."""
+"""Everything that plugins build on. docs/reference/python.md names the stable part."""
 
 from lspgate import __version__ as VERSION
 from lspgate.api.actions import (

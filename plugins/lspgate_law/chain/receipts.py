@@ -1,4 +1,4 @@
-"""A receipt, byte for byte. docs/receipts.md gives the same formulas for other verifiers."""
+"""A receipt, byte for byte. docs/reference/receipts.md has the formulas for other verifiers."""
 
 import uuid
 from dataclasses import dataclass
