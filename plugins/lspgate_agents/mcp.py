@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from lspgate.api import VERSION, Action, Caller, Failure, Host, Terminal
-from lspgate_paths import POSIX
+from lspgate.system.paths import HOST
 
 _INSTRUCTIONS = (
     "Answers from language servers, true to the files on disk. Call LspDiagnostics after an edit. "
@@ -91,7 +91,7 @@ async def http_app(
 async def serve_stdio(host: Host, tools: Tools, caller: Caller, terminal: Terminal) -> None:
     conversation = caller.conversation or f"mcp-{secrets.token_hex(6)}"
     caller = replace(caller, conversation=conversation)
-    if caller.workspace and not POSIX.contains(caller.workspace, caller.directory or os.sep):
+    if caller.workspace and not HOST.contains(caller.workspace, caller.directory or os.sep):
         # Agents start MCP servers anywhere, and a model's paths mean the workspace.
         caller = replace(caller, directory=caller.workspace)
     server = _build_server(host, tools, lambda _: caller)

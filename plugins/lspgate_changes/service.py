@@ -85,11 +85,9 @@ async def _real_changes(
 ) -> list[PathChange]:
     """git may keep other line ends than the disk, so a file that was only touched has a new id."""
     blobs = workspace.tracker.blobs
-    suspects = [row for row in rows if row.old_id and b"\r\n" in (blobs.at_hand(row.new_id) or b"")]
+    stored = await blobs.at_hand(row.new_id for row in rows if row.old_id)
+    plain = {id: data.replace(b"\r\n", b"\n") for id, data in stored.items() if b"\r\n" in data}
+    suspects = [row for row in rows if row.old_id and row.new_id in plain]
     old = await blobs.read(call, [(row.old_path, row.old_id) for row in suspects])
-    same = {
-        row
-        for row in suspects
-        if old.get(row.old_id or "") == (blobs.at_hand(row.new_id) or b"").replace(b"\r\n", b"\n")
-    }
+    same = {row for row in suspects if old.get(row.old_id or "") == plain[row.new_id or ""]}
     return [row for row in rows if row not in same]

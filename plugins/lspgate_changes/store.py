@@ -1,17 +1,24 @@
 """One workspace's log on disk: its files' ids, its records, and the bytes that git lacks."""
 
 import asyncio
-import fcntl
 import json
 import os
 import secrets
 import sqlite3
-from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lspgate.api import Failure
+from lspgate.system.files import make_private_file, make_private_folder
+from lspgate.system.locks import locked_async
+
+T = TypeVar("T")
+_Write = tuple[str, Sequence[tuple[Any, ...]]]
 
 _FORMAT = 1
 _SCHEMA = f"""
@@ -24,126 +31,120 @@ PRAGMA user_version = {_FORMAT};
 """
 
 
+@dataclass(frozen=True)
+class Stored:
+    files: dict[str, str]
+    records: dict[str, dict[str, Any]]
+    """By kind, then by key."""
+    blob_bytes: int
+
+
 class Store:
-    """Written only inside `transaction`. A fault raises `Failure("bad-state")`."""
+    """Written only inside `transaction`. A fault raises `Failure("bad-state")`.
+
+    Writes are queued, and go to the database's thread with the next read or the commit.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.file = folder / "log.sqlite3"
-        self._connection: sqlite3.Connection | None = None
+        self._database: _Database | None = None
+        self._queued: list[_Write] = []
         self._lock = asyncio.Lock()
-        self._revision: str | None = None
-        """Equal to the stored one for as long as memory and disk agree."""
+        self._revision: bytes | None = None
+        """Equal to the one in the lock file for as long as memory and disk agree."""
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[bool]:
-        """Yields True when what is in memory must be loaded anew.
+    async def transaction(self) -> AsyncIterator[Stored | None]:
+        """Yields all that is stored when what is in memory must be loaded anew.
 
         That is at first, after a fault, and once another installation's daemon has written.
         """
-        async with self._lock:
+        async with self._lock, AsyncExitStack() as stack:
             with self._faults():
-                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                lock = os.open(self.folder, os.O_RDONLY)
+                make_private_folder(self.folder)
+                lock = await stack.enter_async_context(locked_async(self.folder / "lock"))
+                revision = os.read(lock, 64)
+            known, self._revision = self._revision, None
             try:
-                await _acquire(lock)
-                known, self._revision = self._revision, None
-                stored = self.records("log").get("revision")
-                changes = self._database.total_changes
-                yield known is None or known != stored
-                if stored is None or self._database.total_changes != changes:
-                    self.put("log", "revision", stored := secrets.token_hex(8))
+                if not revision:  # It is new, or its folder was deleted under an open database.
+                    self.rest()
+                yield None if known == revision else await self._run(_load)
+                if self._queued or not revision or (self._database and self._database.is_dirty):
                     with self._faults():
-                        self._database.commit()
-                self._revision = stored
+                        os.lseek(lock, 0, os.SEEK_SET)
+                        os.write(lock, revision := secrets.token_hex(8).encode())
+                    await self._run(sqlite3.Connection.commit)
+                self._revision = revision
             except BaseException:
                 self.rest()
                 raise
-            finally:
-                os.close(lock)
-
-    def records(self, kind: str) -> dict[str, Any]:
-        rows = self._run("SELECT key, body FROM records WHERE kind = ?", kind)
-        return {json.loads(key): json.loads(body) for key, body in rows}
 
     def put(self, kind: str, key: str, body: Any) -> None:
         """None removes the record."""
         if body is None:
-            self._run("DELETE FROM records WHERE kind = ? AND key = ?", kind, json.dumps(key))
+            self._queue("DELETE FROM records WHERE kind = ? AND key = ?", (kind, json.dumps(key)))
         else:
-            self._run("REPLACE INTO records VALUES (?, ?, ?)", kind, *map(json.dumps, (key, body)))
-
-    def files(self) -> dict[str, str]:
-        return {os.fsdecode(p): os.fsdecode(id) for p, id in self._run("SELECT * FROM files")}
+            row = kind, json.dumps(key), json.dumps(body)
+            self._queue("REPLACE INTO records VALUES (?, ?, ?)", row)
 
     def put_files(self, ids: Mapping[str, str | None]) -> None:
         present = ((os.fsencode(path), os.fsencode(id)) for path, id in ids.items() if id)
-        self._run_each("REPLACE INTO files VALUES (?, ?)", present)
+        self._queue("REPLACE INTO files VALUES (?, ?)", *present)
         absent = ((os.fsencode(path),) for path, id in ids.items() if not id)
-        self._run_each("DELETE FROM files WHERE path = ?", absent)
-
-    def blob(self, id: str) -> bytes | None:
-        rows = self._run("SELECT data FROM blobs WHERE id = ?", id)
-        return rows[0][0] if rows else None
+        self._queue("DELETE FROM files WHERE path = ?", *absent)
 
     def put_blob(self, id: str, data: bytes, is_code: bool) -> None:
-        self._run("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?)", id, len(data), is_code, data)
+        row = id, len(data), is_code, data
+        self._queue("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?)", row)
 
-    def blob_bytes(self) -> int:
-        return int(self._run("SELECT total(size) FROM blobs")[0][0])
+    async def blobs(self, ids: Collection[str]) -> dict[str, bytes]:
+        def read(database: sqlite3.Connection) -> dict[str, bytes]:
+            query = "SELECT id, data FROM blobs WHERE id = ?"
+            return dict(row for id in ids for row in database.execute(query, [id]))
 
-    def prune_blobs(
+        return await self._run(read) if ids else {}
+
+    async def prune_blobs(
         self, present: Collection[str], past: Collection[str | None], limit: int
     ) -> int:
         """Keep at most `limit` bytes, and return how many are kept.
 
         What no snapshot names always goes. Then goes data before code, and the past oldest first.
         """
-        rows = self._run("SELECT id, size, is_code FROM blobs ORDER BY rowid DESC")
+        query = "SELECT id, size, is_code FROM blobs ORDER BY rowid DESC"
+        rows = await self._run(lambda database: database.execute(query).fetchall())
         rows.sort(key=lambda row: (not row[2], row[0] not in present))
-        total, unwanted = 0, []
+        total = 0
         for id, size, _ in rows:
             if (id in present or id in past) and total + size <= limit:
                 total += size
             else:
-                unwanted.append((id,))
-        self._run_each("DELETE FROM blobs WHERE id = ?", unwanted)
+                self._queue("DELETE FROM blobs WHERE id = ?", (id,))
         return total
+
+    async def flush(self) -> None:
+        """Take the queued writes out of memory. They still await the commit."""
+        await self._run(lambda _: None)
 
     @property
     def is_busy(self) -> bool:
         return self._lock.locked()
 
     def rest(self) -> None:
-        """Give the descriptors back. What was not committed is dropped."""
-        if self._connection is not None:
-            self._connection.close()
-            self._connection = None
+        """Give the thread and the descriptors back. What was not committed is dropped."""
+        if self._database is not None:
+            self._database.close()
+        self._database, self._queued = None, []
 
-    @property
-    def _database(self) -> sqlite3.Connection:
-        if self._connection is None:
-            os.close(os.open(self.file, os.O_CREAT | os.O_WRONLY, 0o600))
-            os.utime(self.folder)  # Its age decides when it is deleted.
-            database = sqlite3.connect(self.file)
-            version = database.execute("PRAGMA user_version").fetchone()[0]
-            if version > _FORMAT:
-                database.close()
-                message = f"{self.file} has format version {version}. Upgrade lspgate."
-                raise Failure("bad-state", message)
-            # A kill loses nothing this way. A power cut may lose the last steps, never the file.
-            database.executescript(f"PRAGMA synchronous = NORMAL; {'' if version else _SCHEMA}")
-            self._connection = database
-        return self._connection
+    def _queue(self, statement: str, *rows: tuple[Any, ...]) -> None:
+        self._queued += [(statement, rows)] if rows else []
 
-    def _run(self, statement: str, *values: Any) -> list[Any]:
+    async def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        self._database = self._database or _Database(self.file)
+        writes, self._queued = self._queued, []
         with self._faults():
-            return self._database.execute(statement, values).fetchall()
-
-    def _run_each(self, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
-        with self._faults():
-            if values := list(rows):
-                self._database.executemany(statement, values)
+            return await self._database.run(writes, work)
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
@@ -157,9 +158,55 @@ class Store:
             raise Failure("bad-state", f"{self.file} is damaged ({error}). {way}") from error
 
 
-async def _acquire(lock: int) -> None:
-    while True:
-        try:
-            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            await asyncio.sleep(0.01)
+class _Database:
+    """A connection, and the one thread that uses it."""
+
+    def __init__(self, file: Path) -> None:
+        self.is_dirty = False
+        self._file = file
+        self._thread = ThreadPoolExecutor(1)
+        self._connection: sqlite3.Connection | None = None
+        self._lost_write: Exception | None = None
+
+    async def run(self, writes: Sequence[_Write], work: Callable[[sqlite3.Connection], T]) -> T:
+        def run() -> T:
+            connection = self._connection = self._connection or _connect(self._file)
+            # A reader may have carried the write that failed, and the commit must fail too.
+            if self._lost_write:
+                raise self._lost_write
+            try:
+                for statement, rows in writes:
+                    connection.executemany(statement, rows)
+            except sqlite3.Error as error:
+                self._lost_write = error
+                raise
+            return work(connection)
+
+        self.is_dirty = (self.is_dirty or bool(writes)) and work is not sqlite3.Connection.commit
+        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(run)))
+
+    def close(self) -> None:
+        self._thread.submit(lambda: self._connection.close() if self._connection else None)
+        self._thread.shutdown(wait=False)
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    make_private_file(file)
+    os.utime(file.parent)  # Its age decides when it is deleted.
+    database = sqlite3.connect(file)
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > _FORMAT:
+        database.close()
+        raise Failure("bad-state", f"{file} has format version {version}. Upgrade lspgate.")
+    # A kill loses nothing this way. A power cut may lose the last steps, never the file.
+    database.executescript(f"PRAGMA synchronous = NORMAL; {'' if version else _SCHEMA}")
+    return database
+
+
+def _load(database: sqlite3.Connection) -> Stored:
+    records: dict[str, dict[str, Any]] = defaultdict(dict)
+    for kind, key, body in database.execute("SELECT * FROM records"):
+        records[kind][json.loads(key)] = json.loads(body)
+    files = {os.fsdecode(p): os.fsdecode(id) for p, id in database.execute("SELECT * FROM files")}
+    [size] = database.execute("SELECT total(size) FROM blobs").fetchone()
+    return Stored(files, records, int(size))

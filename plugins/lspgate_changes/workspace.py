@@ -14,7 +14,7 @@ from lspgate_changes.history.authorship import Authorship
 from lspgate_changes.history.log import Log
 from lspgate_changes.impact.graph import Graph
 from lspgate_changes.recent import Recent
-from lspgate_changes.store import Store
+from lspgate_changes.store import Store, Stored
 from lspgate_changes.tree.commits import Commits
 from lspgate_changes.tree.git_state import GitStates
 from lspgate_changes.tree.tracker import Tracker
@@ -117,34 +117,35 @@ class Workspace:
     async def _update(
         self, call: Call, work: Callable[[], Awaitable[T]] | None, rescan: bool
     ) -> T | None:
-        async with self.store.transaction() as must_load:
-            if must_load:
-                self._load()
+        async with self.store.transaction() as stored:
+            if stored:
+                self._load(stored)
                 self.is_loaded = True
             tracker = self.tracker
             self.log.observe(await tracker.refresh(call, call.servers.kinds(call), rescan))
-            if must_load or len(tracker.now.differences) > _MAX_DIFFERENCES:
+            if stored or len(tracker.now.differences) > _MAX_DIFFERENCES:
                 tracker.rebase()
                 self._caches.clear()
             result = await work() if work else None
-            self._prune(call.config.limits.max_history_bytes)
+            await self._prune(call.config.limits.max_history_bytes)
             return result
 
-    def _load(self) -> None:
+    def _load(self, stored: Stored) -> None:
         if self.is_loaded:
             self.tracker.release()
-        self.tracker, self.log = Tracker(self.store), Log(self.store)
+        self.tracker, self.log = Tracker(self.store, stored), Log(self.store, stored.records)
         self.commits = Commits(self.tracker, self._states)
         self.authorship = Authorship(self.log, self.tracker, self.commits, self._states)
         self._graph = None
 
-    def _prune(self, limit: int) -> None:
+    async def _prune(self, limit: int) -> None:
         blobs, (when, left) = self.tracker.blobs, self._pruned
         is_filling = blobs.stored_bytes > max(limit * 3 // 4, left + limit // 20)
         if is_filling or not when or time.monotonic() - when > _PRUNE_SECONDS:
             self.log.prune()
             present = {id for _, id in self.tracker.now.items()}
-            blobs.stored_bytes = self.store.prune_blobs(present, self.log.ids(), limit * 3 // 4)
+            past = self.log.ids()
+            blobs.stored_bytes = await self.store.prune_blobs(present, past, limit * 3 // 4)
             self._pruned = time.monotonic(), blobs.stored_bytes
 
     async def _take_ignored_changes(self, call: Call) -> None:

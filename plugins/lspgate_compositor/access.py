@@ -1,13 +1,14 @@
-"""The host's one path, for requests that are no actions: account, scope, path guard, gate."""
+"""An editor's way into the host's pipeline, for requests that are no actions."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
 
-from lspgate.api import Attempt, Call, Caller, Denial, Failure, Host, Result
+from lspgate.api import Attempt, Call, Caller, Failure, Host
+from lspgate.api.actions import Amend
 from lspgate_compositor.peer import Peer
 
-_DONE = Result()
 _NOTICE_DELAY = 0.2
 
 
@@ -47,43 +48,18 @@ class Access:
         """Asked anew for every request, so that a revoked token ends the connection's use."""
         return await self.host.enter(self.caller)
 
-    def gated(self, call: Call, attempt: Attempt) -> "_Gated":
-        """Runs its block if the gate lets the attempt pass. The paths must be admitted."""
-        return _Gated(self, call, attempt)
-
-    async def deny(self, call: Call, attempt: Attempt, denial: Denial) -> Failure:
-        """Put a denial on record, and return it as a failure."""
-        failure = Failure("gate", denial.message, **denial.data)
-        await _record(call, attempt, failure.to_result())
-        return failure
-
-
-@dataclass
-class _Gated:
-    access: Access
-    call: Call
-    attempt: Attempt
-
-    async def __aenter__(self) -> None:
-        call, attempt = self.call, self.attempt
+    @asynccontextmanager
+    async def gated(
+        self, call: Call, attempt: Attempt, amend: Amend | None = None
+    ) -> AsyncIterator[None]:
+        """`Host.run`, with its notices shown in the editor."""
         if attempt.effect == "write" and call.account.role == "reader":
             cause = f"{attempt.name} may change files, and {call.account.name} is a reader."
             raise Failure("not-authorized", cause)
-        ruling = await call.host.ask_gate(call, attempt)
-        if isinstance(ruling, Denial):
-            raise await self.access.deny(call, attempt, ruling)
-        if ruling:
-            self.access.tell(ruling.message)
-        if attempt.kind == "action":
-            self.access.pass_notices_on(call, attempt)
-
-    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if isinstance(error, Failure):
-            await _record(self.call, self.attempt, error.to_result())
-        elif error is None:
-            await _record(self.call, self.attempt, _DONE)
-            self.call.host.authenticate(self.call.caller.token)
-
-
-async def _record(call: Call, attempt: Attempt, result: Result) -> None:
-    await call.host.notify("lspgate_record", call=call, attempt=attempt, result=result)
+        async with self.host.run(call, attempt, amend) as run:
+            if run.notice:
+                self.tell(run.notice.message)
+            if attempt.kind == "action":
+                self.pass_notices_on(call, attempt)
+            yield
+        self.host.authenticate(call.caller.token)

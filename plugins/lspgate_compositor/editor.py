@@ -56,7 +56,7 @@ class Editor:
             message = f"{server_id}: {params.get('message')}"
             self._peer.notify(method, {"type": params.get("type", 4), "message": message})
         elif dig(self._client, "workspace", REFRESHES.get(method, ""), "refreshSupport"):
-            self._peer.spawn(self._peer.ask(method))
+            self._peer.spawn(self._peer.request(method))
 
     def meet(self, child: Child) -> None:
         """Offer the client what a server that started late can do and the others cannot."""
@@ -82,10 +82,9 @@ class Editor:
             named = filter(None, map(call.place.rules.from_uri, find_all(params)))
             paths = [await call.place.admit(path) for path in dict.fromkeys(named)]
             attempt = Attempt("edit", APPLY_EDIT, "write", paths)
-            if not expected:
-                unasked = f"No editor asked {server_id} for this edit. Use `lspgate repair plan`."
-                raise await self._access.deny(call, attempt, Denial(unasked))
-            async with self._access.gated(call, attempt):
+            unasked = f"No editor asked {server_id} for this edit. Use `lspgate repair plan`."
+            amend = None if expected else lambda _: Denial(unasked)
+            async with self._access.gated(call, attempt, amend):
                 reply = await self._ask(APPLY_EDIT, self._documents.for_editor(params))
             self.applied += bool(dig(reply, "applied"))
             return reply if isinstance(reply, dict) else {"applied": False}
@@ -96,7 +95,7 @@ class Editor:
 
     async def _ask(self, method: str, params: Raw) -> object:
         await self.ready.wait()
-        return await self._peer.ask(method, params)
+        return await self._peer.request(method, params)
 
     def _note_progress(self, key: tuple[str, str], value: Raw) -> None:
         kind = value.get("kind")

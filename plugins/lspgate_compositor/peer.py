@@ -1,24 +1,20 @@
-"""JSON-RPC with one client, on pygls with plain dictionaries. It knows no language feature."""
+"""JSON-RPC with one client. It knows no language feature."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-import cattrs
-from lsprotocol.types import ErrorCodes, LSPErrorCodes, ResponseError
+from lsprotocol.types import ErrorCodes, LSPErrorCodes
 from pydantic import BaseModel, ValidationError
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import JsonRPCProtocol
 
 from lspgate.api import Failure, Result, explain
-from lspgate.api.editors import Raw
-from lspgate.api.frames import to_frame
+from lspgate.api.rpc import Endpoint, Id
 
 log = logging.getLogger(__name__)
 
 M = TypeVar("M", bound=BaseModel)
-Id = int | str
 
 
 def refusal(result: Result) -> JsonRpcException:
@@ -35,12 +31,9 @@ def parse(model: type[M], params: Any) -> M:
         raise Failure("bad-request", f"{explain(error, 'parameter')}.") from error
 
 
-class Peer(JsonRPCProtocol):
+class Peer(Endpoint):
     def __init__(self, write: Callable[[bytes], None]) -> None:
-        super().__init__(cast(Any, self), cattrs.Converter(omit_if_default=True))
-        self.set_writer(cast(Any, self))
-        self.write = write
-        """pygls calls this with each frame."""
+        super().__init__(write)
         self._background: set[asyncio.Task[Any]] = set()
         self.answering: dict[Id, asyncio.Task[Any]] = {}
         """The client's requests that have no reply yet."""
@@ -49,24 +42,12 @@ class Peer(JsonRPCProtocol):
         """Reply with what `work` returns or raises."""
 
         async def reply() -> None:
-            self.write(to_frame({"id": id, "result": await work}))
+            self.reply(id, await work)
             del self.answering[id]
 
         task = self.answering[id] = asyncio.create_task(reply())
         task.add_done_callback(lambda _: self._reply_if_failed(id, task, work))
         return task
-
-    def reject(self, id: Id | None, code: int, message: str, data: Any = None) -> None:
-        error = {"code": int(code), "message": message} | ({"data": data} if data else {})
-        self._send_data({"jsonrpc": self.VERSION, "id": id, "error": error})
-
-    async def ask(self, method: str, params: Any = None) -> Any:
-        """The client's reply. Raises `JsonRpcException` when that is an error."""
-        return await self.send_request_async(method, params)
-
-    def hear_reply(self, message: Raw) -> None:
-        error = message.get("error") and ResponseError(0, str(message["error"]))
-        self._handle_response(message["id"], message.get("result"), error or None)
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
         """Run work that nobody waits for, at most until the connection ends."""
@@ -98,15 +79,6 @@ class Peer(JsonRPCProtocol):
         error = None if task.cancelled() else task.exception()
         if error and not isinstance(error, JsonRpcException):
             self.notify("window/logMessage", {"type": 1, "message": _as_failure(error).message})
-
-    def _serialize_message(self, data: Any) -> Any:
-        # Shallow, where pygls would copy the whole message and keep `"params": null`.
-        fields = {field.name: getattr(data, field.name) for field in data.__attrs_attrs__}
-        return {key: value for key, value in fields.items() if value is not None}
-
-    def _report_server_error(self, error: Exception, _: object) -> None:
-        """pygls calls this on its server when it cannot send."""
-        raise error
 
 
 def _as_failure(error: BaseException) -> Failure:

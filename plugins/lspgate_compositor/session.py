@@ -13,13 +13,14 @@ from lsprotocol.types import ErrorCodes
 from lspgate.api import VERSION, Caller, Conversation, Failure, Host
 from lspgate.api.editors import Raw
 from lspgate.api.frames import BodyError, FrameError, read_frame
+from lspgate.api.rpc import Id
+from lspgate.system.paths import HOST
 from lspgate_compositor.access import Access
 from lspgate_compositor.capabilities import dig
-from lspgate_compositor.peer import Id, Peer, parse
+from lspgate_compositor.peer import Peer, parse
 from lspgate_compositor.service import Service
 from lspgate_compositor.shapes import Initialize, Options
 from lspgate_compositor.uris import Uris
-from lspgate_paths import POSIX
 
 _STRANGER_SECONDS = 30
 _FIRST_FRAME_BYTES = 2**20
@@ -123,7 +124,7 @@ class Session:
     async def _initialize(self, params: Any) -> Raw:
         given = parse(Initialize, params)
         folders = [*(folder.uri for folder in given.workspaceFolders or ()), given.rootUri or ""]
-        opened = POSIX.from_uri(folders[0])
+        opened = HOST.from_uri(folders[0])
         if not (opened and os.path.isdir(opened)):
             opened = None
         options = given.initializationOptions

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from lspgate.api import Call, Failure
-from lspgate_paths import POSIX
+from lspgate.system.paths import HOST
 
 _URI_KEYS = frozenset({"uri", "targetUri", "oldUri", "newUri", "target"})
 _OPAQUE_KEYS = frozenset({"data", "arguments"})
@@ -21,17 +21,17 @@ class Uris:
         self.path = lru_cache(maxsize=1024)(self._path)
         # An editor that came through a link knows its files by that path.
         self._folders = [call.workspace]
-        if opened and POSIX.contains(call.workspace, real := os.path.realpath(opened)):
-            spelled = POSIX.join(opened, os.path.relpath(call.workspace, real))
+        if opened and HOST.contains(call.workspace, real := os.path.realpath(opened)):
+            spelled = HOST.join(opened, os.path.relpath(call.workspace, real))
             if os.path.realpath(spelled) == call.workspace:
                 self._folders.insert(0, spelled)
 
     def _path(self, uri: str) -> str:
         """The path in the place, not yet admitted. Outside the workspace nothing is translated."""
-        local = POSIX.from_uri(uri)
+        local = HOST.from_uri(uri)
         for folder in self._folders:
-            if local and POSIX.contains(folder, local) and "\0" not in local:
-                return self._rules.join(self._root, POSIX.relative(local, folder))
+            if local and HOST.contains(folder, local) and "\0" not in local:
+                return self._rules.join(self._root, HOST.relative(local, folder))
         path = self._rules.from_uri(uri)
         if path is None or "\0" in path:
             raise Failure("bad-request", f"{uri[:200]} does not name a file. Use a file: URI.")
@@ -41,7 +41,7 @@ class Uris:
         """The editor's URI for a path in the place."""
         if not self._rules.contains(self._root, path):
             return self._rules.to_uri(path)
-        return POSIX.to_uri(POSIX.join(self._folders[0], self._rules.relative(path, self._root)))
+        return HOST.to_uri(HOST.join(self._folders[0], self._rules.relative(path, self._root)))
 
 
 def is_file(uri: object) -> bool:

@@ -24,9 +24,10 @@ from lspgate.api.hookspecs import hookimpl
 from lspgate.api.journal import Change, Journal
 from lspgate.api.places import Completed, Kind, Place, PlaceKind, PlaceRequest, Process
 from lspgate.api.results import Diagnostic, Failure, Location, Result, Severity, Symbol, counted
-from lspgate.api.store import Store, write_atomically
+from lspgate.api.store import Store
 from lspgate.api.text import SourceFile
 from lspgate.api.verdicts import CheckerResult, Verdict
+from lspgate.system.files import write_atomically
 
 # Older names.
 Part, Judgement = CheckerResult, ChangeReport

@@ -164,6 +164,19 @@ class Notice:
     message: str
 
 
+Ruling = Denial | Notice | None
+Amend = Callable[[Ruling], Ruling]
+
+
+@dataclass
+class Run:
+    """An attempt that the gate has let pass."""
+
+    notice: Notice | None
+    result: Result = field(default_factory=Result)
+    """What will be recorded of it."""
+
+
 def explain(error: ValidationError, noun: str, prefix: Sequence[str] = ()) -> str:
     """Pydantic's complaints in one line, each naming its parameter or key."""
     complaints = []

@@ -1,11 +1,12 @@
 """A call in progress, and the host that runs it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from lspgate.api.actions import Action, Attempt, Denial, Notice
+from lspgate.api.actions import Action, Amend, Attempt, Ruling, Run
 from lspgate.api.callers import Account, Caller, Conversation, Scope
 from lspgate.api.config import Config
 from lspgate.api.journal import Journal
@@ -45,8 +46,17 @@ class Host(Protocol):
     async def invoke(self, call: "Call", name: str, params: Mapping[str, Any]) -> Result:
         """See `Call.invoke`."""
 
-    async def ask_gate(self, call: "Call", attempt: Attempt) -> Denial | Notice | None:
-        """Ask every gate. Any denial or exception wins."""
+    def run(
+        self, call: "Call", attempt: Attempt, amend: Amend | None = None
+    ) -> AbstractAsyncContextManager[Run]:
+        """Ask the gate, run the block, and record how it went. The paths must be admitted.
+
+        A denial raises `Failure("gate")`, whose cause is the fault if it could not be recorded.
+        `amend` is for a caller that has a rule of its own, and gets the last word.
+        """
+
+    async def ask_gate(self, call: "Call", attempt: Attempt) -> Ruling:
+        """Ask every gate about a step inside an action. Any denial or exception wins."""
 
     def collect(self, hook: str, **arguments: Any) -> list[Any]:
         """What each plugin returns from a hook, leaving out None."""

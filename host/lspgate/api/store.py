@@ -1,17 +1,14 @@
-"""Atomic writes, and small versioned JSON files in lspgate's own folders."""
+"""Drafts of writes, and small versioned JSON files in lspgate's own folders."""
 
-import errno
-import fcntl
 import json
-import os
-import stat
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 from lspgate.api.results import Failure
+from lspgate.system.files import write_atomically
+from lspgate.system.locks import locked
 
 
 class Stamp(NamedTuple):
@@ -50,73 +47,6 @@ class Drafting(Protocol):
         """None where there is nothing."""
 
 
-def write_draft(path: Path, data: bytes, mode: int, *, alike: bool = False) -> str:
-    """The name of a new file beside `path`, whose bytes have reached the disk.
-
-    With `alike` it gets the owner, group and extended attributes of the file that it will replace.
-    """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".lspgate-", suffix=".tmp")
-    try:
-        with os.fdopen(descriptor, "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            if alike:
-                _make_alike(path, descriptor)
-            os.fchmod(descriptor, mode)
-            os.fsync(descriptor)
-    except BaseException:
-        os.unlink(draft)
-        raise
-    return draft
-
-
-def _make_alike(path: Path, draft: int) -> None:
-    """Give a draft what its rename would take from the file, or raise where it cannot have it."""
-    try:
-        old, new = os.stat(path), os.fstat(draft)
-    except FileNotFoundError:
-        return
-    if stat.S_ISREG(old.st_mode) and old.st_nlink > 1:
-        raise OSError(0, "it has another hard link, which would keep the old text")
-    what = "owner and group"
-    try:
-        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
-            os.fchown(draft, old.st_uid, old.st_gid)
-        what = "extended attributes"
-        wanted, present = _attributes(path), _attributes(draft)
-        for name in present.keys() - wanted.keys():
-            os.removexattr(draft, name)
-        for name, value in wanted.items() - present.items():
-            os.setxattr(draft, name, value)
-    except OSError as error:
-        raise OSError(0, f"its {what} cannot be kept ({error.strerror})") from error
-
-
-def _attributes(file: Path | int) -> dict[str, bytes]:
-    """Without those that the kernel derives from the content."""
-    try:
-        names = set(os.listxattr(file)) - {"security.ima", "security.evm"}
-    except OSError as error:
-        if error.errno != errno.ENOTSUP:
-            raise
-        return {}
-    return {name: os.getxattr(file, name) for name in names}
-
-
-def publish(draft: str, path: Path) -> None:
-    try:
-        os.replace(draft, path)
-    except OSError:
-        Path(draft).unlink(missing_ok=True)
-        raise
-
-
-def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Readers see the old bytes or the new, also after a crash."""
-    publish(write_draft(path, data, mode), path)
-
-
 class Store:
     """Named records, kept as `{"version": N, "records": {NAME: …}}`."""
 
@@ -147,9 +77,7 @@ class Store:
         """The records, saved when the block ends without an error. Do not await inside."""
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.with_suffix(".lock").open("w") as lock:
-                # Two installations of lspgate have a daemon each, and share these files.
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with locked(self._path.with_suffix(".lock")):
                 records = self.read()
                 yield records
                 document = {"version": self._version, "records": records}

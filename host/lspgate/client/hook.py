@@ -5,12 +5,12 @@ in the group `lspgate.fallback` words the reply, because only that plugin knows 
 """
 
 import os
-import select
 import time
 
 from lspgate.client import wire
 from lspgate.client.launch import Address, Unavailable
 from lspgate.client.link import FROZEN, Link, emit, greeting
+from lspgate.system.streams import readable
 
 _PATIENCE_SECONDS = 8
 """Of silence. A daemon that is at work sends a heartbeat."""
@@ -40,7 +40,7 @@ def _read_payload() -> bytes:
     """What lies past the limit is read and dropped, so that the agent's write does not fail."""
     chunks, size, deadline = [], 0, time.monotonic() + _PATIENCE_SECONDS
     while not os.isatty(0) and (left := deadline - time.monotonic()) > 0:
-        if not select.select([0], [], [], left)[0] or not (chunk := os.read(0, 2**20)):
+        if not readable([0], left) or not (chunk := os.read(0, 2**20)):
             break
         if size < _MAX_BYTES:
             chunks.append(chunk[: _MAX_BYTES - size])

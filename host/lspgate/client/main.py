@@ -1,13 +1,13 @@
 """The `lspgate` command. The daemon parses, works and renders; this only carries bytes."""
 
 import os
-import select
 import sys
 
 from lspgate import __version__
 from lspgate.client import wire
 from lspgate.client.launch import Address, Unavailable, stop
 from lspgate.client.link import LOST, Link, emit, greeting
+from lspgate.system.streams import readable
 
 _VALUE_FLAGS = ("--workspace", "--on", "--conversation", "--timeout", "--token", "--state")
 _ERASE_LINE = b"\r\x1b[K"
@@ -49,7 +49,7 @@ def _carry(address: Address, hello: dict[str, object], link: Link, inputs: list[
     """Show what the daemon sends, and pass `inputs` on, until it names an exit code."""
     erase = b""
     while True:
-        if inputs and 0 in select.select([*inputs, link.socket.fileno()], [], [])[0]:
+        if inputs and 0 in readable([*inputs, link.socket.fileno()]):
             data = os.read(0, 2**16)
             link.send(data)
             inputs = inputs if data else []
@@ -73,10 +73,10 @@ def _carry(address: Address, hello: dict[str, object], link: Link, inputs: list[
 
             return McpRelay(address, hello, link).run()
         elif payload == b"direct":
-            from lspgate.client.handover import lent
+            from lspgate.system.handover import handed_over
 
-            with lent(link) as is_lent:
-                return _carry(address, hello, link, [] if is_lent else [0])
+            with handed_over(link.socket) as is_direct:
+                return _carry(address, hello, link, [] if is_direct else [0])
         else:
             inputs = [0]
 

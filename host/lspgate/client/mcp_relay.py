@@ -6,11 +6,11 @@ which the client's handshake is repeated unseen.
 
 import json
 import os
-import select
 
 from lspgate.client import wire
 from lspgate.client.launch import Address, Unavailable
 from lspgate.client.link import LOST, Link, emit
+from lspgate.system.streams import readable
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
 _INVALID_REQUEST, _INTERNAL_ERROR = -32600, -32603
@@ -31,7 +31,7 @@ class McpRelay:
         while inputs or self._pending:
             daemon = [self._link.socket.fileno()] if self._link else []
             patience = None if inputs else _LAST_ANSWER_SECONDS
-            ready = select.select(daemon + inputs, [], [], patience)[0]
+            ready = readable(daemon + inputs, patience)
             if not ready:
                 return 0
             if daemon and daemon[0] in ready:

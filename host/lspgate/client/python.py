@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import secrets
-import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from lspgate.client import wire
 from lspgate.client.launch import Address, Unavailable
 from lspgate.client.link import LOST, Link, greeting
+from lspgate.system.sockets import as_streams
 
 StrPath = str | os.PathLike[str]
 
@@ -51,8 +51,7 @@ class Agent:
 
     async def _ask(self, hello: dict[str, object]) -> Answer:
         link = await asyncio.to_thread(Link, self._address, hello)
-        connection = socket.socket(fileno=link.socket.detach())
-        reader, writer = await asyncio.open_unix_connection(sock=connection)
+        reader, writer = await as_streams(link.socket)
         try:
             header = await reader.readexactly(wire.HEADER_BYTES)
             payload = await reader.readexactly(wire.payload_length(header))

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from lspgate.api import Account, Caller, Failure
-from lspgate_paths import POSIX, deepest_root, folders_up
+from lspgate.system.paths import HOST
+from lspgate_paths import deepest_root, folders_up
 
 
 def find_workspace(caller: Caller, account: Account, nowhere: Path) -> str:
@@ -18,7 +19,7 @@ def find_workspace(caller: Caller, account: Account, nowhere: Path) -> str:
         # An account with roots might have put a link in its place since.
         is_real = caller.workspace == caller.resolved and account.roots is None
         workspace = caller.workspace if is_real else real_path(caller.workspace, caller.directory)
-        if account.roots is not None and not deepest_root(POSIX, workspace, account.roots):
+        if account.roots is not None and not deepest_root(HOST, workspace, account.roots):
             raise Failure(
                 "not-authorized",
                 f"The workspace {caller.workspace} is outside the roots of the account "
@@ -29,9 +30,9 @@ def find_workspace(caller: Caller, account: Account, nowhere: Path) -> str:
         return workspace
     if caller.directory is not None:
         directory = real_path(caller.directory)
-        limit = "/" if account.roots is None else deepest_root(POSIX, directory, account.roots)
+        limit = "/" if account.roots is None else deepest_root(HOST, directory, account.roots)
         if limit is not None:
-            above = folders_up(POSIX, os.path.join(directory, ".git"), limit)
+            above = folders_up(HOST, os.path.join(directory, ".git"), limit)
             return next((top for top in above if os.path.exists(f"{top}/.git")), directory)
     if account.roots:
         return account.roots[0]
@@ -42,7 +43,7 @@ def find_workspace(caller: Caller, account: Account, nowhere: Path) -> str:
 def find_roots(account: Account, workspace: str, allowed_roots: Sequence[str]) -> list[str]:
     if account.roots is None:
         return [workspace, *_worktrees(workspace), *map(real_path, allowed_roots)]
-    granted = deepest_root(POSIX, workspace, account.roots)
+    granted = deepest_root(HOST, workspace, account.roots)
     return [workspace, *account.roots] if granted else []
 
 

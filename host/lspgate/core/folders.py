@@ -5,12 +5,13 @@ from pathlib import Path
 from platformdirs import PlatformDirs
 
 from lspgate.api import Folders
+from lspgate.system.files import make_private_folder
 
 
 def find_folders(state: str | None) -> Folders:
     if state:
         top = Path(state)
-        top.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(top)
         folders = Folders(top, top / "data", top / "state", top / "cache")
     else:
         usual = PlatformDirs("lspgate", appauthor=False)
@@ -21,5 +22,5 @@ def find_folders(state: str | None) -> Folders:
             usual.user_state_path / "state",
             usual.user_cache_path,
         )
-    folders.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private_folder(folders.state)
     return folders

@@ -7,6 +7,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import Any
 
@@ -27,8 +28,9 @@ from lspgate.api import (
     Result,
     Section,
 )
+from lspgate.api.actions import Amend, Run
 from lspgate.api.config import LIMITS
-from lspgate.core import authority, guard
+from lspgate.core import authority, guard, pipeline
 from lspgate.core.accounts import Accounts
 from lspgate.core.admin import AdminActions
 from lspgate.core.commands import CommandLine
@@ -68,7 +70,7 @@ class Kernel:
             action = self._action(name, account)
             workspace, conversation = self._join(caller, account, action.scoped)
             work = conversation.start(
-                self._run(caller, account, workspace, conversation, action, params)
+                self._call(caller, account, workspace, conversation, action, params)
             )
             try:
                 result = await work
@@ -97,16 +99,12 @@ class Kernel:
             return failure.to_result()
 
     async def ask_gate(self, call: Call, attempt: Attempt) -> Denial | Notice | None:
-        denials, notices = [], []
-        for answer in await call_each(self._plugins, "lspgate_gate", call=call, attempt=attempt):
-            if isinstance(answer, Notice):
-                notices.append(answer.message)
-            else:
-                denials.append(answer if isinstance(answer, Denial) else _broken_gate(answer))
-        if denials:
-            data = {key: value for denial in denials for key, value in denial.data.items()}
-            return Denial("\n".join(denial.message for denial in denials), data)
-        return Notice("\n".join(notices)) if notices else None
+        return await pipeline.ask_gate(self._plugins, call, attempt)
+
+    def run(
+        self, call: Call, attempt: Attempt, amend: Amend | None = None
+    ) -> AbstractAsyncContextManager[Run]:
+        return pipeline.run(self._plugins, call, attempt, amend)
 
     def collect(self, hook: str, **arguments: Any) -> list[Any]:
         # pluggy calls the newest plugin first; tables read better in the order of loading.
@@ -193,7 +191,7 @@ class Kernel:
         own = await self.settings.for_workspace(call) if scoped else config
         return call if own is config else replace(call, config=own)
 
-    async def _run(
+    async def _call(
         self,
         caller: Caller,
         account: Account,
@@ -206,26 +204,19 @@ class Kernel:
         call = await self._scope(caller, account, workspace, conversation, action.scoped)
         params, paths = await guard.admit(call, params)
         attempt = Attempt("action", action.name, action.effect, paths, params)
-        ruling = await self.ask_gate(call, attempt)
-        if isinstance(ruling, Denial):
-            result = Failure("gate", ruling.message, **ruling.data).to_result()
-        else:
-            notices = await self.notify("lspgate_notice", call=call, attempt=attempt)
-            try:
-                result = await action.handler(call, params)
-            except Exception as error:
-                result = _failed(error, action.name)
-            for notice in filter(None, (ruling, *notices)):
-                result = replace(result, text=f"{result.text}\n{notice.message}".strip())
-        await self.notify("lspgate_record", call=call, attempt=attempt, result=result)
+        try:
+            async with self.run(call, attempt) as run:
+                notices = await self.notify("lspgate_notice", call=call, attempt=attempt)
+                try:
+                    result = await action.handler(call, params)
+                except Exception as error:
+                    result = _failed(error, action.name)
+                for notice in filter(None, (run.notice, *notices)):
+                    result = replace(result, text=f"{result.text}\n{notice.message}".strip())
+                run.result = result
+        except Failure as failure:
+            return failure.to_result()
         return result
-
-
-def _broken_gate(answer: object) -> Denial:
-    if isinstance(answer, Exception):
-        log.error("a gate failed", exc_info=answer)
-    where = " ".join(getattr(answer, "__notes__", ()))
-    return Denial(f"A gate failed {where} with {answer!r}. Fix or uninstall that plugin.")
 
 
 def _failed(error: Exception, action: str) -> Result:

@@ -3,13 +3,12 @@
 import os
 import sys
 
+from lspgate.system.daemons import detach
+
 
 def main() -> None:
     listener, lock, log, state = sys.argv[1:]
-    # Detach before the slow imports: the caller only waits for this parent.
-    if child := os.fork():
-        os.write(int(lock), str(child).encode())
-        os._exit(0)
+    detach(int(lock))  # Before the slow imports, since the caller waits for it.
     os.set_inheritable(int(listener), False)
     os.set_inheritable(int(lock), False)
     from lspgate.daemon.server import serve

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import logging
 import os
-import signal
 import socket
 import sys
 import time
@@ -18,6 +17,7 @@ from lspgate.core.kernel import Kernel
 from lspgate.core.plugins import PluginError
 from lspgate.daemon.installation import Installation, stamp
 from lspgate.daemon.session import Session
+from lspgate.system import daemons, sockets
 
 log = logging.getLogger(__name__)
 
@@ -57,11 +57,8 @@ class Daemon:
 
     async def run(self) -> None:
         asyncio.get_running_loop().set_exception_handler(_log_unless_failure)
-        for sign in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(sign, self._leaving.set)
-        server = await asyncio.start_unix_server(
-            self._accept, sock=self._listener, limit=_MAX_GREETING_BYTES, backlog=512
-        )
+        daemons.when_told_to_end(self._leaving.set)
+        server = await sockets.serve(self._listener, self._accept, _MAX_GREETING_BYTES)
         housekeeping = asyncio.create_task(self._keep_house())
         await self._leaving.wait()
         if stamp(self._socket) == self._socket_stamp:

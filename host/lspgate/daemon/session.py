@@ -14,7 +14,7 @@ from lspgate.core.commands import Usage
 from lspgate.core.kernel import Kernel
 from lspgate.daemon.colour import paint, printable
 from lspgate.daemon.handover import handed_over
-from lspgate_paths import POSIX
+from lspgate.system.paths import HOST
 
 
 class Session:
@@ -121,7 +121,7 @@ def _caller(hello: Mapping[str, Any], flags: Mapping[str, Any]) -> Caller:
     if workspace is not None and "\0" not in workspace:
         workspace = os.path.realpath(os.path.join(directory, os.path.expanduser(workspace)))
         # Whoever names a workspace from outside it means paths in that workspace.
-        if "call" in hello and not POSIX.contains(workspace, directory):
+        if "call" in hello and not HOST.contains(workspace, directory):
             directory = workspace
     token = flags["token"]
     return Caller(

@@ -17,15 +17,17 @@ from lspgate.api import (
     Process,
 )
 from lspgate.api.places import INHERITED, too_large, unreadable, unwritable
-from lspgate.api.store import Draft, Stamp, publish, write_draft
+from lspgate.api.store import Draft, Stamp
 from lspgate.place.processes import Launcher
 from lspgate.place.trees import Trees
-from lspgate_paths import POSIX, deepest_root
+from lspgate.system.files import publish, read_file, write_draft
+from lspgate.system.paths import HOST
+from lspgate_paths import deepest_root
 
 
 class HostPlace(Place):
     name = key = "host"
-    rules = POSIX
+    rules = HOST
     on_host = True
 
     def __init__(
@@ -53,7 +55,7 @@ class HostPlace(Place):
         return real
 
     def boundary(self, path: str) -> str | None:
-        return deepest_root(POSIX, path, self._request.roots)
+        return deepest_root(HOST, path, self._request.roots)
 
     async def real_path(self, path: str) -> str:
         return os.path.realpath(path)
@@ -65,9 +67,7 @@ class HostPlace(Place):
         try:
             status = os.stat(path)
             if stat.S_ISREG(status.st_mode) and status.st_size <= limit:
-                # Non-blocking, in case a FIFO has taken the file's place since.
-                with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
-                    return stream.read()
+                return read_file(path)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise unreadable(path, "missing") from error
         except OSError as error:

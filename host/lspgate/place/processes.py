@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import os
 import secrets
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from lspgate.api import Failure, Process
-from lspgate.place import reaper
+from lspgate.system import reaper
 
 
 class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
@@ -42,7 +41,7 @@ class Launcher:
         mark = f"{self._mark}.{next(self._numbers)}."
         try:
             transport, streams = await asyncio.get_running_loop().subprocess_exec(
-                _Streams, *argv, cwd=cwd, env={**env, reaper.MARK: mark}, start_new_session=True
+                _Streams, *argv, cwd=cwd, env={**env, reaper.MARK: mark}, **reaper.OWN_SESSION
             )
         except OSError as error:
             raise Failure(
@@ -70,7 +69,7 @@ class Launcher:
                 [sys.executable, "-P", reaper.__file__, self._mark],
                 stdin=subprocess.PIPE,
                 bufsize=0,
-                start_new_session=True,
+                **reaper.OWN_SESSION,
             )
             line = "".join(f"+{session}\n" for session in self._sessions)
         assert self._reaper.stdin is not None
@@ -126,13 +125,10 @@ class _HostProcess(Process):
         return self._gone
 
     async def release(self) -> None:
-        if self._streams.exited.is_set():
-            try:
-                os.killpg(self._session, 0)
-            except OSError:
-                return self._finish()  # Its group is empty, so spare the search of all processes.
-        await self.close()
-        return None
+        if self._streams.exited.is_set() and reaper.is_empty(self._session):
+            self._finish()
+        else:
+            await self.close()
 
     def _finish(self) -> None:
         self._gone = True

@@ -1,20 +1,17 @@
 """One journal per tree in use, fed by a watcher where that works and by scans elsewhere."""
 
 import asyncio
-import sys
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Protocol
 
-import psutil
-
 from lspgate.api import Journal
 from lspgate.place.scanner import Scanner
-from lspgate_paths import POSIX, deepest_root
+from lspgate.place.watcher import Watcher
+from lspgate.system.events import can_watch
 
 _SPARE_TREES = 4
-_SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "virtiofs", "vboxsf", "fuse.")
 
 
 class _Tracker(Protocol):
@@ -71,17 +68,7 @@ class Trees:
 
 
 def _track(root: str) -> _Tracker:
-    if sys.platform != "linux" or _is_shared(root):
-        return Scanner(root)
-    from lspgate.place.watcher import Watcher
-
     try:
-        return Watcher(root)
+        return Watcher(root) if can_watch(root) else Scanner(root)
     except OSError:
         return Scanner(root)
-
-
-def _is_shared(root: str) -> bool:
-    """inotify hears nothing of what another machine writes."""
-    mounts = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
-    return mounts.get(deepest_root(POSIX, root, mounts) or "", "").startswith(_SHARED_FILE_SYSTEMS)

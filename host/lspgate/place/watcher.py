@@ -1,32 +1,21 @@
-"""Knowing what changed from inotify.
+"""Keeping a tree's journal from the system's events."""
 
-The kernel queues an event before the write that caused it returns. So emptying the queue when a
-call begins sees every change that had finished by then, with no sleep and no marker file.
-"""
-
-import asyncio
 import os
 from collections.abc import Iterable
-from contextlib import suppress
-
-from inotify_simple import INotify, flags
 
 from lspgate.api import Failure, Journal
 from lspgate.api.journal import CACHE_MARK, ENVIRONMENT_MARKS, is_package
 from lspgate.place.scanner import Signature, signature
 from lspgate.place.walk import Zone, is_library, walk, zone_below, zone_of_root
-from lspgate_paths import POSIX
-
-_ARRIVED = flags.CREATE | flags.MOVED_TO
-_LEFT = flags.DELETE | flags.MOVED_FROM
-_MASK = _ARRIVED | _LEFT | flags.MODIFY | flags.CLOSE_WRITE | flags.ATTRIB | flags.ONLYDIR
+from lspgate.system.events import Event, FolderEvents
+from lspgate.system.paths import HOST
 
 
 class Watcher:
     def __init__(self, root: str) -> None:
         """Blocks while it lists the tree. Raises OSError when the kernel has no watches left."""
         self.journal = Journal(root)
-        self._inotify = INotify(nonblocking=True)
+        self._events = FolderEvents()
         self._folders: dict[int, dict[str, Zone]] = {}
         self._watches: dict[str, int] = {}
         self._children: dict[str, set[str]] = {}
@@ -34,49 +23,44 @@ class Watcher:
         self._links: dict[str, str] = {}
         self._outside: dict[str, Signature | None] = {}
         """Links to files beyond the tree, which no watch covers."""
-        self._loop: asyncio.AbstractEventLoop | None = None
         try:
             self._identity = _identity(root)
             self.journal.files = set(self._add(root, zone_of_root(root)))
         except BaseException:
-            self._inotify.close()
+            self._events.close()
             raise
 
     async def refresh(self) -> bool:
         """Bring the journal up to date. False when changes may have been missed."""
-        if self._loop is None:
-            # Reading between calls too keeps a build from overflowing the queue.
-            self._loop = asyncio.get_running_loop()
-            self._loop.add_reader(self._inotify.fileno(), self._drain)
+        # Reading between calls too keeps a build from overflowing the queue.
+        self._events.when_readable(self._drain)
         self._drain()
         for link, old in self._outside.items():
             self._outside[link] = new = _signature(link)
             if new != old:
                 self.journal.record(link, exists=new is not None)
-        return not self._inotify.closed and self._identity == _identity(self.journal.root)
+        return not self._events.closed and self._identity == _identity(self.journal.root)
 
     def close(self) -> None:
-        if self._loop and not self._inotify.closed:
-            self._loop.remove_reader(self._inotify.fileno())
-        self._inotify.close()
+        self._events.close()
 
     def _drain(self) -> None:
         touched: dict[str, None] = {}
         try:
-            for event in () if self._inotify.closed else self._inotify.read(timeout=0):
-                folders = self._folders.get(event.wd, {})
-                if event.mask & flags.IGNORED:
-                    self._folders.pop(event.wd, None)
+            for event in self._events.read():
+                folders = self._folders.get(event.watch, {})
+                if event.kind == "unwatched":
+                    self._folders.pop(event.watch, None)
                     if self.journal.root in folders:
                         return self.close()
-                elif event.mask & flags.Q_OVERFLOW:
+                elif event.kind == "overflow":
                     return self.close()
                 elif event.name:
                     for folder, zone in list(folders.items()):
-                        paths = self._handle(folder, zone, event.name, event.mask)
+                        paths = self._handle(folder, zone, event)
                         touched |= dict.fromkeys(paths)
                         # It may be back by now, but a server may have missed it meanwhile.
-                        for path in paths if event.mask & _LEFT else ():
+                        for path in paths if event.kind == "left" else ():
                             self.journal.record(path, exists=False)
         except (OSError, Failure):
             return self.close()
@@ -86,22 +70,22 @@ class Watcher:
                 self.journal.record(link, exists=os.path.isfile(link))
         return None
 
-    def _handle(self, folder: str, zone: Zone, name: str, mask: int) -> list[str]:
+    def _handle(self, folder: str, zone: Zone, event: Event) -> list[str]:
         """Adjust the watches to one event, and return the files that it may have changed."""
+        name, moved = event.name, event.kind != "changed"
         path = os.path.join(folder, name)
-        moved = mask & (_ARRIVED | _LEFT)
-        if zone is Zone.PACKAGES and is_package(name) and (moved or not mask & flags.ISDIR):
+        if zone is Zone.PACKAGES and is_package(name) and (moved or not event.is_folder):
             self.journal.record_packages()
         if moved and zone is not Zone.PACKAGES and name in (*ENVIRONMENT_MARKS, CACHE_MARK):
             if name != CACHE_MARK:
                 self.journal.record_packages()
             return [*self._drop(folder), *self._add(folder, Zone.SOURCE)]
         files = [path] if zone is Zone.SOURCE else []
-        if moved and (path in self._links or (mask & flags.ISDIR and mask & _LEFT)):
+        if moved and (path in self._links or (event.is_folder and event.kind == "left")):
             files += self._drop(path)
-        if mask & _LEFT:
+        if event.kind == "left":
             self._children.get(folder, set()).discard(path)
-        if mask & _ARRIVED:
+        if event.kind == "arrived":
             self._children.setdefault(folder, set()).add(path)
             is_link = zone is Zone.SOURCE and os.path.islink(path)
             if is_link:
@@ -109,7 +93,7 @@ class Watcher:
                 if os.path.isdir(path):
                     self.journal.record_packages()  # Whole modules appeared, and no event says so.
             below = zone_below(zone, name)
-            if below and (mask & flags.ISDIR or (is_link and is_library(path))):
+            if below and (event.is_folder or (is_link and is_library(path))):
                 files += self._add(path, below, arrived=True)
         return files
 
@@ -117,7 +101,7 @@ class Watcher:
         watches: dict[str, int] = {}
 
         def watch(folder: str) -> None:
-            watches[folder] = self._inotify.add_watch(folder, _MASK)
+            watches[folder] = self._events.watch(folder)
 
         files = []
         for folder, found, entries in walk(self.journal.root, top, zone, watch):
@@ -152,14 +136,13 @@ class Watcher:
             if folders.pop(path, None) in (Zone.PACKAGES, Zone.ENVIRONMENT):
                 self.journal.record_packages()
             if not folders and self._folders.pop(descriptor, None) is not None:
-                with suppress(OSError):
-                    self._inotify.rm_watch(descriptor)
+                self._events.unwatch(descriptor)
         return [path for path in below[1:] if path in self.journal.files]
 
     def _note_link(self, link: str) -> None:
         self._links[link] = target = os.path.realpath(link)
         self.journal.record_link(link)
-        if not POSIX.contains(self.journal.root, target) and not os.path.isdir(target):
+        if not HOST.contains(self.journal.root, target) and not os.path.isdir(target):
             self._outside[link] = _signature(link)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lspgate.api import Folders, PlaceRequest
+from lspgate.system.sockets import socket_folder
 from lspgate_managed.bubblewrap import programs
 from lspgate_paths import POSIX, deepest_root
 
@@ -129,7 +130,7 @@ class Sight:
     def _masks(self, mounts: dict[str, str]) -> Iterator[str]:
         """Cover lspgate's keys, settings and socket where they lie inside something shown."""
         folders = self.folders
-        sockets = Path(f"/tmp/lspgate-{os.getuid()}")
+        sockets = Path(socket_folder())
         hidden = [folders.state, folders.cache, folders.config / "config.toml", sockets]
         for secret in [os.path.realpath(path) for path in hidden if path.exists()]:
             for at, source in mounts.items():

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from lspgate.api import Attempt, Call, Denial, Failure, Result
+from lspgate.api import Attempt, Call, Denial, Failure, Notice, Result
+from lspgate.api.actions import Ruling
+from lspgate.system.paths import HOST
 from lspgate_agents.adapters.events import Reply, Tool
 from lspgate_agents.hooks.exchange import Exchange
 from lspgate_agents.hooks.fallback import could_not_check
 from lspgate_agents.hooks.memory import Memory
-from lspgate_paths import POSIX
 
 _AFTER_SECONDS, _STOP_SECONDS, _MAX_SECONDS = 5, 45, 600
 _MAX_REFUSED_STOPS = 3  # In a row. The lowest ceiling of an agent's own is Cursor's 5.
@@ -45,12 +46,12 @@ class Hook:
         )
         # A relative path in a shell command starts where the agent is.
         call = await self._enter(self._call.workspace, self._exchange.directory)
-        ruling = await call.host.ask_gate(call, attempt)
-        if isinstance(ruling, Denial):
-            return await _refuse(call, attempt, ruling)
-        await _record(call, attempt, Result())
-        if ruling and ruling.message not in self._memory.held:
-            self._memory.held.append(ruling.message)
+        try:
+            async with call.host.run(call, attempt) as run:
+                if run.notice and run.notice.message not in self._memory.held:
+                    self._memory.held.append(run.notice.message)
+        except Failure as failure:
+            return _refusal(failure)
         if edit := _edit(tool, inside, outside):
             result = await call.invoke("edit.before", **edit, agent=self._event.agent)
             if result.failed:
@@ -101,19 +102,26 @@ class Hook:
         report = await call.invoke("edit.report", **params)
         unchecked = report.data.get("unchecked", [self._words(report)])
         attempt = Attempt("stop", "stop", model=self._model, agent=event.agent, unchecked=unchecked)
-        ruling = await call.host.ask_gate(call.renewed(), attempt)
-        said = ruling.message if ruling else ""
-        # The gate lists the agent's own errors, and none is to stand twice.
-        late = report.data.get("other_report" if ": error: " in said else "report", "")
-        words = _join([late, said, *(line for line in unchecked if line not in said)])
-        if words and call.workspace != self._call.workspace:
-            words = f"lspgate, in {call.workspace}:\n{words}"
-        if isinstance(ruling, Denial) and self._may_refuse_stop(ruling.message):
-            return await _refuse(call, attempt, replace(ruling, message=words))
-        await _record(call, attempt, Result())
-        # Only a refusal reaches the model now, so this waits for its next hook.
-        self._memory.unchecked += unchecked
-        return Reply(to_person=words if ruling or unchecked or report.diagnostics else "")
+
+        def amend(ruling: Ruling) -> Ruling:
+            """Adds what else the stop found, and lets it pass where a refusal would not help."""
+            said = ruling.message if ruling else ""
+            # The gate lists the agent's own errors, and none is to stand twice.
+            late = report.data.get("other_report" if ": error: " in said else "report", "")
+            words = _join([late, said, *(line for line in unchecked if line not in said)])
+            if words and call.workspace != self._call.workspace:
+                words = f"lspgate, in {call.workspace}:\n{words}"
+            if isinstance(ruling, Denial) and self._may_refuse_stop(ruling.message):
+                return replace(ruling, message=words)
+            return Notice(words) if ruling or unchecked or report.diagnostics else None
+
+        try:
+            async with call.host.run(call.renewed(), attempt, amend) as run:
+                # Only a refusal reaches the model now, so this waits for its next hook.
+                self._memory.unchecked += unchecked
+                return Reply(to_person=run.notice.message if run.notice else "")
+        except Failure as failure:
+            return _refusal(failure)
 
     def _words(self, report: Result) -> str:
         """A report names lspgate as its sender. The text of a bare `Failure` does not."""
@@ -142,7 +150,7 @@ class Hook:
         inside: list[str] = []
         outside: list[str] = []
         for given in tool.paths:
-            path = POSIX.join(self._exchange.directory, given)
+            path = HOST.join(self._exchange.directory, given)
             admitted = await self._admit(path) if _can_name_a_file(path) else None
             (inside if admitted else outside).append(admitted or path)
         return inside, outside
@@ -152,8 +160,8 @@ class Hook:
         if not place.on_host:
             # The agent runs on the host, and sees the place's files in the host's workspace.
             real = os.path.realpath(path)
-            if POSIX.contains(workspace, real):
-                path = place.rules.join(place.root, POSIX.relative(real, workspace))
+            if HOST.contains(workspace, real):
+                path = place.rules.join(place.root, HOST.relative(real, workspace))
             elif not place.rules.contains(place.root, path):
                 return None
         try:
@@ -179,16 +187,12 @@ def _edit(tool: Tool, inside: list[str], outside: list[str]) -> dict[str, Any] |
     return {"id": tool.id, "paths": inside if named else None, "command": tool.command}
 
 
-async def _record(call: Call, attempt: Attempt, result: Result) -> None:
-    await call.host.notify("lspgate_record", call=call, attempt=attempt, result=result)
-
-
-async def _refuse(call: Call, attempt: Attempt, denial: Denial) -> Reply:
-    try:
-        await _record(call, attempt, Failure("gate", denial.message, **denial.data).to_result())
-    except Exception as error:  # A denial stands, recorded or not.
-        return Reply(denial.message, f"lspgate could not record a denial: {error}", refuse=True)
-    return Reply(denial.message, refuse=True)
+def _refusal(failure: Failure) -> Reply:
+    if failure.reason != "gate":
+        raise failure
+    fault = failure.__cause__
+    unrecorded = f"lspgate could not record a denial: {fault}" if fault else ""
+    return Reply(failure.message, unrecorded, refuse=True)
 
 
 def _join(parts: Iterable[str]) -> str:

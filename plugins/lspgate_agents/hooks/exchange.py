@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lspgate.system.paths import HOST
 from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.adapters.base import Adapter, fit
 from lspgate_agents.adapters.cursor import Cursor
 from lspgate_agents.adapters.events import Event, Reply
-from lspgate_paths import POSIX, deepest_root, folders_up
+from lspgate_paths import deepest_root, folders_up
 
 MAX_PAYLOAD_BYTES = 64 * 2**20
 _EVENT_NAME = re.compile(rb'"hook_event_name"\s*:\s*"(\w{1,64})"')
@@ -82,8 +83,8 @@ def _workspace(event: Event, directory: str, projects: Sequence[str]) -> str:
     top, tool = _git_top(directory), event.tool
     if top and _is_linked_worktree(top):
         return top
-    files = [POSIX.join(directory, path) for path in tool.paths[:1]] if tool else []
-    holders = [deepest_root(POSIX, path, projects) for path in (*files, directory)]
+    files = [HOST.join(directory, path) for path in tool.paths[:1]] if tool else []
+    holders = [deepest_root(HOST, path, projects) for path in (*files, directory)]
     # Running a command in /tmp or at home does not make that a workspace.
     strayed = projects if tool and tool.kind == "shell" and not top else []
     project = next(filter(None, [*holders, *strayed]), None)
@@ -91,7 +92,7 @@ def _workspace(event: Event, directory: str, projects: Sequence[str]) -> str:
 
 
 def _git_top(directory: str) -> str | None:
-    above = folders_up(POSIX, os.path.join(directory, ".git"))
+    above = folders_up(HOST, os.path.join(directory, ".git"))
     return next((folder for folder in above if os.path.exists(f"{folder}/.git")), None)
 
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from lspgate.api import Call, Failure, Result
+from lspgate.system.shell import hook_command
 from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.hooks.switch import is_off
 from lspgate_agents.setup.documents import Document
 from lspgate_agents.setup.registration import (
     home_of,
-    hook_command,
     is_registered,
     set_hooks,
     set_server,

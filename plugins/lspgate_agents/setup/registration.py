@@ -1,7 +1,7 @@
 """Finding, adding and removing lspgate's entries. Each change is returned as a line to show."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -32,12 +32,6 @@ def is_registered(adapter: Adapter, workspace: str, env: Mapping[str, str]) -> b
                 if isinstance(entries, list) and _without_ours(entries) != entries:
                     phases.add(adapter.phase(event))
     return phases >= {"before", "after"}
-
-
-def hook_command(program: str, arguments: Sequence[str]) -> str:
-    """Where the program is missing, this does nothing. Gemini would take that for a denial."""
-    program = shlex.quote(program)
-    return f"command -v {program} >/dev/null || exit 0; exec {program} {shlex.join(arguments)}"
 
 
 def set_hooks(document: Document, adapter: Adapter, command: str | None) -> list[str]:

@@ -163,7 +163,8 @@ class Assessment:
         if verdict.digest is None and not verdict.is_code:
             return verdict
         try:
-            data = blobs.at_hand(self._now.get(verdict.file))
+            id = self._now.get(verdict.file)
+            data = (await blobs.at_hand([id])).get(id or "")
             if data is None:
                 data = (await call.read(await call.place.admit(verdict.path))).data
             file = SourceFile.of_text(verdict.path, data)

@@ -103,7 +103,8 @@ class Authorship:
             old, new = tool.git.get(prefix, NO_REPOSITORY), await self._states.of(call, repository)
             if rows or old != new:
                 await division.follow(repository, old, new, tool.opened)
-        division.resolve_conflicts(self._not_written_before(entries, latest.keys() - overtaken))
+        others = self._not_written_before(entries, latest.keys() - overtaken)
+        await division.resolve_conflicts(others)
         steps = division.finish()
         if tool.paths is None and steps and steps[-1].is_callers:
             loose = [row for row in steps[-1].rows.values() if division.is_loose(row)]

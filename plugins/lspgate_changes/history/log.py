@@ -5,7 +5,7 @@ authors when one of those calls ends.
 """
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -77,14 +77,14 @@ class Run(NamedTuple):
 class Log:
     """It changes only inside the store's transaction."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, records: Mapping[str, dict[str, Any]]) -> None:
         self._store = store
-        entries = map(_decode, store.records("entry").values())
+        entries = map(_decode, records["entry"].values())
         self.entries = sorted(entries, key=lambda entry: entry.seq)
-        self.calls = {key: ToolCall(**body) for key, body in store.records("call").items()}
-        self.authors = {key: Author(**body) for key, body in store.records("author").items()}
-        self.position: int = store.records("log").get("position", 0)
-        self.forgotten: dict[str, float] = store.records("forgotten")
+        self.calls = {key: ToolCall(**body) for key, body in records["call"].items()}
+        self.authors = {key: Author(**body) for key, body in records["author"].items()}
+        self.position: int = records["log"].get("position", 0)
+        self.forgotten: dict[str, float] = records["forgotten"]
         """The authors whose changes were pruned before they had all been checked."""
 
     def save(self, record: Entry | ToolCall | Author) -> None:

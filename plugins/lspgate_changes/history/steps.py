@@ -4,7 +4,7 @@ It follows what git has recorded: the reflog, the stash and a merge under way. T
 command is never read.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -63,26 +63,18 @@ class Steps:
                 elif row.new_path in self._changed:
                     goal = goals.get(row.new_path, self._after.get(row.new_path))
                     self._take(False, row.new_path, await self._outcome(row, goal, event))
-        conflicted = [
-            path
-            for path in self._changed
-            if has_conflict(self._blobs.at_hand(self._after.get(path)))
-            and not has_conflict(self._blobs.at_hand(self._before.get(path)))
-        ]
-        for path in (
-            (await repository.unmerged(self._call)).intersection(conflicted) if conflicted else ()
-        ):
+        conflicted = await self._conflicted(self._after, self._changed)
+        conflicted -= await self._conflicted(self._before, conflicted)
+        for path in conflicted and conflicted & await repository.unmerged(self._call):
             self._take(False, path, self._after.get(path))
 
-    def resolve_conflicts(self, paths: Sequence[str]) -> None:
+    async def resolve_conflicts(self, paths: Sequence[str]) -> None:
         """What a resolution takes over from either side is git's."""
-        for path in paths:
-            old, new = (
-                self._blobs.at_hand(self._id(path)),
-                self._blobs.at_hand(self._after.get(path)),
-            )
-            if old is not None and new is not None and has_conflict(old):
-                self._take(False, path, self._blobs.put(sides_taken(old, new)))
+        for path in await self._conflicted(self._before.with_ids(self._ids), paths):
+            old, new = self._id(path), self._after.get(path)
+            texts = await self._blobs.at_hand([old, new])
+            if old in texts and new in texts:
+                self._take(False, path, self._blobs.put(sides_taken(texts[old], texts[new])))
 
     def finish(self) -> list[Step]:
         """The steps in order. Whatever nothing else explains is the caller's."""
@@ -93,6 +85,10 @@ class Steps:
     def is_loose(self, row: PathChange) -> bool:
         """Whether it leaves a file that the caller has neither committed nor stashed."""
         return row.new_id is not None and row.new_path not in self._committed
+
+    async def _conflicted(self, snapshot: Snapshot, paths: Collection[str]) -> set[str]:
+        texts = await self._blobs.at_hand(map(snapshot.get, paths))
+        return {path for path in paths if has_conflict(texts.get(snapshot.get(path) or ""))}
 
     async def _events(
         self, repository: Repository, old: GitState, new: GitState, began: float

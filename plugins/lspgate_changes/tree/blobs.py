@@ -21,13 +21,15 @@ def has_content(id: str | None) -> bool:
 
 
 class Blobs:
-    def __init__(self, store: Store, repository_of: Callable[[str], Repository | None]) -> None:
+    def __init__(
+        self, store: Store, stored_bytes: int, repository_of: Callable[[str], Repository | None]
+    ) -> None:
         self._store = store
         self._repository_of = repository_of
         self._recent: dict[str, bytes] = {}
         self._recent_bytes = 0
         self.limit = Limits().max_history_bytes
-        self.stored_bytes = store.blob_bytes()
+        self.stored_bytes = stored_bytes
         """At least as many as the store holds."""
 
     def put(self, data: bytes, *, is_code: bool = True) -> str:
@@ -40,22 +42,20 @@ class Blobs:
         self._remember(id, data)
         return id
 
-    def at_hand(self, id: str | None) -> bytes | None:
-        """The content, if git need not be asked for it."""
-        if id is None or not has_content(id):
-            return None
-        return self._recent[id] if id in self._recent else self._store.blob(id)
+    async def at_hand(self, ids: Iterable[str | None]) -> dict[str, bytes]:
+        """The content of those for which git need not be asked."""
+        wanted = {id for id in ids if id and has_content(id)}
+        recent = {id: self._recent[id] for id in wanted if id in self._recent}
+        return recent | await self._store.blobs(wanted - recent.keys())
 
     async def read(self, call: Call, wanted: Iterable[tuple[str, str | None]]) -> dict[str, bytes]:
         """The content for each id, given with its path. One that is lost is left out."""
-        found: dict[str, bytes] = {}
+        wanted = list(wanted)
+        found = await self.at_hand(id for _, id in wanted)
         asked: dict[Repository, set[str]] = {}
         for path, id in wanted:
-            if id is None or id in found or not has_content(id):
-                continue
-            if (data := self.at_hand(id)) is not None:
-                found[id] = data
-            elif repository := self._repository_of(path):
+            repository = self._repository_of(path)
+            if id and repository and id not in found and has_content(id):
                 asked.setdefault(repository, set()).add(id)
         for repository, ids in asked.items():
             fetched = await repository.blobs(call, ids, call.config.limits.max_file_bytes)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from lspgate.api import Call, Failure, FileKinds, Journal, PathChange, Snapshot
 from lspgate.api.changes import LINK, UNREAD
-from lspgate_changes.store import Store
+from lspgate_changes.store import Store, Stored
 from lspgate_changes.tree.blobs import Blobs
 from lspgate_changes.tree.git import Listing, Repository
 from lspgate_changes.tree.reading import ancestors, link_target, name_of, read_files, read_links
@@ -28,9 +28,9 @@ def is_read_by_servers(kinds: FileKinds, path: str) -> bool:
 
 
 class Tracker:
-    def __init__(self, store: Store) -> None:
-        self.now = Snapshot(store.files())
-        self.blobs = Blobs(store, self.repository_of)
+    def __init__(self, store: Store, stored: Stored) -> None:
+        self.now = Snapshot(stored.files)
+        self.blobs = Blobs(store, stored.blob_bytes, self.repository_of)
         self.repositories: dict[str, Repository] = {}
         """By prefix."""
         self.refusal: Failure | None = None
@@ -233,6 +233,8 @@ class Tracker:
         async for path, data in read_files(call, sorted(paths - ids.keys()), limit_of):
             if data is not None:
                 ids[path] = self.blobs.put(data, is_code=is_read_by_servers(kinds, path))
+                if len(ids) % _MAX_READ_ONE_BY_ONE == 0:
+                    await self._store.flush()
             elif (old := self.now.get(path) or "").startswith(UNREAD) and path not in touched:
                 ids[path] = old
             else:

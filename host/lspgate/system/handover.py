@@ -1,4 +1,4 @@
-"""Lending the daemon this command's standard input and output."""
+"""Handing the daemon a command's standard input and output. `pipes` is the other end."""
 
 import _socket
 import os
@@ -7,18 +7,16 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from lspgate.client.link import Link
-
 _STREAMS = (0, 1)
 
 
 @contextmanager
-def lent(link: Link) -> Iterator[bool]:
+def handed_over(link: _socket.socket) -> Iterator[bool]:
     """False if they have to be relayed after all."""
-    modes = {stream: os.get_blocking(stream) for stream in _STREAMS} if _can_lend(link) else {}
+    modes = {stream: os.get_blocking(stream) for stream in _STREAMS} if _can_hand_over(link) else {}
     rights = [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("2i", *_STREAMS))]
     with suppress(ConnectionError):  # That the daemon is gone shows in `receive`.
-        link.socket.sendmsg([b"\0"], rights if modes else [])
+        link.sendmsg([b"\0"], rights if modes else [])
     try:
         yield bool(modes)
     finally:
@@ -27,9 +25,9 @@ def lent(link: Link) -> Iterator[bool]:
             os.set_blocking(stream, blocking)
 
 
-def _can_lend(link: Link) -> bool:
+def _can_hand_over(link: _socket.socket) -> bool:
     """The daemon can wait on two pipes or sockets. A closed stream's number went to the link."""
-    if link.socket.fileno() in _STREAMS:
+    if link.fileno() in _STREAMS:
         return False
     kinds = {stat.S_IFMT(os.fstat(stream).st_mode) for stream in _STREAMS}
     return kinds <= {stat.S_IFIFO, stat.S_IFSOCK} and not os.path.sameopenfile(*_STREAMS)

@@ -10,11 +10,14 @@ import sys
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from typing import Any
 
 import psutil
 
 MARK = "LSPGATE_LEASE"
 """An environment variable, which descendants keep even when they leave their session."""
+OWN_SESSION: dict[str, Any] = {"start_new_session": True}
+"""The options with which a process is started, so that its tree can be ended."""
 
 
 def end_trees(sessions: Collection[int], mark: str) -> bool:
@@ -31,6 +34,15 @@ def end_trees(sessions: Collection[int], mark: str) -> bool:
         while any(map(_lives, members)) and time.monotonic() < deadline:
             time.sleep(0.005)
     return not any(map(_lives, members)) and not _find(sessions, mark)
+
+
+def is_empty(session: int) -> bool:
+    """Whether its process group is. That spares the search of all processes."""
+    try:
+        os.killpg(session, 0)
+    except OSError:
+        return True
+    return False
 
 
 def _find(sessions: Collection[int], mark: str) -> set[psutil.Process]:
