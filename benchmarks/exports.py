@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import fields, replace
+from operator import methodcaller
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -57,10 +58,11 @@ async def with_events(project: Any, scale: int) -> None:
     law = law_of(await project.kernel.enter(project.caller()))
     flushes = [
         Event(**{field.name: getattr(entry, field.name) for field in fields(Event)})
-        for entry in law.entries(kinds=["flush"])
+        for entry in await law.entries(kinds=["flush"])
     ]
     for turn in range(1, FLUSHES * scale // len(flushes)):
-        law.log.append(*(replace(flush, conversation=f"c{turn}") for flush in flushes))
+        again = [replace(flush, conversation=f"c{turn}") for flush in flushes]
+        await law.in_thread(methodcaller("append", *again))
 
 
 async def with_files(project: Any, scale: int) -> None:

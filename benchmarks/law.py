@@ -10,9 +10,11 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
+from lspgate.api.law import Event
 from lspgate_law.registry import law_of
 from support import toolchain
 from support.law import govern
@@ -76,11 +78,10 @@ async def grow(project: Any, length: int) -> None:
     """Fill the chain with real receipts, many to a transaction."""
     govern(project)
     await project.call("gate.check")
-    call = await project.kernel.enter(project.caller())
-    law = law_of(call)
-    while missing := length - 1 - law.seq:
-        denial = law.event(call, "denial", action="Bash", outcome="denied", facts={"why": "andon"})
-        law.log.append(*[denial] * min(missing, 2000))
+    law = law_of(await project.kernel.enter(project.caller()))
+    denial = Event("denial", time.time(), "owner", "c1", "Bash", "denied", facts={"why": "andon"})
+    while missing := length - 1 - (await law.sync()).seq:
+        await law.in_thread(methodcaller("append", *[denial] * min(missing, 2000)))
 
 
 async def cost_of_history(short: Any, long: Any) -> None:

@@ -58,11 +58,11 @@ class LawPlugin:
         return await notice_for(call, attempt)
 
     @hookimpl
-    def lspgate_record(self, call: Call, attempt: Attempt, result: Result) -> None:
+    async def lspgate_record(self, call: Call, attempt: Attempt, result: Result) -> None:
         if result.reason == "gate" or (attempt.kind, attempt.effect) == ("action", "write"):
             from lspgate_law.gate.observer import on_result
 
-            on_result(call, attempt, result)
+            await on_result(call, attempt, result)
 
     @hookimpl
     async def lspgate_verdicts(self, call: Call, verdicts: list[Verdict]) -> None:
@@ -77,16 +77,16 @@ class LawPlugin:
         await on_changes(call, judgement)
 
     @hookimpl
-    def lspgate_recorded(self, call: Call, agent: str | None) -> list[Diagnostic]:
+    async def lspgate_recorded(self, call: Call, agent: str | None) -> list[Diagnostic]:
         from lspgate_law.gate.recording import recorded
 
-        return recorded(self._laws.law(call), call, agent)
+        return await recorded(call, agent)
 
     @hookimpl
     def lspgate_receipts(self, call: Call) -> Receipts:
         from lspgate_law.receipts import CallReceipts
 
-        return CallReceipts(self._laws.law(call), call)
+        return CallReceipts(call)
 
     @hookimpl
     def lspgate_excluded(self, call: Call) -> Callable[[str], bool]:
@@ -97,8 +97,8 @@ class LawPlugin:
         self._laws.sweep()
 
     @hookimpl
-    def lspgate_shutdown(self) -> None:
-        self._laws.close(self._host)
+    async def lspgate_shutdown(self) -> None:
+        await self._laws.close(self._host)
 
     async def _watch(self, caller: Caller, params: Watch, terminal: Terminal) -> int:
         from lspgate_law.commands.diagnostics import watch

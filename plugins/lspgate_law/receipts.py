@@ -2,51 +2,54 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from lspgate.api import Call
 from lspgate.api.law import Entry
+from lspgate_law.chain.ledger import Ledger
+from lspgate_law.chain.log import Log, read_apart
 from lspgate_law.chain.seal import FORMAT_VERSION, seal_message
 from lspgate_law.chain.verify import check_receipt
 from lspgate_law.contents import content_hashes
-from lspgate_law.law import Law
+from lspgate_law.registry import law_of
 
 
-@dataclass(frozen=True)
 class CallReceipts:
-    _law: Law
-    _call: Call
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._law = law_of(call)
 
     async def record(self, kind: str, **fields: Any) -> Entry:
-        return self._law.record(self._call, kind, **fields)
+        return await self._law.record(self._call, kind, **fields)
 
     async def last_seq(self, writable: bool = False) -> int:
         if writable:
-            self._law.ready()
-        return self._law.seq
+            await self._law.ready()
+        return (await self._law.sync()).seq
 
     async def entries(
         self, since: int = -1, until: int | None = None, kinds: Sequence[str] = ()
     ) -> list[Entry]:
-        return self._law.entries(since, kinds, until)
+        return await self._law.entries(since, until, kinds)
 
     async def entry(self, receipt_id: str) -> Entry | None:
-        return self._law.entry(receipt_id)
+        return await self._law.entry(receipt_id)
 
     async def public_key(self) -> str:
-        return self._law.log.present().public_key
+        return (await self._law.in_thread(Log.present)).public_key
 
     async def export(self) -> dict[str, Any]:
-        return self._law.export()
+        ledger = await self._law.in_thread(Log.present)
+        return await read_apart(ledger, Ledger.export)
 
     async def seal(self, parts: Mapping[str, Any]) -> dict[str, Any]:
         bundle = {"bundle": FORMAT_VERSION, **parts}
         message = await asyncio.to_thread(seal_message, bundle)
-        return {**bundle, "seal": self._law.sign(message)}
+        signature = await self._law.in_thread(lambda log: log.sign(message))
+        return {**bundle, "seal": signature.hex()}
 
     async def tests_passed(self) -> bool:
-        run = self._law.state.evidence.get("Fixture")
+        run = (await self._law.sync()).state.evidence.get("Fixture")
         if run is None or run["status"] != "admitted":
             return False
         tree = await self._law.contents.tree(self._call)

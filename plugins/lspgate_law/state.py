@@ -52,7 +52,7 @@ class FileFindings(TypedDict):
 
 @dataclass
 class State:
-    """Plain JSON throughout. Values are replaced, never changed in place."""
+    """Plain JSON throughout. Once others can see a state it stays as it is: see `fork`."""
 
     charges: dict[str, dict[str, FileFindings]] = field(default_factory=dict)
     """By holder, then by file. A holder is `WORKSPACE`, `MESH` or a conversation."""
@@ -78,13 +78,26 @@ class State:
     notes: dict[str, Any] = field(default_factory=dict)
     """The last survey, and whatever a plugin's hooks keep."""
 
+    _own: dict[int, dict[str, Any]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    """The tables that no other state shares, by their `id`."""
+
+    def tables(self) -> dict[str, Any]:
+        return {name: table for name, table in vars(self).items() if name != "_own"}
+
+    def fork(self) -> "State":
+        """A state to apply effects to. It copies a table when it first changes it."""
+        return State(**self.tables())
+
     def apply(self, effect: Effect) -> None:
         """`keep` and `forget` name their table first in the key; other kinds imply theirs."""
         if effect.kind in ("receipt", "activity"):
             return
         implied = [_TABLE_OF[effect.kind]] if effect.kind in _TABLE_OF else []
         name, *path = *implied, *effect.key
-        _put(vars(self)[name], path, None if effect.kind in ("clear", "forget") else effect.value)
+        value = None if effect.kind in ("clear", "forget") else effect.value
+        vars(self)[name] = self._with(vars(self)[name], path, value)
 
     def phase(self, run: str) -> str:
         """First use initializes, so a run that has not moved is initialized."""
@@ -110,6 +123,20 @@ class State:
     def andon(self) -> bool:
         return bool(self.refusals) or any(f["andon"] for f in self.findings(WORKSPACE, FIRED))
 
+    def _with(self, table: dict[str, Any], path: list[str], value: Any) -> dict[str, Any]:
+        """Set a value, or with None remove it along with the tables that this leaves empty."""
+        if id(table) not in self._own:
+            table = {**table}
+            self._own[id(table)] = table
+        first, *rest = path
+        if rest:
+            value = self._with(table.get(first, {}), rest, value) or None
+        if value is None:
+            self._own.pop(id(table.pop(first, None)), None)
+        else:
+            table[first] = value
+        return table
+
 
 @dataclass(frozen=True)
 class LawHook:
@@ -129,16 +156,3 @@ class LawHook:
 
 def conversation_owner(account: str, conversation: str) -> str:
     return f"{account}/{conversation}"
-
-
-def _put(table: dict[str, Any], path: list[str], value: Any) -> None:
-    """Set a value, or with None remove it along with the tables that this leaves empty."""
-    first, *rest = path
-    if rest:
-        _put(table.setdefault(first, {}), rest, value)
-        if not table[first]:
-            del table[first]
-    elif value is None:
-        table.pop(first, None)
-    else:
-        table[first] = value

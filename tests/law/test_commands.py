@@ -206,7 +206,7 @@ class Tally:
 
 async def test_a_plugins_law_hook(project):
     govern(project, 'axes = ["Hook"]')
-    Laws.of(project.kernel).plugins.register(Tally())
+    Laws.of(project.kernel).extensions.manager.register(Tally())
     for payload in ({"by": 2}, {}, {"by": 3}):
         result = await project.call("mesh.fire", event_type="count", payload=payload)
         assert payload or "`tally` failed" in result.text

@@ -2,6 +2,7 @@
 
 import copy
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -10,9 +11,7 @@ from hypothesis import strategies as st
 from lspgate.api.law import AxisStatus, Event
 from lspgate_law.chain import log
 from lspgate_law.conformance import AXES, STATUSES, Vector, merge, statuses
-from lspgate_law.events.hooks import FIRST_HOOKS, LAST_HOOKS, decide
-from lspgate_law.law import Law
-from lspgate_law.registry import Laws
+from lspgate_law.events.hooks import FIRST_HOOKS, LAST_HOOKS, run_hooks
 from lspgate_law.state import State
 
 HOOKS = [*FIRST_HOOKS, *LAST_HOOKS]
@@ -92,7 +91,7 @@ def test_unknown_leaves_only_on_evidence(run):
     state = State()
     for event in run:
         before = dict(state.axes)
-        decide(HOOKS, state, event)
+        run_hooks(HOOKS, state, event)
         assert state.axes == {axis: found.status for axis, found in statuses(state).items()}
         for axis, status in state.axes.items():
             if status == "admitted":
@@ -110,7 +109,7 @@ def test_hooks_are_pure_and_silence_drops_no_finding(run):
             if hook.hears(event.kind):
                 list(hook.run(state, event))
         assert (state, event) == (before, untouched)
-        decide(HOOKS, state, event)
+        run_hooks(HOOKS, state, event)
         for file, verdict in event.detail.get("verdicts", {}).items():
             for owner in before.charges.keys() - {"mesh"}:
                 held, kept = (s.charges.get(owner, {}).get(file) for s in (before, state))
@@ -128,12 +127,14 @@ def test_replay_rebuilds_the_live_state(run, checkpoint_every):
     try:
         with tempfile.TemporaryDirectory() as folder:
             live, reopened = (
-                Law(Laws(Path(folder)), Path(folder, "w"), "host", "/w") for _ in "ab"
+                log.Log(Path(folder, "w"), {}, partial(run_hooks, HOOKS), lambda: Event("init"))
+                for _ in "ab"
             )
-            past = {live.append(event).seq: copy.deepcopy(live.state) for event in run}
-            assert live.log.replay() == reopened.state == live.state
-            assert {seq: live.log.replay(seq) for seq in past} == past
-            live.rest()
-            reopened.rest()
+            # No copies are taken: a later event must leave each earlier state as it was.
+            past = {live.append(event).seq: live.state for event in run}
+            assert live.replay() == reopened.current().state == live.state
+            assert {seq: live.replay(seq) for seq in past} == past
+            live.close()
+            reopened.close()
     finally:
         log._CHECKPOINT_EVERY = usual

@@ -28,8 +28,8 @@ async def main():
         if path.endswith(moment):
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def record_and_die(*arguments, **options):
-        record(*arguments, **options)
+    async def record_and_die(*arguments, **options):
+        await record(*arguments, **options)
         os.kill(os.getpid(), signal.SIGKILL)
 
     place.write, Law.record = write_and_die, record_and_die

@@ -1,5 +1,8 @@
 """What can go wrong with the record, each with its way out."""
 
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from lspgate.api import Failure
@@ -14,6 +17,15 @@ class Damage(Failure):
     def __init__(self, message: str, sequence: int | None = None) -> None:
         super().__init__("bad-state", message)
         self.sequence = sequence
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Turn what the disk and SQLite raise into a message with the way out."""
+    try:
+        yield
+    except (BadLink, sqlite3.Error, OSError) as error:
+        raise explain_error(folder, error) from error
 
 
 def explain_error(folder: Path, error: Exception) -> Failure:

@@ -1,14 +1,18 @@
 """One chain in SQLite. A row is a receipt and the log entry that it signs: both or neither."""
 
+import json
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
+from time import time_ns
+from typing import Any, NamedTuple
 
 from lspgate.api import Failure
-from lspgate_law.chain.receipts import Head, Receipt
+from lspgate.api.law import Effect, Entry
+from lspgate_law.chain.receipts import PREFIX, Head, Receipt
 from lspgate_law.chain.verify import BadLink, Verifier
 from lspgate_law.hashing import digest
 
@@ -32,6 +36,24 @@ COMMIT;
 _RECEIPT = "sequence, hash, prev_hash, law_id, consequence_hash, signature, evidence"
 
 
+Row = tuple[int, bytes, str]
+"""An entry's sequence, receipt hash and text."""
+
+
+class Stamp(NamedTuple):
+    files: list[int]
+    data_version: int | None
+
+
+def decoded(rows: Iterable[Row]) -> Iterator[Entry]:
+    """Leaves out what is too damaged to be read."""
+    for seq, hash, text in rows:
+        with suppress(ValueError, TypeError, KeyError):
+            fields = json.loads(text)
+            fields["effects"] = [Effect(*effect) for effect in fields["effects"]]
+            yield Entry(**fields, seq=seq, receipt_id=PREFIX + hash.hex())
+
+
 def entry_seal(entry: str) -> str:
     """How a receipt's evidence ends, which binds the log entry to the chain."""
     return f'"entry_hash":"{digest(entry.encode()).hex()}"}}'
@@ -50,7 +72,7 @@ class Ledger:
         self._was_locked = False
 
     def reopened(self) -> "Ledger":
-        """The same chain on a connection of its own, as a thread needs."""
+        """The same chain on a connection of its own, for a long read in another thread."""
         return Ledger(self.path.parent, self.discipline_id, self.public_key)
 
     def create(self) -> None:
@@ -67,17 +89,26 @@ class Ledger:
     def is_open(self) -> bool:
         return self._connection is not None
 
-    def stamp(self) -> list[int]:
-        """Differs once anyone else has written to the files, through SQLite or around it."""
+    def file_stamp(self) -> list[int]:
+        """What `stat` says of the files. Any thread may ask."""
         stamp: list[int] = []
         for name in self._files:
             with suppress(FileNotFoundError):
                 status = os.stat(name)
                 stamp += status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        if self._connection is not None:
-            # File times are too coarse to tell two quick commits apart.
-            stamp += self._connection.execute("PRAGMA data_version").fetchone()
         return stamp
+
+    def stamp(self) -> Stamp:
+        """Differs once anyone else has written to the files, through SQLite or around it."""
+        files = self.file_stamp()
+        if self._connection is None:
+            return Stamp(files, None)
+        return Stamp(files, self._connection.execute("PRAGMA data_version").fetchone()[0])
+
+    def mark_commit(self) -> None:
+        """Set an exact file time: the system's own are too coarse to tell two commits apart."""
+        with suppress(OSError):
+            os.utime(self._files[1], ns=(time_ns(),) * 2)
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:
@@ -86,7 +117,7 @@ class Ledger:
             yield
             return
         if write:
-            # The wait blocks the daemon, so a lock that outlasted it once gets little patience.
+            # Other writes wait too, so a lock that outlasted it once gets little patience.
             wait = 0.02 if self._was_locked else LOCK_SECONDS
             database.execute(f"PRAGMA busy_timeout = {int(wait * 1000)}")
             self._was_locked = True
@@ -120,9 +151,15 @@ class Ledger:
             except (TypeError, AttributeError) as error:
                 raise BadLink("a column holds a value of the wrong type") from error
 
-    def receipts(self) -> list[Receipt]:
-        rows = self._database.execute(f"SELECT {_RECEIPT} FROM log ORDER BY sequence")
-        return [Receipt(*row) for row in rows]
+    def export(self) -> dict[str, Any]:
+        with self.transaction():
+            rows = self._database.execute(f"SELECT {_RECEIPT} FROM log ORDER BY sequence")
+            return {
+                "public_key": self.public_key,
+                "discipline_id": self.discipline_id,
+                "receipts": [Receipt(*row).to_json() for row in rows],
+                "head": self.head().to_json(),
+            }
 
     def find(self, start: str) -> Receipt | None:
         """The one receipt whose hash begins with these hex digits."""
@@ -132,14 +169,13 @@ class Ledger:
         return Receipt(*rows[0]) if len(rows) == 1 else None
 
     def entries(
-        self, since: int, until: int | None = None, kinds: Sequence[str] = ()
-    ) -> Iterator[tuple[int, bytes, str]]:
-        """The sequence, receipt hash and text of each entry after `since`."""
+        self, since: int, until: int | None = None, kinds: Sequence[str] = (), limit: int = -1
+    ) -> Iterator[Row]:
         among = f"AND kind IN ({', '.join('?' * len(kinds))})" if kinds else ""
         return self._database.execute(
             f"SELECT sequence, hash, entry FROM log WHERE sequence > ? AND sequence <= ? {among}"
-            " ORDER BY sequence",
-            (since, 2**63 - 1 if until is None else until, *kinds),
+            " ORDER BY sequence LIMIT ?",
+            (since, 2**63 - 1 if until is None else until, *kinds, limit),
         )
 
     def last_hash(self, kind: str) -> bytes | None:

@@ -31,7 +31,7 @@ async def refuse(call: Call, params: Refusal) -> Result:
     law, file, axis = law_of(call), call.show(params.uri), canonical_axis(params.axis)
     if (await call.place.kinds([params.uri]))[0] is None:
         raise Failure("unreadable", f"{file} does not exist. Check the path.")
-    entry = law.record(
+    entry = await law.record(
         call,
         "refusal",
         action="admission.refuse",
@@ -47,18 +47,20 @@ async def refuse(call: Call, params: Refusal) -> Result:
 
 async def lift(call: Call, params: Lift) -> Result:
     law = law_of(call)
-    refusals = law.state.all_refusals()
-    lifted = [
-        {"file": found["file"], "axis": found["axis"]}
-        for found in refusals
-        if (params.uri is None or found["file"] == call.show(params.uri))
-        and (params.axis is None or found["axis"] == canonical_axis(params.axis))
-    ]
-    if not lifted or (params.uri is None and len(lifted) > 1):
-        ask = "Name one of these:" if refusals else "There is no refusal on record."
-        raise Failure("bad-request", "\n".join([ask, *refusal_lines(refusals)]))
-    facts = {"lifted": lifted, "reason": params.reason}
-    entry = law.record(call, "lift", action="admission.lift", facts=facts)
+    await law.sync()
+    async with law.exclusively() as state:
+        refusals = state.all_refusals()
+        lifted = [
+            {"file": found["file"], "axis": found["axis"]}
+            for found in refusals
+            if (params.uri is None or found["file"] == call.show(params.uri))
+            and (params.axis is None or found["axis"] == canonical_axis(params.axis))
+        ]
+        if not lifted or (params.uri is None and len(lifted) > 1):
+            ask = "Name one of these:" if refusals else "There is no refusal on record."
+            raise Failure("bad-request", "\n".join([ask, *refusal_lines(refusals)]))
+        facts = {"lifted": lifted, "reason": params.reason}
+        entry = await law.record(call, "lift", action="admission.lift", facts=facts)
     text = f"Lifted {counted(len(lifted), 'refusal')}; {len(refusals) - len(lifted)} left."
     data = {"lifted": lifted, "receipt_id": entry.receipt_id}
     return Result(text=f"{text}\nReceipt: {entry.receipt_id}", data=data)

@@ -31,7 +31,8 @@ async def score(call: Call, params: Score) -> Result:
 async def delta(call: Call, params: Delta) -> Result:
     law = law_of(call)
     await check_workspace(law, call)
-    seq = min(law.seq, params.since_seq + _MAX_ENTRIES)
+    last = (await law.sync()).seq
+    seq = min(last, params.since_seq + _MAX_ENTRIES)
     deltas: list[dict[str, Any]] = [
         {
             "seq": entry.seq,
@@ -41,7 +42,7 @@ async def delta(call: Call, params: Delta) -> Result:
             # An axis that is no longer listed is unknown by omission.
             "changes": {effect.key[0]: effect.value or "unknown" for effect in scores},
         }
-        for entry in law.entries(params.since_seq, until=seq)
+        for entry in await law.entries(params.since_seq, until=seq)
         if (scores := [effect for effect in entry.effects if effect.kind == "score"])
     ]
     lines = [
@@ -49,7 +50,7 @@ async def delta(call: Call, params: Delta) -> Result:
         + ", ".join(f"{axis} {status}" for axis, status in row["changes"].items())
         for row in deltas
     ]
-    more = seq < law.seq
+    more = seq < last
     lines.append(f"{'More follow' if more else 'Nothing later'}. Ask again with --since {seq}.")
     return Result(text="\n".join(lines), data={"deltas": deltas, "seq": seq, "more": more})
 

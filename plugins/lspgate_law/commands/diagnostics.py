@@ -24,7 +24,7 @@ async def list_findings(call: Call, params: Listing) -> Result:
         found = await check_path(law, call, params.uri)
     waivers = [
         waiver
-        for file, codes in law.log.state.waivers.items()
+        for file, codes in law.view.state.waivers.items()
         for waiver in codes.values()
         if waiver["digest"] == await law.contents.digest(call, call.locate(file))
     ]
@@ -53,7 +53,7 @@ async def explain(call: Call, params: Explain) -> Result:
     rule = classifier.book.rules.get(code) if finding["ruled"] else None
     law = f"{code} of the pack `{rule.pack_id}`" if rule else f"{code} of {finding['source']}"
     why = rule.why if rule and rule.why else finding["message"]
-    if law_of(call).state.is_waived(file, code, digest):
+    if (await law_of(call).sync()).state.is_waived(file, code, digest):
         effect = "It is waived for this content, and blocks nothing."
     elif finding["andon"]:
         effect = "Where it is new it pulls the andon, which stops other edits and shell commands."
@@ -96,7 +96,7 @@ async def clear(call: Call, params: Waiver) -> Result:
     findings, digest = await _find(call, params, await Classifier.of(call))
     file = call.show(params.uri)
     facts = {"file": file, "code": params.code, "digest": digest, "reason": params.reason}
-    entry = law_of(call).record(
+    entry = await law_of(call).record(
         call, "waiver", action="diagnostics.clear", content={file: digest}, facts=facts
     )
     text = f"Waived {counted(len(findings), 'finding')} of {params.code} until {file} changes."
@@ -112,7 +112,7 @@ async def _find(
     present = [
         classifier.finding(part, found) for part in verdict.parts for found in part.diagnostics
     ]
-    fired = law_of(call).state.charges.get(FIRED, {}).get(verdict.file)
+    fired = (await law_of(call).sync()).state.charges.get(FIRED, {}).get(verdict.file)
     present += fired["faults"] if fired else []
     if findings := [finding for finding in present if finding["code"] == params.code]:
         return findings, verdict.digest

@@ -50,7 +50,9 @@ async def check(call: Call, params: GateCheck) -> Result:
     elif params.format == "github":
         text = formats.as_github(found, gate, await _prefix(call))
     else:
-        text = formats.as_sarif(found, gate, await law.laws.rulebook(call), await _prefix(call))
+        text = formats.as_sarif(
+            found, gate, await law.extensions.rulebook(call), await _prefix(call)
+        )
     return Result(status, text, reason, listed, data=data, exit=code)
 
 
@@ -68,7 +70,7 @@ async def path(call: Call, _: Params) -> Result:
     law = law_of(call)
     now = await find_blockers(law, call, WORKSPACE, FIRED)
     if now.seq >= 0:
-        law.write_andon_file()
+        await law.write_andon_file()
     return Result(text=str(law.andon_file), data={"path": str(law.andon_file)})
 
 

@@ -17,6 +17,8 @@ from lspgate.api import (
     explain,
     write_atomically,
 )
+from lspgate_law.chain.errors import explained
+from lspgate_law.chain.log import Log
 from lspgate_law.commands.params import Code, Fire, Maintenance, Overview, Propagate, Text
 from lspgate_law.commands.snapshots import take
 from lspgate_law.commands.state import workspaces
@@ -47,7 +49,7 @@ P = TypeVar("P", bound=_Cleared)
 
 async def fire(call: Call, params: Fire) -> Result:
     law, kind = law_of(call), params.event_type
-    open_types = [name for name in law.laws.event_types() if name not in OWN_EVENTS]
+    open_types = [name for name in law.extensions.event_types() if name not in OWN_EVENTS]
     if kind not in open_types:
         cause = f"Only the law raises `{kind}`" if kind in OWN_EVENTS else f"No hook hears `{kind}`"
         raise Failure("bad-request", f"{cause}. You can fire: {', '.join(open_types)}.")
@@ -60,7 +62,7 @@ async def fire(call: Call, params: Fire) -> Result:
         told = await _about_a_finding(
             call, _shaped(_Raised if kind == "diagnostic" else _Cleared, payload)
         )
-    entry = law.append(law.event(call, kind, action="mesh.fire", **told))
+    entry = await law.record(call, kind, action="mesh.fire", **told)
     effects = [effect._asdict() for effect in entry.effects]
     lines = [
         f"{effect.kind} {' '.join(effect.key)}"
@@ -113,16 +115,16 @@ async def _about_a_finding(call: Call, given: _Cleared) -> dict[str, Any]:
 
 
 async def graph(call: Call, _: Params) -> Result:
-    laws = law_of(call).laws
+    extensions = law_of(call).extensions
     edges = [
         {"event": kind, "handler": hook.name, "effects": list(hook.effects)}
-        for kind in (*laws.event_types(), *laws.dangling())
-        for hook in laws.hooks
+        for kind in (*extensions.event_types(), *extensions.dangling())
+        for hook in extensions.hooks
         if hook.hears(kind)
     ]
-    lines = [f"{', '.join(h.events)} → {h.name} → {', '.join(h.effects)}" for h in laws.hooks]
-    lines += [f"Dangling: nothing raises `{kind}`." for kind in laws.dangling()]
-    return Result(text="\n".join(lines), data={"edges": edges, "dangling": laws.dangling()})
+    lines = [f"{', '.join(h.events)} → {h.name} → {', '.join(h.effects)}" for h in extensions.hooks]
+    lines += [f"Dangling: nothing raises `{kind}`." for kind in extensions.dangling()]
+    return Result(text="\n".join(lines), data={"edges": edges, "dangling": extensions.dangling()})
 
 
 async def propagate(call: Call, params: Propagate) -> Result:
@@ -134,7 +136,9 @@ async def propagate(call: Call, params: Propagate) -> Result:
     statuses = (await check_path(law, call, params.source_uri)).vector.statuses
     carried = {axis: s.status for axis, s in statuses.items() if s.status != "admitted"}
     facts = {"source": source, "target": target, "digest": digest, "carried": carried}
-    entry = law.record(call, "propagate", action="mesh.propagate", content=content, facts=facts)
+    entry = await law.record(
+        call, "propagate", action="mesh.propagate", content=content, facts=facts
+    )
     vector = (await check_path(law, call, params.target_uri)).vector
     what = ", ".join(f"{axis} {status}" for axis, status in carried.items()) or "nothing"
     text = f"Carried to {target} until {source} changes: {what}.\nReceipt: {entry.receipt_id}"
@@ -145,32 +149,34 @@ async def propagate(call: Call, params: Propagate) -> Result:
 
 async def run(call: Call, params: Maintenance) -> Result:
     law = law_of(call)
-    before, data = law.seq, dict[str, Any]()
+    before, data = (await law.sync()).seq, dict[str, Any]()
     if params.action == "flush":
-        law.memory.pop("survey key", None)
+        law.memory.pop("last check", None)
         gate = data["gate"] = (await check_workspace(law, call)).gate
-        text = f"Judged the workspace again: {gate}, {counted(law.seq - before, 'new receipt')}."
+        text = (
+            f"Judged the workspace again: {gate}, {counted(law.view.seq - before, 'new receipt')}."
+        )
     elif params.action == "checkpoint":
-        law.log.checkpoint()
-        text = f"Saved the state at seq {law.seq}, so a new daemon replays only what follows."
+        await law.in_thread(Log.checkpoint)
+        text = f"Saved the state at seq {law.view.seq}, so a new daemon replays only what follows."
     else:
         exported = await call.invoke("ocel.export")
         if exported.failed:
             return exported
-        path = law.log.folder / "ocel.json"
-        with law.log.explained():
+        path = law.folder / "ocel.json"
+        with explained(law.folder):
             write_atomically(path, exported.text.encode())
         data = {"path": str(path), "events": len(json.loads(exported.text)["events"])}
         text = f"Wrote {counted(data['events'], 'event')} to {path}."
-    return Result(text=text, data={"action": params.action, "seq": law.seq, **data})
+    return Result(text=text, data={"action": params.action, "seq": law.view.seq, **data})
 
 
 async def show(call: Call, params: Overview) -> Result:
     law = law_of(call)
-    then, known = take(law, call, params.ts), workspaces(call)
+    then, known = await take(law, call, params.ts), workspaces(call)
     parts = call.host.collect("lspgate_status", account=call.account)
     servers = [server for part in parts for server in part.get("servers", ())]
-    hooks = [hook.name for hook in law.laws.hooks]
+    hooks = [hook.name for hook in law.extensions.hooks]
     phases = {"law": then["phase"], **{server["id"]: server.get("phase") for server in servers}}
     lines = [
         "Law: {phase} at seq {seq}, {timestamp}".format(**then),

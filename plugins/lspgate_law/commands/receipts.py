@@ -3,34 +3,29 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-from blake3 import blake3
 
 from lspgate.api import Call, Failure, Params, Result, counted
-from lspgate.api.law import Entry, Event
+from lspgate.api.law import Entry
 from lspgate_law.chain.errors import Damage
 from lspgate_law.chain.evidence import iso
 from lspgate_law.chain.ledger import Ledger
+from lspgate_law.chain.log import Log, read_apart
 from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Receipt
 from lspgate_law.chain.seal import seal_error
 from lspgate_law.chain.verify import BadLink, check_document, read_documents
 from lspgate_law.commands.params import Export, ReceiptId, ReceiptList, Validate
-from lspgate_law.law import Law, exported
+from lspgate_law.law import Law
 from lspgate_law.registry import law_of
-from lspgate_law.state import State
 
 _MAX_FILE_BYTES = 2**30
 
 
 async def list_receipts(call: Call, params: ReceiptList) -> Result:
     law = law_of(call)
-    with law.log.reading() as ledger:
-        newest = ledger.head().sequence
-    entries = law.entries(newest - params.last)
+    newest = (await law.read(Ledger.head)).sequence
+    entries = await law.entries(newest - params.last)
     keys = "seq", "receipt_id", "kind", "action", "outcome", "account", "conversation"
     rows = [{key: getattr(e, key) for key in keys} | {"time": iso(e.time)} for e in entries]
     return Result(text="\n".join(map(_told, entries)), data={"receipts": rows})
@@ -50,24 +45,24 @@ def _told(entry: Entry) -> str:
 
 async def show(call: Call, params: ReceiptId) -> Result:
     law = law_of(call)
-    receipt = law.receipt(params.receipt_id)
+    receipt = await law.receipt(params.receipt_id)
     if receipt is None:
         message = f"This workspace's chain has no receipt {params.receipt_id}."
         raise Failure("unreadable", f"{message} See `lspgate receipt list`.")
-    with law.log.reading() as ledger:
-        chain = {"public_key": ledger.public_key, "discipline_id": ledger.discipline_id}
+    ledger = await law.in_thread(Log.present)
+    chain = {"public_key": ledger.public_key, "discipline_id": ledger.discipline_id}
     shown = {**receipt.to_json(), **chain}
     return Result(text=f"{BEGIN}\n{json.dumps(shown, indent=2)}\n{END}", data=shown)
 
 
 async def export(call: Call, params: Export) -> Result:
     law, wanted = law_of(call), (params.discipline_id or "").replace("-", "").lower()
-    with law.log.explained():
-        ledger = law.log.archived(wanted) or law.log.present().reopened()
-        if wanted not in ("", ledger.discipline_id):
-            message = f"This workspace has no chain {wanted}; its own is {ledger.discipline_id}."
-            raise Failure("unreadable", f"{message} See `lspgate workspace list`.")
-        document, text = await asyncio.to_thread(_export, ledger)
+    ledger = await law.in_thread(lambda log: log.archived(wanted) or log.present())
+    if wanted not in ("", ledger.discipline_id):
+        message = f"This workspace has no chain {wanted}; its own is {ledger.discipline_id}."
+        raise Failure("unreadable", f"{message} See `lspgate workspace list`.")
+    document = await read_apart(ledger, Ledger.export)
+    text = await asyncio.to_thread(json.dumps, document, indent=1)
     if params.output is None:
         return Result(text=text, data=document)
     if not await call.host.notify("lspgate_write_output", call=call, path=params.output, text=text):
@@ -75,12 +70,6 @@ async def export(call: Call, params: Export) -> Result:
     summary = f"{counted(len(document['receipts']), 'receipt')}, signed by {ledger.public_key}."
     data = {"public_key": ledger.public_key, "output": params.output}
     return Result(text=f"Wrote {params.output}: {summary}", data=data)
-
-
-def _export(ledger: Ledger) -> tuple[dict[str, Any], str]:
-    with closing(ledger):
-        document = exported(ledger)
-    return document, json.dumps(document, indent=1)
 
 
 async def validate(call: Call, params: Validate) -> Result:
@@ -100,10 +89,10 @@ async def validate(call: Call, params: Validate) -> Result:
 
 async def _validate_own(law: Law, params: Validate) -> tuple[int, str]:
     count = await _audit(law)
-    key = law.log.present().public_key
+    key = law.view.public_key
     if params.public_key and params.public_key.lower() != key:
         raise BadLink(f"it is signed by another key, {key}")
-    if params.id and law.receipt(params.id) is None:
+    if params.id and await law.receipt(params.id) is None:
         raise BadLink(f"the chain has no receipt {params.id}")
     return count, key
 
@@ -112,17 +101,15 @@ async def _audit(law: Law) -> int:
     """Check every link and signature as they are on disk, and return how many there are."""
 
     def audit(ledger: Ledger) -> int:
-        with closing(ledger), ledger.transaction():
-            ledger.audit(each_signature=True)
-            return ledger.head().sequence + 1
+        ledger.audit(each_signature=True)
+        return ledger.head().sequence + 1
 
     try:
-        with law.log.explained():
-            count = await asyncio.to_thread(audit, law.log.present().reopened())
+        count = await read_apart(await law.in_thread(Log.present), audit)
     except Damage as damage:
-        law.log.mark_damaged(damage)
+        await law.in_thread(partial(Log.mark_damaged, damage=damage))
         raise
-    law.log.sync()
+    await law.sync()
     return count
 
 
@@ -159,46 +146,17 @@ async def reseal(call: Call, _: Params) -> Result:
         await _audit(law)
     except Damage as damage:
         cause = damage.message
-    # A refusal only ever tightens the law, so it is kept even on a damaged chain's word.
-    kept = {
-        "refusals": law.log.state.refusals if cause is None else _refusals_in(law),
-        "waivers": law.log.state.waivers if cause is None else {},
-    }
-    law.rest()
-
-    def first_event(old: dict[str, Any]) -> Event:
-        archive, digest = law.log.folder / f"{old.get('discipline_id')}.sqlite3", None
-        with suppress(FileNotFoundError):
-            digest = blake3().update_mmap(archive).hexdigest()
-        facts = {"previous": {**old, "file_hash": digest, "damage": cause}, **kept}
-        return replace(template, facts=facts)
-
-    template = law.event(call, "reseal", action="receipt.reseal", run=law.laws.run)
-    entry = law.log.reseal(first_event)
-    law.queued.clear()
-    law.write_andon_file()
+    entry = await law.reseal(call, cause)
     previous = entry.facts["previous"].get("discipline_id")
     lines = [
-        f"Archived the {'damaged' if cause else 'sound'} chain {previous} in {law.log.folder}.",
-        f"The new chain is {law.discipline_id}.",
+        f"Archived the {'damaged' if cause else 'sound'} chain {previous} in {law.folder}.",
+        f"The new chain is {entry.facts['discipline_id']}.",
         "Refusals are kept; waivers are not." if cause else "Refusals and waivers are kept.",
         f"Receipt: {entry.receipt_id}",
     ]
     data = {
-        "discipline_id": law.discipline_id,
+        "discipline_id": entry.facts["discipline_id"],
         "archived": previous,
         "receipt_id": entry.receipt_id,
     }
     return Result(text="\n".join(lines), data=data)
-
-
-def _refusals_in(law: Law) -> dict[str, Any]:
-    state = State()
-    try:
-        for entry in law.entries(kinds=("refusal", "lift", "restore", "reseal")):
-            for effect in entry.effects:
-                with suppress(KeyError, TypeError, ValueError, AttributeError):
-                    state.apply(effect)
-    except Failure:
-        return law.log.state.refusals
-    return state.refusals

@@ -26,7 +26,7 @@ async def attempt(call: Call, params: Release) -> Result:
     if params.workspace:
         call = await in_workspace(call, params.workspace)
     law, outputs = law_of(call), []
-    law.ready()
+    await law.ready()
     found = await check_workspace(law, call, params.base, params.all)
     if not (found.errors or found.refusals):
         for axis, argv in call.config.table(LAW).evidence.items():
@@ -46,7 +46,9 @@ async def attempt(call: Call, params: Release) -> Result:
         "judged": found.scope,
     }
     outcome = "admitted" if admitted else "refused"
-    entry = law.record(call, "release", action="release.attempt", outcome=outcome, facts=facts)
+    entry = await law.record(
+        call, "release", action="release.attempt", outcome=outcome, facts=facts
+    )
     lines = [f"The release is {outcome}. Judged: {found.scope}.", *vector.rows(), *outputs]
     if found.gate != "CLEAR":
         told = agent_context(found.errors, found.refusals, found.seq)
@@ -95,7 +97,7 @@ async def _give_evidence(law: Law, call: Call, axis: str, argv: Sequence[str]) -
         "command_hash": fingerprint(argv),
         **content_hashes(after),
     }
-    law.record(call, "evidence", action=f"evidence.{axis}", outcome=status, facts=facts)
+    await law.record(call, "evidence", action=f"evidence.{axis}", outcome=status, facts=facts)
     tail = output.decode(errors="replace").splitlines()[-_TAIL_LINES:]
     lines = [f"The command for {axis} {ending}:", *(f"    {line[:300]}" for line in tail)]
     return [] if status == "admitted" else lines

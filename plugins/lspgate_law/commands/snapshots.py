@@ -12,10 +12,9 @@ from lspgate.api import Call, Failure, Result, counted
 from lspgate.api.law import Entry
 from lspgate_law.chain.evidence import iso
 from lspgate_law.commands.params import Show, Snapshot, SnapshotId
-from lspgate_law.commands.state import describe, view
+from lspgate_law.commands.state import as_json, describe
 from lspgate_law.law import Law
 from lspgate_law.registry import law_of
-from lspgate_law.state import State
 
 _DOCUMENTS = (
     "max://gate, max://conformance/WORKSPACE, max://snapshot/TIME, lsif://workspace and "
@@ -24,7 +23,7 @@ _DOCUMENTS = (
 
 
 async def create(call: Call, params: Snapshot) -> Result:
-    snapshot = take(law_of(call), call, params.timestamp)
+    snapshot = await take(law_of(call), call, params.timestamp)
     return Result(text=f"{snapshot['snapshot_id']}\n{describe(snapshot)}", data=snapshot)
 
 
@@ -36,8 +35,10 @@ async def show(call: Call, params: Show) -> Result:
         return await call.invoke("export.document", uri=uri)
     if not rest or (scheme, name) == ("max", "snapshot"):
         moment = argument if rest else uri
-        is_id = moment.startswith("snap-") or not rest
-        snapshot = _at(law, call, _named(law, moment)) if is_id else take(law, call, moment)
+        if moment.startswith("snap-") or not rest:
+            snapshot = await _at(law, call, await _named(law, moment))
+        else:
+            snapshot = await take(law, call, moment)
         return Result(text=json.dumps(snapshot, indent=2), data=snapshot)
     if (scheme, name) == ("max", "gate"):
         result = await call.invoke("gate.check")
@@ -52,9 +53,10 @@ async def show(call: Call, params: Show) -> Result:
 
 async def restore(call: Call, params: SnapshotId) -> Result:
     law = law_of(call)
-    then = law.log.replay(_named(law, params.id).seq)
+    seq = (await _named(law, params.id)).seq
+    then = await law.in_thread(lambda log: log.replay(seq))
     facts = {"snapshot_id": params.id, "waivers": then.waivers, "refusals": then.refusals}
-    entry = law.record(call, "restore", action="snapshot.restore", facts=facts)
+    entry = await law.record(call, "restore", action="snapshot.restore", facts=facts)
     waivers = counted(sum(map(len, then.waivers.values())), "waiver")
     text = f"Restored {waivers} and {counted(len(then.all_refusals()), 'refusal')}."
     data = {"snapshot_id": params.id, "receipt_id": entry.receipt_id}
@@ -73,31 +75,34 @@ async def in_workspace(call: Call, named: str) -> Call:
     return await call.host.enter(replace(call.caller, workspace=path, directory=path))
 
 
-def take(law: Law, call: Call, moment: str | float | None) -> dict[str, Any]:
-    seq: int | None = law.seq
+async def take(law: Law, call: Call, moment: str | float | None) -> dict[str, Any]:
+    seq: int | None = (await law.sync()).seq
     if moment not in (None, "", "now", "latest"):
         assert moment is not None
-        with law.log.reading() as ledger:
-            seq = ledger.last_before(_seconds(moment))
+        seconds = _seconds(moment)
+        seq = await law.read(lambda ledger: ledger.last_before(seconds))
     if seq is None:
-        began = iso(law.entries(until=0)[0].time)
+        began = iso((await law.entries(until=0))[0].time)
         raise Failure("bad-request", f"This law began at {began}. Name a later time.")
-    return _at(law, call, law.entries(seq - 1, until=seq)[0])
+    return await _at(law, call, (await law.entries(seq - 1, until=seq))[0])
 
 
-def _at(law: Law, call: Call, entry: Entry) -> dict[str, Any]:
-    is_now = entry.seq == law.seq
-    state: State = law.state if is_now else law.log.replay(entry.seq)
+async def _at(law: Law, call: Call, entry: Entry) -> dict[str, Any]:
+    view = await law.sync()
+    is_now = entry.seq == view.seq
+    if not is_now:
+        state = await law.in_thread(lambda log: log.replay(entry.seq))
+        view = replace(view, state=state, seq=entry.seq, receipt_id=entry.receipt_id)
     return {
         "snapshot_id": f"snap-{entry.receipt_id[5:21]}",
         "timestamp": iso(entry.time),
-        **view(law, call, state, entry.seq, entry.receipt_id),
-        "phase": state.phase(law.run(call) if is_now else entry.run),
+        **as_json(law, call, view),
+        "phase": view.state.phase(law.run(call) if is_now else entry.run),
     }
 
 
-def _named(law: Law, snapshot_id: str) -> Entry:
-    entry = law.entry(snapshot_id.removeprefix("snap-"))
+async def _named(law: Law, snapshot_id: str) -> Entry:
+    entry = await law.entry(snapshot_id.removeprefix("snap-"))
     if entry is None:
         message = f"This workspace has no snapshot {snapshot_id}."
         raise Failure("bad-request", f"{message} `lspgate snapshot create` names one.")

@@ -7,8 +7,7 @@ from typing import Any
 
 from lspgate.api import Call, Failure, Params, Result, Store, counted
 from lspgate.api.law import LAW
-from lspgate_law.chain.log import POINTER
-from lspgate_law.chain.receipts import PREFIX
+from lspgate_law.chain.log import POINTER, View
 from lspgate_law.commands.params import Transition
 from lspgate_law.conformance import Vector, statuses
 from lspgate_law.gate import formats
@@ -19,7 +18,7 @@ from lspgate_law.gate.recording import catch_up
 from lspgate_law.hashing import compact
 from lspgate_law.law import Law
 from lspgate_law.registry import Laws, law_of
-from lspgate_law.state import FIRED, PHASES, WORKSPACE, State
+from lspgate_law.state import FIRED, PHASES, WORKSPACE
 from lspgate_paths import POSIX, deepest_root
 
 _MAX_EVIDENCE = 10_000
@@ -27,20 +26,20 @@ _MAX_EVIDENCE = 10_000
 
 async def show(call: Call, _: Params) -> Result:
     law = law_of(call)
-    state = await catch_up(law, call, [WORKSPACE, FIRED])
-    seen = view(law, call, state, law.seq, PREFIX + law.head.hash.hex())
+    seen = as_json(law, call, await catch_up(law, call, [WORKSPACE, FIRED]))
     return Result(text=describe(seen), data=seen)
 
 
-def view(law: Law, call: Call, state: State, seq: int, receipt_id: str) -> dict[str, Any]:
+def as_json(law: Law, call: Call, view: View) -> dict[str, Any]:
+    state = view.state
     owners = sorted(state.charges.keys() - {WORKSPACE, FIRED})
     return {
         "workspace": law.workspace,
         "place": law.place,
-        "discipline_id": law.discipline_id,
-        "public_key": law.log.present().public_key,
-        "seq": seq,
-        "receipt_id": receipt_id,
+        "discipline_id": view.discipline_id,
+        "public_key": view.public_key,
+        "seq": view.seq,
+        "receipt_id": view.receipt_id,
         "phase": state.phase(law.run(call)),
         "andon": state.andon,
         "vector": Vector(statuses(state), call.config.table(LAW).strict).to_json(),
@@ -89,18 +88,21 @@ async def transition(call: Call, params: Transition) -> Result:
             objection = (
                 f"The gate objects to finishing.\n{formats.as_text(found, found.gate, told)}"
             )
-    state = law.state
-    run = law.laws.run_of(call.conversation) if params.connection else law.run(call)
-    present = state.phases.get(run, "uninitialized") if params.connection else state.phase(run)
-    if PHASES.index(goal) <= PHASES.index(start):
-        objection = f"Phases only move forward: {', '.join(PHASES)}."
-    elif start != present:
-        objection = f"The law is {present}, not {start}. Start from there."
-    if objection:
-        raise Failure("gate", objection, why="unlawful transition", phase=present)
-    facts = {"from_state": start, "to_state": goal, "evidence": params.evidence}
-    event = law.event(call, "transition", action="state.transition", run=run, facts=facts)
-    receipt_id = law.append(event).receipt_id
+    await law.sync()
+    async with law.exclusively() as state:
+        run = law.runs.of(call.conversation) if params.connection else law.run(call)
+        present = state.phases.get(run, "uninitialized") if params.connection else state.phase(run)
+        if PHASES.index(goal) <= PHASES.index(start):
+            objection = f"Phases only move forward: {', '.join(PHASES)}."
+        elif start != present:
+            objection = f"The law is {present}, not {start}. Start from there."
+        if objection:
+            raise Failure("gate", objection, why="unlawful transition", phase=present)
+        facts = {"from_state": start, "to_state": goal, "evidence": params.evidence}
+        entry = await law.record(
+            call, "transition", action="state.transition", run=run, facts=facts
+        )
+    receipt_id = entry.receipt_id
     text = f"The law is {goal}.\nReceipt: {receipt_id}"
     return Result(
         text=text,

@@ -22,7 +22,7 @@ _DETECTIONS = {
 _ACTIVITIES = {"edit": "AgentEdit", "denial": "AgentDenied", "repair": "RepairApplied"}
 
 
-def decide(hooks: Sequence[LawHook], state: State, event: Event) -> list[Effect]:
+def run_hooks(hooks: Sequence[LawHook], state: State, event: Event) -> list[Effect]:
     """Run the hooks in order, and apply each one's effects to `state` before the next runs."""
     applied: list[Effect] = []
     for hook in hooks:

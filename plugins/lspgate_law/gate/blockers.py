@@ -56,16 +56,17 @@ class Blockers:
 async def find_blockers(law: Law, call: Call, *owners: str) -> Blockers:
     """Never raises: what cannot be evaluated is a doubt."""
     try:
-        law.drain()
-        seq, state = law.seq, law.log.state
+        await law.drain()
+        view = await law.sync()
+        state = view.state
         if not (state.law_files or state.charges or await law.contents.law_files(call)):
-            return Blockers((), (), state.all_refusals(), set(state.refusals), seq=seq)
+            return Blockers((), (), state.all_refusals(), set(state.refusals), seq=view.seq)
         # Worked out once for each state of the files, so that much debt slows no call down.
         journal = await call.journal()
-        moment = journal, journal.cursor, call.config, law.log.head
-        if law.memory.get("assessed at") != moment:
-            law.memory |= {"assessed at": moment, "situations": {}}
-        known: dict[Sequence[str], Blockers] = law.memory["situations"]
+        key = journal, journal.cursor, call.config, law.view.receipt_id
+        if law.memory.get("blockers key") != key:
+            law.memory |= {"blockers key": key, "blockers": {}}
+        known: dict[Sequence[str], Blockers] = law.memory["blockers"]
         if owners in known:
             return known[owners]
         now = await _find_blockers(law, call, owners)
@@ -74,7 +75,7 @@ async def find_blockers(law: Law, call: Call, *owners: str) -> Blockers:
         return now
     except Exception as error:
         if isinstance(error, Damage) and call.config.table(LAW).strict:
-            law.write_andon_file(True)
+            await law.write_andon_file(True)
         return unknown_because(error)
 
 
@@ -87,8 +88,11 @@ def unknown_because(error: Exception) -> Blockers:
 
 
 async def _find_blockers(law: Law, call: Call, owners: Sequence[str]) -> Blockers:
-    broken = (await law.laws.rulebook(call)).errors if await law.contents.law_files(call) else ()
-    state, settings = await catch_up(law, call, owners), call.config.table(LAW)
+    broken = (
+        (await law.extensions.rulebook(call)).errors if await law.contents.law_files(call) else ()
+    )
+    view, settings = await catch_up(law, call, owners), call.config.table(LAW)
+    state = view.state
     errors, lapsed = (
         [f for f in state.findings(*owners, lapsed=lapsed) if not settings.excludes(f["file"])]
         for lapsed in (False, True)
@@ -99,4 +103,4 @@ async def _find_blockers(law: Law, call: Call, owners: Sequence[str]) -> Blocker
             files.update(state.charges[owner][file].get("causes", ()))
     files.update(state.refusals)
     unknown_reason = " ".join(shortened(broken, 3)) or None
-    return Blockers(errors, lapsed, state.all_refusals(), files, unknown_reason, seq=law.seq)
+    return Blockers(errors, lapsed, state.all_refusals(), files, unknown_reason, seq=view.seq)

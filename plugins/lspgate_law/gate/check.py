@@ -8,6 +8,7 @@ from typing import Any, Literal
 from lspgate.api import Call, Failure
 from lspgate.api.law import LAW, AxisStatus
 from lspgate_law.chain.errors import Damage
+from lspgate_law.chain.log import View
 from lspgate_law.conformance import Vector, by_findings, by_refusals, canonical_axis, merge
 from lspgate_law.contents import content_hashes
 from lspgate_law.gate.findings import by_file, errors, summary
@@ -15,6 +16,7 @@ from lspgate_law.gate.inspection import Inspection, inspect_changes, inspect_pat
 from lspgate_law.gate.recording import catch_up
 from lspgate_law.hashing import fingerprint
 from lspgate_law.law import Law
+from lspgate_law.registry import Laws
 from lspgate_law.state import FIRED, WORKSPACE, RecordedFinding, State
 
 Gate = Literal["CLEAR", "BLOCKED", "UNKNOWN"]
@@ -51,42 +53,45 @@ async def check_workspace(
 ) -> GateResult:
     """Judge the workspace, and record the answer if it differs from the last one."""
     everything |= base is None and call.config.table(LAW).judge == "all"
-    state, record_error = await _state(law, call)
+    view, record_error = await _view(law, call)
     outside = await _outside_statuses(law, call)
     key: Hashable = (
         await _basis(call, base, everything),
         call.account,
-        law.laws.generation,
+        Laws.of(call.host).generation,
         law.run(call),
         *outside,
     )
-    if record_error is None and law.memory.get("survey key") == (key, law.head):
-        known: GateResult = law.memory["survey"]
-        return known
+    known: tuple[object, GateResult] | None = law.memory.get("last check")
+    if record_error is None and known and known[0] == (key, law.view.receipt_id):
+        return known[1]
     law.checks_running += 1
     try:
         inspection = await inspect_changes(call, base, everything)
     finally:
         law.checks_running -= 1
-    outside += await _evidence_statuses(law, call, state)
-    state, record_error = await _state(law, call)
-    found, basis = _combine(law, call, state, record_error, inspection, outside)
+    outside += await _evidence_statuses(law, call, view.state)
+    _, record_error = await _view(law, call)
     if record_error is None:
         try:
-            found = _record(law, call, found, basis, inspection)
+            found, last_weighed = await _record(law, call, inspection, outside)
         except Failure as failure:
-            found, _ = _combine(law, call, State(), failure, inspection, outside)
-    law.write_andon_file(found.andon)
-    # What could not be checked is tried again each time.
-    if found.receipt_id is not None and not found.unknown_reasons:
-        law.memory |= {"survey key": (key, law.head), "survey": found}
+            record_error = failure
+        else:
+            # What could not be checked is tried again each time.
+            if last_weighed and not found.unknown_reasons:
+                law.memory["last check"] = (key, last_weighed), found
+            return found
+    found, _ = _combine(law, call, State(), record_error, inspection, outside)
+    await law.write_andon_file(found.andon)
     return found
 
 
 async def check_path(law: Law, call: Call, path: str) -> GateResult:
     """One file or folder by all its findings, old ones too. None of them comes to block."""
     inspection = await inspect_paths(call, [path])
-    state, record_error = await _state(law, call)
+    view, record_error = await _view(law, call)
+    state = view.state
 
     def inside(file: str) -> bool:
         return call.place.rules.contains(path, call.locate(file))
@@ -103,11 +108,9 @@ async def check_path(law: Law, call: Call, path: str) -> GateResult:
         refusals={file: axes for file, axes in state.refusals.items() if inside(file)},
     )
     found, _ = _combine(law, call, narrowed, record_error, inspection, outside)
-    return (
-        found
-        if record_error
-        else replace(found, seq=law.seq, receipt_id=law.last_receipt_id("flush"))
-    )
+    if record_error:
+        return found
+    return replace(found, seq=view.seq, receipt_id=await law.last_receipt_id("flush"))
 
 
 async def _basis(call: Call, base: str | None, everything: bool) -> Hashable:
@@ -120,13 +123,13 @@ async def _basis(call: Call, base: str | None, everything: bool) -> Hashable:
     return journal, journal.cursor, base, baseline, await call.servers.environment(call)
 
 
-async def _state(law: Law, call: Call) -> tuple[State, Failure | None]:
+async def _view(law: Law, call: Call) -> tuple[View, Failure | None]:
     try:
         return await catch_up(law, call, [FIRED]), None
     except Failure as failure:
         if failure.reason != "bad-state":
             raise
-        return State(), failure
+        return View(), failure
 
 
 def _combine(
@@ -191,38 +194,50 @@ def _release_status(found: GateResult, scheme: str | None) -> AxisStatus:
     return AxisStatus("Release", "admitted", f"{versions}the chain validates and the gate is clear")
 
 
-def _record(
-    law: Law, call: Call, found: GateResult, basis: dict[str, AxisStatus], inspection: Inspection
-) -> GateResult:
-    charges = by_file(inspection.findings, inspection.verdicts)
-    content = {verdict.file: verdict.digest for verdict in inspection.verdicts}
-    facts = {
-        **summary(found.findings),
-        "warnings": len(found.findings) - len(found.errors),
-        "judged": found.scope,
-        "andon": found.andon,
-    }
-    # A reason can quote a server, so the receipt has only the statuses.
-    reasons = {
-        axis: [axis_status.status, axis_status.reason] for axis, axis_status in basis.items()
-    }
-    mark = fingerprint([found.gate, content, facts, reasons])
-    state = law.state
-    if state.notes.get("survey") != mark or state.charges.get(WORKSPACE, {}) != charges:
-        detail = {"mark": mark, "charges": charges, "basis": reasons}
-        told = {"content": content, "facts": facts, "detail": detail}
-        law.append(law.event(call, "survey", action="gate.check", outcome=found.gate, **told))
-    return replace(found, seq=law.seq, receipt_id=law.last_receipt_id("survey"))
+async def _record(
+    law: Law, call: Call, inspection: Inspection, outside: Sequence[AxisStatus]
+) -> tuple[GateResult, str | None]:
+    """The result, and the receipt up to which it holds, unless another came in between."""
+    async with law.exclusively():
+        view = law.view
+        found, basis = _combine(law, call, view.state, None, inspection, outside)
+        charges = by_file(inspection.findings, inspection.verdicts)
+        content = {verdict.file: verdict.digest for verdict in inspection.verdicts}
+        facts = {
+            **summary(found.findings),
+            "warnings": len(found.findings) - len(found.errors),
+            "judged": found.scope,
+            "andon": found.andon,
+        }
+        # A reason can quote a server, so the receipt has only the statuses.
+        reasons = {axis: [one.status, one.reason] for axis, one in basis.items()}
+        mark = fingerprint([found.gate, content, facts, reasons])
+        if (view.state.notes.get("survey"), view.state.charges.get(WORKSPACE, {})) == (
+            mark,
+            charges,
+        ):
+            await law.write_andon_file()
+            receipt_id = await law.last_receipt_id("survey")
+            return replace(found, seq=view.seq, receipt_id=receipt_id), view.receipt_id
+        entry = await law.record(
+            call,
+            "survey",
+            action="gate.check",
+            outcome=found.gate,
+            content=content,
+            facts=facts,
+            detail={"mark": mark, "charges": charges, "basis": reasons},
+        )
+    found = replace(found, seq=entry.seq, receipt_id=entry.receipt_id)
+    return found, entry.receipt_id if entry.seq == view.seq + 1 else None
 
 
 async def _outside_statuses(law: Law, call: Call) -> list[AxisStatus]:
     """What can change while no file does."""
-    groups = await call.host.notify("lspgate_axes", call=call)
-    groups += await law.laws.ask("law_standing", call=call)
-    statuses = [status for group in groups for status in group]
+    statuses = await law.extensions.axis_statuses(call)
     if "Hook" in map(canonical_axis, call.config.table(LAW).axes):
         hooks = await call.invoke("agent.hooks")
-        if dangling := law.laws.dangling():
+        if dangling := law.extensions.dangling():
             cause = f"a law hook waits for `{dangling[0]}`, which nothing raises. Fix that plugin."
             statuses.append(AxisStatus("Hook", "refused", cause))
         elif hooks.data.get("installed"):

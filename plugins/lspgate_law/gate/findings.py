@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from lspgate.api import Call, CheckerResult, Diagnostic, Verdict
 from lspgate.api.law import LAW, LawSettings, RuleBook
-from lspgate_law.registry import Laws
+from lspgate_law.registry import law_of
 from lspgate_law.state import FileFindings, RecordedFinding
 
 _MAX_MESSAGE = 1000
@@ -22,7 +22,7 @@ class Classifier:
 
     @classmethod
     async def of(cls, call: Call) -> Self:
-        return cls(call.config.table(LAW), await Laws.of(call.host).rulebook(call))
+        return cls(call.config.table(LAW), await law_of(call).extensions.rulebook(call))
 
     def finding(self, part: CheckerResult, found: Diagnostic) -> RecordedFinding:
         rule = None if part.language_server else self.book.rules.get(found.code)

@@ -1,12 +1,13 @@
 """What the law hears of the pipeline. Its own faults never fail the call that it observes."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Sequence
 
 from lspgate.api import Attempt, Call, ChangeReport, Failure, Result, Verdict
 from lspgate_law.gate import limits, recording
 from lspgate_law.hashing import fingerprint
-from lspgate_law.registry import law_of
+from lspgate_law.registry import Laws, law_of
 
 logger = logging.getLogger(__name__)
 
@@ -16,10 +17,11 @@ async def on_verdicts(call: Call, verdicts: Sequence[Verdict]) -> None:
 
 
 async def on_changes(call: Call, judgement: ChangeReport) -> None:
-    await _quietly(recording.record_changes(law_of(call), call, judgement))
+    # An edit gets its receipt also if the next one cancels its review.
+    await asyncio.shield(_quietly(recording.record_changes(law_of(call), call, judgement)))
 
 
-def on_result(call: Call, attempt: Attempt, result: Result) -> None:
+async def on_result(call: Call, attempt: Attempt, result: Result) -> None:
     """Record a denial, or an action that changed the law's surroundings."""
     law = law_of(call)
     if result.reason == "gate":
@@ -36,18 +38,16 @@ def on_result(call: Call, attempt: Attempt, result: Result) -> None:
             "command_hash": attempt.command and fingerprint(attempt.command),
             "model": attempt.model,
         }
-        law.record_or_queue(
-            law.event(call, "denial", action=attempt.name, outcome="denied", facts=facts)
+        await law.record_or_queue(
+            call, "denial", action=attempt.name, outcome="denied", facts=facts
         )
     elif (
         limits.noun(attempt.name) not in (*limits.LAW_NOUNS, "edit")
         and attempt.name != "server.warm"
     ):
-        law.laws.generation += 1
-        if law.log.exists:
-            law.record_or_queue(
-                law.event(call, "action", action=attempt.name, outcome=result.status)
-            )
+        Laws.of(call.host).generation += 1
+        if law.exists:
+            await law.record_or_queue(call, "action", action=attempt.name, outcome=result.status)
 
 
 async def _quietly(work: Awaitable[None]) -> None:

@@ -1,45 +1,56 @@
 """Turning what checkers, agents and people do into events. None of it fails the call at hand."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from lspgate.api import Call, ChangeReport, CheckerResult, Diagnostic, Failure, SourceFile, Verdict
+from lspgate_law.chain.log import View
 from lspgate_law.events.findings import place_of, with_others_counted
 from lspgate_law.gate.findings import Classifier, by_file, diagnostics, errors, summary
 from lspgate_law.hashing import fingerprint
 from lspgate_law.law import Law
+from lspgate_law.registry import Laws, law_of
 from lspgate_law.state import WORKSPACE, FileFindings, RecordedFinding, State, conversation_owner
+
+_Classified = tuple[Verdict, list[RecordedFinding], str]
+"""A verdict, its findings, and a fingerprint of both."""
 
 
 async def record_verdicts(law: Law, call: Call, verdicts: Sequence[Verdict]) -> None:
     """Record the verdicts that differ from the last one for their file."""
     classifier, state = await Classifier.of(call), await _current(law, call)
-    fresh: list[tuple[Verdict, list[RecordedFinding], str]] = []
+    fresh: list[_Classified] = []
     for verdict in verdicts:
         if verdict.digest is not None and not classifier.settings.excludes(verdict.file):
             findings = classifier.findings(verdict.parts)
             parts = [(part.server_id, _failure(part)) for part in verdict.parts]
             mark = fingerprint([verdict.digest, parts, findings])[:32]
-            if state.seen.get(verdict.file, {}).get("mark") != mark:
+            if _is_new(state, verdict, mark):
                 fresh.append((verdict, findings, mark))
-    if not fresh:
-        return
+    if fresh:
+        await asyncio.shield(_record_verdict_event(law, call, classifier, fresh))
+
+
+async def _record_verdict_event(
+    law: Law, call: Call, classifier: Classifier, fresh: Sequence[_Classified]
+) -> None:
+    verdicts, state = [verdict for verdict, _, _ in fresh], law.view.state
     counting = [
         finding
         for verdict, findings, _ in fresh
         for finding in errors(findings)
         if not state.is_waived(verdict.file, finding["code"], verdict.digest)
     ]
-    told = [verdict for verdict, _, _ in fresh]
-    unknown = any(verdict.gaps for verdict in told)
+    unknown = any(verdict.gaps for verdict in verdicts)
     facts = {
         "documents": [_document(call, verdict, findings) for verdict, findings, _ in fresh],
-        "children": [_child(v, part, counting) for v in told for part in v.parts],
+        "children": [_child(v, part, counting) for v in verdicts for part in v.parts],
     }
     detail = {
-        "charges": by_file(await _new(law, call, classifier, told, counting), told),
+        "charges": by_file(await _new(law, call, classifier, verdicts, counting), verdicts),
         "verdicts": {
             verdict.file: {
                 "mark": mark,
@@ -49,60 +60,75 @@ async def record_verdicts(law: Law, call: Call, verdicts: Sequence[Verdict]) -> 
             for verdict, findings, mark in fresh
         },
     }
-    outcome = "blocked" if counting else "unknown" if unknown else "admitted"
-    content = {verdict.file: verdict.digest for verdict in told}
-    law.record_or_queue(
-        law.event(call, "flush", outcome=outcome, content=content, facts=facts, detail=detail)
-    )
-
-
-async def record_changes(law: Law, call: Call, judgement: ChangeReport) -> None:
-    """Record an edit once, and after that only changes in what its author owns."""
-    classifier, state = await Classifier.of(call), await _current(law, call)
-    author = author_name(call, judgement.agent)
-    held = state.charges.get(conversation_owner(call.account.name, author), {})
-    changed, verdicts = judgement.changes.paths, {v.file: v for v in judgement.verdicts}
-    charges: dict[str, FileFindings] = {}
-    for file in judgement.owned.keys() | (() if judgement.rest == "pending" else held):
-        earlier, verdict = held.get(file, {"digest": None, "faults": []}), verdicts.get(file)
-        if file not in judgement.owned or verdict is None:
-            findings = [] if judgement.rest == "clean" else _lapsed(earlier["faults"])
-            file_findings: FileFindings = {**earlier, "faults": findings}
-        else:
-            own = errors(classifier.finding(f.part, f.diagnostic) for f in judgement.owned[file])
-            # A checker that failed has neither shown that an error is fixed, nor that it stays.
-            heard = {part.server_id for part in verdict.parts if not part.failure}
-            unheard = [f for f in earlier["faults"] if verdict.gaps and f["server_id"] not in heard]
-            findings = with_others_counted(
-                [*own, *_lapsed(unheard)], errors(classifier.findings(verdict.parts))
+    async with law.exclusively() as state:
+        if any(_is_new(state, verdict, mark) for verdict, _, mark in fresh):
+            await law.record_or_queue(
+                call,
+                "flush",
+                outcome="blocked" if counting else "unknown" if unknown else "admitted",
+                content={verdict.file: verdict.digest for verdict in verdicts},
+                facts=facts,
+                detail=detail,
             )
-            file_findings = {"digest": verdict.digest, "faults": findings}
+
+
+def _is_new(state: State, verdict: Verdict, mark: str) -> bool:
+    return state.seen.get(verdict.file, {}).get("mark") != mark
+
+
+async def record_changes(law: Law, call: Call, report: ChangeReport) -> None:
+    """Record an edit once, and after that only changes in what its author owns."""
+    classifier, author = await Classifier.of(call), author_name(call, report.agent)
+    await _current(law, call)
+    async with law.exclusively() as state:
+        held = state.charges.get(conversation_owner(call.account.name, author), {})
+        charges, changed = _differences(classifier, held, report), report.changes.paths
+        edits = Laws.of(call.host).last_edits.setdefault(call.conversation, {})
+        is_edit = bool(changed) and edits.get((call.site, author)) is not report.changes
+        edits[call.site, author] = report.changes
+        if not (is_edit or charges):
+            return
+        content = {file: one["digest"] for file, one in charges.items()}
+        if is_edit:
+            digests = await law.contents.digests(call, map(call.locate, changed))
+            content = {file: digests.get(file) for file in changed}
+        facts = summary([finding for one in charges.values() for finding in one["faults"]])
+        await law.record_or_queue(
+            call,
+            "edit" if is_edit else "finding",
+            conversation=author,
+            outcome="problems" if facts["errors"] else "ok",
+            content=content,
+            facts=facts,
+            detail={"charges": dict(sorted(charges.items()))},
+        )
+
+
+def _differences(
+    classifier: Classifier, held: Mapping[str, FileFindings], report: ChangeReport
+) -> dict[str, FileFindings]:
+    """What the author owns now, in each file for which the record says otherwise."""
+    changed, verdicts = report.changes.paths, {v.file: v for v in report.verdicts}
+    differences: dict[str, FileFindings] = {}
+    for file in report.owned.keys() | (() if report.rest == "pending" else held):
+        earlier, verdict = held.get(file, {"digest": None, "faults": []}), verdicts.get(file)
+        if file not in report.owned or verdict is None:
+            findings = [] if report.rest == "clean" else _lapsed(earlier["faults"])
+            now: FileFindings = {**earlier, "faults": findings}
+        else:
+            own = errors(classifier.finding(f.part, f.diagnostic) for f in report.owned[file])
+            # A checker that failed has neither shown that an error is fixed, nor that it stays.
+            answered = {part.server_id for part in verdict.parts if not part.failure}
+            rest = [f for f in earlier["faults"] if verdict.gaps and f["server_id"] not in answered]
+            present = errors(classifier.findings(verdict.parts))
+            findings = with_others_counted([*own, *_lapsed(rest)], present)
+            now = {"digest": verdict.digest, "faults": findings}
             causes = changed if file not in changed and not earlier["faults"] else []
             if findings and (causes := earlier.get("causes", causes)):
-                file_findings["causes"] = causes
-        if file_findings != earlier and (findings or earlier["faults"]):
-            charges[file] = file_findings
-    edits = law.laws.last_edits.setdefault(call.conversation, {})
-    is_news = bool(changed) and edits.get((call.site, author)) is not judgement.changes
-    edits[call.site, author] = judgement.changes
-    if not (is_news or charges):
-        return
-    content: dict[str, str | None] = {
-        file: file_findings["digest"] for file, file_findings in charges.items()
-    }
-    if is_news:
-        digests = await law.contents.digests(call, map(call.locate, changed))
-        content = {file: digests.get(file) for file in changed}
-    facts = summary(
-        [finding for file_findings in charges.values() for finding in file_findings["faults"]]
-    )
-    kind, outcome = "edit" if is_news else "finding", "problems" if facts["errors"] else "ok"
-    told = {
-        "content": content,
-        "facts": facts,
-        "detail": {"charges": dict(sorted(charges.items()))},
-    }
-    law.record_or_queue(law.event(call, kind, conversation=author, outcome=outcome, **told))
+                now["causes"] = causes
+        if now != earlier and (findings or earlier["faults"]):
+            differences[file] = now
+    return differences
 
 
 def author_name(call: Call, agent: str | None) -> str:
@@ -110,11 +136,12 @@ def author_name(call: Call, agent: str | None) -> str:
     return f"{call.conversation.id}/{agent}" if agent else call.conversation.id
 
 
-def recorded(law: Law, call: Call, agent: str | None) -> list[Diagnostic]:
+async def recorded(call: Call, agent: str | None) -> list[Diagnostic]:
     """The errors on record against an author, also those that have lapsed or are waived."""
+    law = law_of(call)
     with suppress(Failure):
         owner = conversation_owner(call.account.name, author_name(call, agent))
-        charges = law.state.charges.get(owner, {}) if law.log.exists else {}
+        charges = (await law.sync()).state.charges.get(owner, {}) if law.exists else {}
         return diagnostics(
             finding for file_findings in charges.values() for finding in file_findings["faults"]
         )
@@ -125,32 +152,42 @@ def _lapsed(findings: Iterable[RecordedFinding]) -> list[RecordedFinding]:
     return [{**finding, "lapsed": True} for finding in findings]
 
 
-async def catch_up(law: Law, call: Call, owners: Iterable[str] = ()) -> State:
-    """The state, once it knows what people did to the law's files and to these holders' files."""
-    law.drain()
-    law_files, state = await law.contents.law_files(call), law.state
-    held = [item for owner in owners for item in state.charges.get(owner, {}).items()]
-    stale = {
+async def catch_up(law: Law, call: Call, owners: Sequence[str] = ()) -> View:
+    """The view, once it knows what people did to the law's files and to these owners' files."""
+    await law.drain()
+    law_files, view = await law.contents.law_files(call), await law.sync()
+    if law_files == view.state.law_files and not await _changed(law, call, view.state, owners):
+        return view
+    async with law.exclusively() as state:
+        stale, events = await _changed(law, call, state, owners), dict[str, dict[str, Any]]()
+        if law_files != (known := state.law_files):
+            content = {
+                file: law_files.get(file)
+                for file in sorted(law_files.keys() | known.keys())
+                if law_files.get(file) != known.get(file)
+            }
+            events["law-change"] = {"content": content, "facts": {"law_files": law_files}}
+            stale |= {f["file"] for f in state.findings(*state.charges) if f["ruled"]}
+        if stale:
+            events["lapse"] = await _check_again(law, call, sorted(stale))
+        if events:
+            await law.record_all(call, events)
+    return law.view
+
+
+async def _changed(law: Law, call: Call, state: State, owners: Sequence[str]) -> set[str]:
+    """The owners' files that no longer hold what their findings were made for."""
+    return {
         file
-        for file, file_findings in held
-        if await law.contents.digest(call, call.locate(file)) != file_findings["digest"]
+        for owner in owners
+        for file, held in state.charges.get(owner, {}).items()
+        if await law.contents.digest(call, call.locate(file)) != held["digest"]
     }
-    if law_files != (known := law.state.law_files):
-        content = {
-            file: law_files.get(file)
-            for file in sorted(law_files.keys() | known.keys())
-            if law_files.get(file) != known.get(file)
-        }
-        law.append(law.event(call, "law-change", content=content, facts={"law_files": law_files}))
-        stale |= {finding["file"] for finding in state.findings(*state.charges) if finding["ruled"]}
-    if stale:
-        await _check_again(law, call, sorted(stale))
-    return law.state
 
 
-async def _check_again(law: Law, call: Call, files: Sequence[str]) -> None:
+async def _check_again(law: Law, call: Call, files: Sequence[str]) -> dict[str, Any]:
     """Rules need no server, so they are run again. A server's findings lapse until it is asked."""
-    classifier, state = await Classifier.of(call), law.state
+    classifier, state = await Classifier.of(call), law.view.state
     servers = sorted({f["server_id"] for f in _all_findings(state) if not f["ruled"]})
     content, verdicts = {}, {}
     for file in files:
@@ -169,7 +206,7 @@ async def _check_again(law: Law, call: Call, files: Sequence[str]) -> None:
             "faults": errors(classifier.findings(filter(None, parts))),
             "silent": servers,
         }
-    law.append(law.event(call, "lapse", content=content, detail={"verdicts": verdicts}))
+    return {"content": content, "detail": {"verdicts": verdicts}}
 
 
 def _all_findings(state: State) -> list[RecordedFinding]:
@@ -180,7 +217,7 @@ async def _current(law: Law, call: Call) -> State:
     """The state, or the last one known while the record is at fault."""
     with suppress(Failure):
         await catch_up(law, call)
-    return law.log.state
+    return law.view.state
 
 
 async def _new(
@@ -193,7 +230,7 @@ async def _new(
     """Those errors of a plain check that count against the workspace. Old debt never does."""
     if law.checks_running or classifier.settings.judge == "all":
         return [] if law.checks_running else findings
-    state = law.log.state
+    state = law.view.state
     known = {place_of(finding) for finding in state.findings(WORKSPACE)}
     suspects = [
         finding for finding in findings if finding["andon"] and place_of(finding) not in known

@@ -14,7 +14,7 @@ from lspgate_law.gate.findings import diagnostics, listing, shortened, summary
 from lspgate_law.gate.recording import author_name
 from lspgate_law.hashing import fingerprint
 from lspgate_law.law import Law
-from lspgate_law.registry import law_of
+from lspgate_law.registry import Laws, law_of
 from lspgate_law.state import FIRED, WORKSPACE, conversation_owner
 
 Ruling = Denial | Notice | None
@@ -49,7 +49,7 @@ async def _rule_on(call: Call, attempt: Attempt) -> Ruling:
     if _is_undeniable(call, attempt):
         return None
     if attempt.model:
-        law_of(call).laws.models[call.conversation] = attempt.model
+        Laws.of(call.host).models[call.conversation] = attempt.model
     if denial := limits.denial(call, attempt, _has_read_only_model(call)):
         return denial
     if attempt.kind == "action" or (attempt.name in call.host.actions and attempt.kind == "edit"):
@@ -71,7 +71,7 @@ async def _own_action(call: Call, attempt: Attempt) -> Ruling:
         with suppress(Failure):
             call = await call.host.enter(call.caller)
     law, settings = law_of(call), call.config.table(LAW)
-    if not (navigates or law.log.exists):
+    if not (navigates or law.exists):
         return None
     now = await find_blockers(law, call, WORKSPACE, FIRED)
     if not now.andon:
@@ -155,7 +155,7 @@ async def _stop(law: Law, call: Call, attempt: Attempt) -> Ruling:
     )[:32]
     # Also in memory, or a record that cannot be written would hold the agent in a loop.
     refused: set[str] = law.memory.setdefault(f"stops {owner}", set())
-    is_repeat = mark in refused or mark in law.log.state.stops.get(owner, ())
+    is_repeat = mark in refused or mark in law.view.state.stops.get(owner, ())
     errors = counted(len(now.errors), "error")
     found = await call.changes.describe(call, diagnostics(now.errors), SHOWN) if now.errors else []
     unknown_reasons = [f"{_UNKNOWN} {now.unknown_reason}"] if now.unknown_reason else []
@@ -188,7 +188,7 @@ async def _stop(law: Law, call: Call, attempt: Attempt) -> Ruling:
         del law.memory[f"stops {owner}"]
     facts = {**summary(now.errors), "set": mark}
     author = author_name(call, attempt.agent)
-    law.record_or_queue(law.event(call, "stop", conversation=author, outcome=outcome, facts=facts))
+    await law.record_or_queue(call, "stop", conversation=author, outcome=outcome, facts=facts)
     return ruling
 
 
@@ -203,7 +203,7 @@ def _unknown(now: Blockers, deny: bool) -> Ruling:
 
 def _has_read_only_model(call: Call) -> bool:
     patterns = call.config.table(LAW).read_only_models
-    model = law_of(call).laws.models.get(call.conversation) if patterns else None
+    model = Laws.of(call.host).models.get(call.conversation) if patterns else None
     return model is not None and any(fnmatchcase(model.lower(), p.lower()) for p in patterns)
 
 
