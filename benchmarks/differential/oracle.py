@@ -124,11 +124,13 @@ class History:
         total = Due()
         for _, group in itertools.groupby(self._entries, run_of):
             run = list(group)
+            told = Due()
+            for entry in run:
+                told |= entry.due
             if run[0].author in family:
-                told = Due()
-                for entry in run:
-                    told |= entry.due
                 total |= self.new(run[-1].after, run[0].before) & told
+            else:  # The very same error was gone, and another has brought it back.
+                total = Due(total.must - told.may, total.may)
         return total
 
     def _due(self, author: str, before: Tree, after: Tree, head: Tree, how: Manner) -> Due:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from lspgate.api import Call, ChangeReport, ChangeSet, Diagnostic, Failure, Finding, Verdict
-from lspgate_changes.baselines.reports import Outdated, Reports
 from lspgate_changes.blame.assessment import Assessment, batches
+from lspgate_changes.blame.reports import Outdated, Reports
 from lspgate_changes.history.authorship import Who, recorded
 from lspgate_changes.history.log import Entry
 from lspgate_changes.workspace import Moment, Workspace
@@ -100,6 +100,11 @@ class Review:
     def _is_own(self, entry: Entry) -> bool:
         return not self.members.isdisjoint(entry.changes.authors)
 
+    def _is_anothers(self, entry: Entry) -> bool:
+        """One other author's alone, and made after this author's first."""
+        is_later = bool(self.entries) and entry.seq > self.entries[0][0]
+        return is_later and len(entry.changes.authors) == 1 and not self._is_own(entry)
+
     def _authored(self) -> tuple[set[str], list[tuple[int, int]]]:
         history = self._workspace.log
         members = {self.who.key, *(author.key for author in history.members(self.who.key))}
@@ -135,7 +140,9 @@ class Review:
         latest = history.runs(now, self.members, lambda entry: entry.seq in untold)
         last = history.snapshot(now, max(untold, default=history.position + 1) - 1)
         assessment = Assessment(reports, latest[0].before if latest else now, latest, now)
-        whole = Assessment(reports, first, history.runs(now, self.members, self._is_own), now)
+        others = history.runs(now, history.authors, self._is_anothers)
+        runs = history.runs(now, self.members, self._is_own)
+        whole = Assessment(reports, first, runs, now, others)
         inherited = [error for author in authors for error in author.inherited]
         found.moment, found.doubts = moment, whole.doubts
 

@@ -12,8 +12,8 @@ from lspgate.api import (
     Snapshot,
     Verdict,
 )
-from lspgate_changes.baselines.reports import Outdated, Reports
 from lspgate_changes.blame.assessment import Assessment, batches
+from lspgate_changes.blame.reports import Outdated, Reports
 from lspgate_changes.history.log import Run
 from lspgate_changes.report import describe
 from lspgate_changes.review import MAX_PASSES, RESTLESS

@@ -77,6 +77,16 @@ async def test_old_errors_are_not_news(project, name):
     await assert_harmless(Player(project), step)
 
 
+async def test_a_like_error_in_the_place_of_one_that_is_gone_is_its_writers(project):
+    commit(project, {"a.py": "x = 1\n"})
+    first, second = Player(project), Player(project, id="second")
+    assert_told(await first.write({"a.py": "x = 1\nm: int = None\n"}), "a.py:2")
+    project.git("stash")
+    assert_told(await second.write({"a.py": "x = 1\nn: int = None\n"}), "a.py:2")
+    await assert_passes(first)
+    await assert_refused(second, "a.py:2")
+
+
 async def test_a_move_in_two_steps(project):
     commit(project, {"old.py": "nope\n"})
     agent = Player(project)

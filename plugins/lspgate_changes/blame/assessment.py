@@ -1,6 +1,8 @@
 """Which of the present findings some runs of changes brought. Blame is computed, never stored:
 
 (findings now - findings at the start) & the union over the runs of (after - before)
+
+A finding that had gone, and that another author has since written anew, is that author's.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -8,8 +10,8 @@ from dataclasses import replace
 
 from lspgate.api import Diagnostic, Failure, Finding, Snapshot, SourceFile, Verdict
 from lspgate.api.changes import LINK
-from lspgate_changes.baselines.reports import Reports
 from lspgate_changes.blame.comparison import Comparison, Findings, findings_of
+from lspgate_changes.blame.reports import Reports
 from lspgate_changes.history.log import Run
 
 _FIRST_BATCH, _LARGEST_BATCH = 8, 64
@@ -25,8 +27,15 @@ def batches(paths: Sequence[str]) -> Iterator[Sequence[str]]:
 
 class Assessment:
     def __init__(
-        self, reports: Reports, start: Snapshot, runs: Sequence[Run], now: Snapshot
+        self,
+        reports: Reports,
+        start: Snapshot,
+        runs: Sequence[Run],
+        now: Snapshot,
+        others: Sequence[Run] = (),
     ) -> None:
+        """`others` are the runs of other authors."""
+        self._others = [run for run in others if run.is_sure]
         self._reports = reports
         self._call = reports.moment.call
         self._start, self._runs, self._now = start, runs, now
@@ -90,6 +99,8 @@ class Assessment:
             if fresh and end not in (run.after, self._now):
                 left = await self.between(end, self._now).trace(files)
                 fresh = {d: fresh[d] for d in fresh if d in left.earlier or d in left.doubts}
+            for anew in await self._written_anew(run, {d.file: files[d.file] for d in fresh}):
+                fresh.pop(anew, None)
             for found in unproved:
                 if found.diagnostic in fresh:
                     doubt = fresh[found.diagnostic] or since.doubts.get(found.diagnostic)
@@ -150,6 +161,15 @@ class Assessment:
                 if then.earlier[found] not in trace.earlier
             }
         return fresh | then.doubts
+
+    async def _written_anew(self, run: Run, present: Findings) -> list[Diagnostic]:
+        """Those of the present findings that others' later edits of their files brought."""
+        found = []
+        for other in (other for other in self._others if other.position > run.position):
+            edited = {p: present[p] for p in present if other.before.get(p) != other.after.get(p)}
+            fresh = await self._fresh_in(other, edited) if edited else {}
+            found += [diagnostic for diagnostic, doubt in fresh.items() if not doubt]
+        return found
 
     async def _moved_on(self, after: Snapshot, paths: Sequence[str]) -> list[str]:
         """The files to which later changes took lines of these, where those may have findings."""

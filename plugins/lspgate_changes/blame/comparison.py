@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lspgate.api import Diagnostic, Finding, Snapshot, Verdict
-from lspgate_changes.baselines.reports import Reports
 from lspgate_changes.blame.matching import Version, match, pair_off
 from lspgate_changes.blame.moves import Moves
+from lspgate_changes.blame.reports import Reports
 
 Findings = Mapping[str, Sequence[Finding]]
 """By file, as shown. A file's list is whole for each checker that is in it."""

@@ -72,6 +72,8 @@ class Run(NamedTuple):
     after: Snapshot
     is_sure: bool = True
     restores: str | None = None
+    position: int = 0
+    """That of its first entry."""
 
 
 class Log:
@@ -177,12 +179,13 @@ class Log:
         first = next((entry.seq for entry in self.entries if chosen(entry)), self.position + 1)
         runs: list[Run] = []
         for facts, group in groupby(reversed(self.since(first - 1)), kind):
-            rows = [row for entry in [*group][::-1] for row in entry.changes.rows]
+            entries = [*group][::-1]
+            rows = [row for entry in entries for row in entry.changes.rows]
             after, now = now, now.before(rows)
-            if facts and runs and runs[-1].before == after and runs[-1][2:] == facts:
+            if facts and runs and runs[-1].before == after and runs[-1][2:4] == facts:
                 after = runs.pop().after
             if facts and now != after:
-                runs.append(Run(now, after, *facts))
+                runs.append(Run(now, after, *facts, entries[0].seq))
         return runs[::-1]
 
     def members(self, key: str) -> list[Author]:
