@@ -4,7 +4,7 @@ import asyncio
 import importlib
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
@@ -21,8 +21,14 @@ from lspgate.api import (
     Terminal,
     hookimpl,
 )
+from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.hooks.memory import Memories
-from lspgate_agents.hooks.switch import turn_off, turn_on
+from lspgate_agents.switch import turn_off, turn_on
+
+if TYPE_CHECKING:
+    AgentName = str
+else:
+    AgentName = Literal[tuple(ADAPTERS)]
 
 
 class Mcp(Params):
@@ -30,7 +36,7 @@ class Mcp(Params):
 
 
 class Agent(Params):
-    agent: Literal["claude", "codex", "gemini", "cursor"] = Field(description="Which agent.")
+    agent: AgentName = Field(description="Which agent.")
 
 
 class Setup(Agent):

@@ -7,13 +7,10 @@ from typing import Any
 from pydantic import Field
 
 from lspgate.api import (
-    Action,
-    Call,
     Caller,
     Command,
     Host,
     Params,
-    Result,
     StreamCommand,
     Terminal,
     hookimpl,
@@ -51,54 +48,19 @@ class CompositorPlugin:
             ),
         ]
 
-    @hookimpl
-    def lspgate_actions(self) -> list[Action[Any]]:
-        return [
-            Action(
-                "metamodel.list",
-                "Say what `lspgate lsp` does with each method of LSP 3.18.",
-                Params,
-                _list_metamodel,
-                command=Command("metamodel list"),
-                scoped=False,
-            ),
-            Action(
-                "metamodel.reference",
-                "Print the reference page of the `max/*` methods, with their schemas under --json.",
-                Params,
-                _print_reference,
-                command=Command("metamodel reference"),
-                scoped=False,
-            ),
-        ]
-
     async def _serve(self, caller: Caller, _: Stdio, terminal: Terminal) -> int:
-        await _load("transports")
+        await _load()
         from lspgate_compositor.transports import serve_stdio
 
         return await serve_stdio(self._host, caller, terminal)
 
     async def _listen(self, caller: Caller, params: Listen, terminal: Terminal) -> int:
-        await _load("transports")
+        await _load()
         from lspgate_compositor.transports import serve_tcp
 
         return await serve_tcp(self._host, caller, params.address, terminal)
 
 
-async def _load(module: str) -> None:
+async def _load() -> None:
     """lsprotocol takes most of a second to load, in which other callers should be served."""
-    await asyncio.to_thread(importlib.import_module, f"lspgate_compositor.{module}")
-
-
-async def _list_metamodel(call: Call, _: Params) -> Result:
-    await _load("metamodel")
-    from lspgate_compositor.metamodel import listing
-
-    return listing()
-
-
-async def _print_reference(call: Call, _: Params) -> Result:
-    await _load("reference")
-    from lspgate_compositor.reference import reference
-
-    return reference(call.host)
+    await asyncio.to_thread(importlib.import_module, "lspgate_compositor.transports")

@@ -1,8 +1,10 @@
 """Loading plugins, built-in and foreign alike, from the `lspgate` entry-point group."""
 
 import inspect
-from collections.abc import Callable, Iterable
-from importlib.metadata import entry_points
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeVar
 
 import pluggy
@@ -10,6 +12,8 @@ import pluggy
 from lspgate.api import Host, hookspecs
 
 T = TypeVar("T")
+
+_BESIDE = "lspgate.beside"
 
 
 class PluginError(Exception):
@@ -27,9 +31,10 @@ def load_plugins(host: Host, own: Iterable[object]) -> pluggy.PluginManager:
     manager.add_hookspecs(hookspecs)
     for plugin in own:
         manager.register(plugin)
-    for entry in sorted(entry_points(group="lspgate"), key=lambda entry: entry.name):
+    for entry in _entries():
         try:
             target = entry.load()
+            target = getattr(target, "Plugin", target) if entry.group == _BESIDE else target
             plugin = target(host) if isinstance(target, type) else target
             manager.register(plugin, entry.name)
             manager.check_pending()
@@ -40,6 +45,17 @@ def load_plugins(host: Host, own: Iterable[object]) -> pluggy.PluginManager:
                 "Fix or uninstall it."
             ) from error
     return manager
+
+
+def _entries() -> Iterator[EntryPoint]:
+    """Beside a built-in plugin, each module named `*_plugin` is one too, with no entry point."""
+    for entry in sorted(entry_points(group="lspgate"), key=lambda entry: entry.name):
+        yield entry
+        if entry.module.endswith(".plugin") and entry.dist and entry.dist.name == "lspgate":
+            package = import_module(entry.module.rpartition(".")[0])
+            for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+                if module.name.endswith("_plugin"):
+                    yield EntryPoint(module.name, module.name, _BESIDE)
 
 
 def _check_marks(manager: pluggy.PluginManager, plugin: object) -> None:

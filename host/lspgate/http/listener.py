@@ -11,7 +11,7 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 import uvicorn
 
 from lspgate.api import Caller, Failure, Host, Terminal
-from lspgate.http.plugin import Serve
+from lspgate.http.params import Serve
 from lspgate.http.routes import Routes
 
 _ADDRESS = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:\[\]]+)):(?P<port>[0-9]{1,5})")

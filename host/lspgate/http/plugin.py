@@ -4,18 +4,8 @@ import asyncio
 import importlib
 from typing import Any
 
-from pydantic import Field
-
-from lspgate.api import Caller, Command, Host, Params, StreamCommand, Terminal, hookimpl
-
-
-class Serve(Params):
-    http: str = Field(description="HOST:PORT to listen on. Port 0 takes a free one.")
-    allow_origin: list[str] = Field(
-        [], description="A web origin to accept beside this machine's own. Repeatable."
-    )
-    cert: str | None = Field(None, description="A PEM certificate chain, to speak HTTPS.")
-    key: str | None = Field(None, description="Its private key, unless that file holds it.")
+from lspgate.api import Caller, Command, Host, StreamCommand, Terminal, hookimpl
+from lspgate.http.params import Serve
 
 
 class HttpPlugin:
@@ -27,7 +17,7 @@ class HttpPlugin:
         return [
             StreamCommand(
                 Command("serve", examples=["serve --http 127.0.0.1:8750"]),
-                "Serve MCP and the server routes over HTTP, to holders of an account's token.",
+                "Serve MCP and the server routes over HTTP, to callers with an account's token.",
                 Serve,
                 self._serve,
                 relay="none",

@@ -11,6 +11,7 @@ from lspgate.place.trees import Trees
 
 class HostPlacePlugin:
     kind = "host"
+    place_type = HostPlace
 
     def __init__(self, host: Host) -> None:
         self._host = host
@@ -18,7 +19,7 @@ class HostPlacePlugin:
         self._launcher = Launcher()
 
     async def open(self, request: PlaceRequest) -> Place:
-        return HostPlace(request, self._host.folders, self._trees, self._launcher)
+        return self.place_type(request, self._host.folders, self._trees, self._launcher)
 
     @hookimpl
     def lspgate_place(self) -> PlaceKind:

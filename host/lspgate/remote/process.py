@@ -1,17 +1,34 @@
 """A program in a container or on a computer."""
 
 import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, TypeVar
 
 from lspgate.api import Failure, Process
 from lspgate.remote.helper import Helper, unavailable
 
-if TYPE_CHECKING:
-    from lspgate.remote.link import Link
+T = TypeVar("T")
 
 _SWEEPS = (("TERM", 0.02), ("0", 0.1), ("0", 0.3), ("KILL", 0.05), ("KILL", 0.5), ("KILL", 1.0))
 """Signals, each with the seconds until the next look."""
+
+
+class Owner(Protocol):
+    """What a process needs of the `Link` that started it."""
+
+    name: str
+    generation: str
+    keeper: Helper
+    processes: set["RemoteProcess"]
+
+    @property
+    def is_lost(self) -> bool: ...
+
+    @property
+    def successor(self) -> Callable[[], Awaitable["Owner | None"]] | None: ...
+
+    def background(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]": ...
 
 
 class RemoteProcess(Process):
@@ -19,7 +36,7 @@ class RemoteProcess(Process):
 
     pid = None
 
-    def __init__(self, link: "Link", channel: Process, mark: str, group: int) -> None:
+    def __init__(self, link: Owner, channel: Process, mark: str, group: int) -> None:
         self.stdout, self.stderr, self.channel = channel.stdout, channel.stderr, channel
         self._link = link
         self._mark = mark

@@ -1,11 +1,16 @@
-"""One adapter per agent. Nothing outside this folder knows a vendor's names or shapes."""
+"""One adapter per agent. Nothing outside this folder knows a vendor's names or shapes.
+
+Each subclass of `Adapter` in a module here is an agent that lspgate serves.
+"""
+
+import pkgutil
+from importlib import import_module
 
 from lspgate_agents.adapters.base import Adapter
-from lspgate_agents.adapters.claude import Claude
-from lspgate_agents.adapters.codex import Codex
-from lspgate_agents.adapters.cursor import Cursor
-from lspgate_agents.adapters.gemini import Gemini
 
 ADAPTERS: dict[str, Adapter] = {
-    adapter.name: adapter for adapter in (Claude(), Codex(), Gemini(), Cursor())
+    found.name: found()
+    for module in pkgutil.iter_modules(__path__, f"{__name__}.")
+    for found in vars(import_module(module.name)).values()
+    if isinstance(found, type) and issubclass(found, Adapter) and "name" in vars(found)
 }

@@ -46,6 +46,10 @@ class Adapter(ABC):
 
     # Payloads
 
+    def has_sent(self, payload: Json, registered_for: str) -> bool:
+        """Whether it sent this to a hook in another agent's settings, which some agents run too."""
+        return False
+
     def event(self, payload: Json, env: Mapping[str, str]) -> Event:
         name = text(payload, "hook_event_name") or ""
         phase = self.phase(name)

@@ -29,10 +29,8 @@ class Cursor(Adapter):
     next_step = "Open the project in Cursor anew, and enable the MCP server in its settings."
     hook_file_header = {"version": 1}
 
-    @staticmethod
-    def sent(payload: Json) -> bool:
-        """Cursor also runs the hooks that are in Claude Code's settings."""
-        return "cursor_version" in payload
+    def has_sent(self, payload: Json, registered_for: str) -> bool:
+        return registered_for == "claude" and "cursor_version" in payload
 
     def event(self, payload: Json, env: Mapping[str, str]) -> Event:
         event = super().event(payload, env)

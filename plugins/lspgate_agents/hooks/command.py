@@ -11,8 +11,8 @@ from lspgate_agents.hooks.core import Hook
 from lspgate_agents.hooks.exchange import MAX_PAYLOAD_BYTES, Exchange, read_exchange
 from lspgate_agents.hooks.fallback import could_not_ask_gate
 from lspgate_agents.hooks.memory import Memories
-from lspgate_agents.hooks.switch import is_off
 from lspgate_agents.setup.registration import SECONDS, is_registered
+from lspgate_agents.switch import is_off
 
 log = logging.getLogger(__name__)
 

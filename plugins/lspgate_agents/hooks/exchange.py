@@ -10,7 +10,6 @@ from pathlib import Path
 from lspgate.system.paths import HOST
 from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.adapters.base import Adapter, fit
-from lspgate_agents.adapters.cursor import Cursor
 from lspgate_agents.adapters.events import Event, Reply
 from lspgate_paths import deepest_root, folders_up
 
@@ -53,8 +52,7 @@ def read_exchange(
         name = found[1].decode() if found else ""
         event = Event(name, adapter.phase(name), fault=f"The payload {error}.")
     else:
-        if agent == "claude" and Cursor.sent(payload):
-            adapter = ADAPTERS["cursor"]
+        adapter = next((a for a in ADAPTERS.values() if a.has_sent(payload, agent)), adapter)
         event = adapter.event(payload, env)
     projects = _folders(event.projects, start)
     directory = [*_folders([event.directory or ""], start), *projects, start][0]

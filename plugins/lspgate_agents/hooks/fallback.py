@@ -11,7 +11,7 @@ from platformdirs import user_config_path
 from lspgate.api import WORKSPACE_FILE, Failure
 from lspgate_agents.adapters.events import Event, Reply
 from lspgate_agents.hooks.exchange import Exchange, read_exchange
-from lspgate_agents.hooks.switch import is_off
+from lspgate_agents.switch import is_off
 
 # A denial must leave the way out open.
 _REMEDY = re.compile(r"\s*lspgate +(doctor|daemon +(status|stop))\s*")

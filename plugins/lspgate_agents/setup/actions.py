@@ -9,7 +9,6 @@ from pathlib import Path
 from lspgate.api import Call, Failure, Result
 from lspgate.system.shell import hook_command
 from lspgate_agents.adapters import ADAPTERS
-from lspgate_agents.hooks.switch import is_off
 from lspgate_agents.setup.documents import Document
 from lspgate_agents.setup.registration import (
     home_of,
@@ -18,6 +17,7 @@ from lspgate_agents.setup.registration import (
     set_server,
 )
 from lspgate_agents.setup.sharing import is_tracked, set_excluded
+from lspgate_agents.switch import is_off
 
 
 async def set_up(call: Call, agent: str, remove: bool, user: bool) -> Result:
