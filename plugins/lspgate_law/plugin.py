@@ -47,13 +47,13 @@ class LawPlugin:
 
     @hookimpl
     async def lspgate_gate(self, call: Call, attempt: Attempt) -> Denial | Notice | None:
-        from lspgate_law.gate.rulings import rule_on
+        from lspgate_law.gate.attempts import rule_on
 
         return await rule_on(call, attempt)
 
     @hookimpl
     async def lspgate_notice(self, call: Call, attempt: Attempt) -> Notice | None:
-        from lspgate_law.gate.rulings import notice_for
+        from lspgate_law.gate.attempts import notice_for
 
         return await notice_for(call, attempt)
 

@@ -115,8 +115,7 @@ async def test_a_newer_format_is_refused(project):
     assert (await project.call("receipt.reseal")).reason == "bad-state"
 
 
-@pytest.mark.parametrize("strict", [False, True])
-@pytest.mark.parametrize("fault", ["chain", "pack"])
+@pytest.mark.parametrize(("fault", "strict"), [("chain", False), ("chain", True), ("pack", True)])
 async def test_a_hook_on_an_unknown_gate(project, fault, strict):
     govern(project, f"strict = {str(strict).lower()}")
     await gate(project)

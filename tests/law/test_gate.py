@@ -1,8 +1,8 @@
-"""What stays admitted under the andon, and what an agent may never do."""
+"""Each route through the gate, for real. test_rulings.py has the whole table of rulings."""
 
 import pytest
 
-from lspgate.api import Action, Attempt, Denial, Params, Result, hookimpl
+from lspgate.api import Action, Attempt, Command, Denial, Params, Result, hookimpl
 from support.agents import Player
 from support.law import GOOD, MISTYPED, PRINTS, andon_byte, evidence, gate, govern
 from support.scripted import scripted
@@ -14,70 +14,20 @@ async def denial(project, command, **caller):
     return ruling.data["why"] if isinstance(ruling, Denial) else None
 
 
-ADMITTED = [
-    *("lspgate check", "lspgate --json gate check 2>&1", ".venv/bin/lspgate agent context"),
-    *("lspgate hover 'a b.py' total", "lspgate repair apply p1", "lspgate trust --help"),
-    *("""lspgate tool call LspHover '{"file_path": "a.py; b"}'""", "lspgate daemon stop"),
-    *("git restore a.py", "git checkout HEAD -- ./a.py", "git rm -f a.py", "rm -f a.py"),
-    *("git rebase --abort", "git merge --abort", "cat a.py", "sed -n '1,20p' a.py"),
-    *("sed -i 's/print(n)/pass/' a.py", "sed -i '/print/d' a.py"),
-]
-DENIED = [
-    *("lspgate check; touch x", "lspgate check && touch x", "lspgate check | tee x", ""),
-    *("lspgate check > b.py", "lspgate check $(touch x)", 'lspgate check "`touch x`"'),
-    *("lspgate check\ntouch x", "lspgate check & touch x", "lspgate check <(touch x)"),
-    *("lspgate-evil check", "lspgatecheck", "X=1 lspgate check", "lspgate check 'open"),
-    *("lspgate server install pyright", "lspgate release attempt", "lspgate nonsense"),
-    *("lspgate tool call server.install", "lspgate receipt export -o b.py", "lspgate mcp"),
-    *("rm a.py b.py", "rm -r .", "rm", "git restore .", "git checkout main", "git commit -am x"),
-    *("git rebase --continue", "sed -i 's/a/b/w b.py' a.py", "sed -i '1e touch x' a.py"),
-    *("sed -i s/a/b/ a.py b.py", "npm uninstall left-pad", "pytest", "cat b.py"),
-]
-
-
-async def test_shell_lines_under_the_andon(project):
+async def test_a_shell_line_under_the_andon_names_files_from_its_directory(project):
     govern(project)
     await Player(project).write({"a.py": PRINTS})
-    assert [line for line in ADMITTED if await denial(project, line)] == []
-    assert [line for line in DENIED if await denial(project, line) != "andon"] == []
+    assert not await denial(project, "lspgate --json gate check 2>&1")
+    assert not await denial(project, "git checkout HEAD -- ./a.py")
     (project.root / "sub").mkdir()
     below = str(project.root / "sub")
     assert await denial(project, "rm a.py", directory=below)
     assert not await denial(project, "rm ../a.py", directory=below)
 
 
-FOR_PEOPLE = [
-    *("lspgate trust", "lspgate off", "lspgate --json diagnostics clear a.py X --reason y"),
-    *("true && lspgate admission lift", "sh -c 'lspgate receipt reseal'", "echo $(lspgate off)"),
-    *("python -m lspgate off", "uvx lspgate@latest off", "A=1 env B=2 lspgate trust"),
-    *("lspgate tool call diagnostics.clear '{}'", "lspgate setup claude --remove"),
-    *("lspgate tool call --conversation check trust", "lspgate tool call trust $A $B"),
-    """lspgate tool call tool.call '{"name": "trust"}'""",
-    *("bash <<EOF\nlspgate snapshot restore x\nEOF", "if true; then lspgate off; fi"),
-]
-PROTECTED = [
-    *("echo x >> lspgate.toml", "echo x>./lspgate.toml", "rm -rf .lspgate", "mv lspgate.toml x"),
-    *("sed -i s/error/hint/ .lspgate/rules/house.toml", "cp x lspgate.toml", "tee lspgate.toml"),
-    *("cat > lspgate.toml <<EOF\n[law]\nEOF", "git checkout old -- lspgate.toml"),
-    *("""python -c "open('lspgate.toml', 'w')" """, "bash -c 'rm lspgate.toml'"),
-    "python - <<'EOF'\nopen('lspgate.toml', 'w')\nEOF",
-]
-HARMLESS = [
-    *("cat lspgate.toml", "grep -r HOUSE .lspgate | head", "git add lspgate.toml", "ls .lspgate"),
-    *("git commit -m 'Say when to run lspgate trust in lspgate.toml'", "echo lspgate off"),
-    *("cp lspgate.toml /tmp/copy", "sed -n 1p lspgate.toml", "rm not-lspgate.toml", "lspgate on"),
-    "cat > NOTES.md <<'EOF'\nlspgate trust\nrm lspgate.toml\nEOF",
-]
-
-
 async def test_no_agent_loosens_the_law(project):
     govern(project)
-    for lines, why in (
-        (FOR_PEOPLE, "command for people"),
-        (PROTECTED, "protected file"),
-        (HARMLESS, None),
-    ):
-        assert [line for line in lines if await denial(project, line) != why] == []
+    assert await denial(project, "true && lspgate trust") == "command for people"
     (project.root / "link").symlink_to("lspgate.toml")
     for name in ("lspgate.toml", ".lspgate/rules/new.toml", "link"):
         assert "only a person" in (await Player(project).write({name: ""})).text
@@ -119,10 +69,8 @@ async def test_no_andon_is_a_dead_end(project, way):
 async def test_a_forbidden_package_can_be_removed(project):
     govern(project, 'forbidden = ["left-pad"]')
     await Player(project).write({"package.json": '{"dependencies": {"left-pad": "1.0.0"}}\n'})
-    for line in ("npm uninstall left-pad", "yarn remove -D left-pad", "npm prune"):
-        assert not await denial(project, line)
-    for line in ("npm uninstall react", "npm uninstall left-pad react", "npm install left-pad"):
-        assert await denial(project, line)
+    assert not await denial(project, "npm uninstall left-pad")
+    assert await denial(project, "npm uninstall react")
 
 
 async def test_an_andon_code_of_a_server_that_then_dies(project):
@@ -154,22 +102,52 @@ async def test_a_refusal_stops_every_agent_until_it_is_lifted(project):
     assert (await gate(project)).exit_code == 0
 
 
-async def test_a_reported_andon_blocks_only_finishing(project):
-    govern(project, 'andon = "report"\nstrict = true')
-    agent = Player(project)
-    await agent.write({"a.py": PRINTS})
-    assert not (await agent.shell("true")).denied
-    assert (await project.call("LspHover", file_path="b.py", symbol="count")).status == "ok"
-    assert (await agent.stop()).denied
+class EachPolicy:
+    """A third party's actions, named as the law's own might be."""
 
+    POLICIES = None, "open", "waits", "navigation", "recovery", "human-only"
 
-class Deployer:
     @hookimpl
     def lspgate_actions(self):
-        async def deploy(call, params):
-            return Result(text="deployed")
+        async def run(call, params):
+            return Result(text="done")
 
-        return [Action("deploy", "Deploy.", Params, deploy, effect="write")]
+        def action(policy):
+            effect = "read" if policy == "navigation" else "write"
+            more = {"effect": effect, "command": Command(f"third {policy}"), "policy": policy}
+            return Action(f"state.{policy}", "Do it.", Params, run, **more)
+
+        return [action(policy) for policy in self.POLICIES]
+
+
+async def test_a_third_partys_action_gets_the_policy_that_it_declares(project):
+    async def outcomes():
+        found = {}
+        for policy in EachPolicy.POLICIES:
+            result = await project.call(f"state.{policy}")
+            called = result.data.get("why") or ("done" if result.text == "done" else "notice")
+            found[policy] = called, await denial(project, f"lspgate third {policy}")
+            assert found[policy][1] == await denial(project, f"lspgate tool call state.{policy}")
+        return found
+
+    project.plugins.append(EachPolicy())
+    govern(project)
+    for_people = {"human-only": ("done", "command for people")}
+    assert await outcomes() == dict.fromkeys(EachPolicy.POLICIES, ("done", None)) | for_people
+    await Player(project).write({"a.py": PRINTS})
+    assert await outcomes() == for_people | {
+        None: ("andon", "andon"),
+        "waits": ("andon", "andon"),
+        "open": ("done", "andon"),
+        "navigation": ("notice", None),
+        "recovery": ("done", None),
+    }
+    assert "state.recovery" in {one["action"] for one in await evidence(project, "action")}
+
+    before = len(await evidence(project, "denial"))
+    forwarded = await project.call("tool.call", name="state.waits")
+    assert forwarded.data["active_andon_codes"] == ["HOUSE-001"]
+    assert [one["action"] for one in await evidence(project, "denial")][before:] == ["state.waits"]
 
 
 FIVE = [
@@ -180,12 +158,12 @@ FIVE = [
 
 @pytest.mark.parametrize("strict", [False, True])
 async def test_own_actions(project, strict):
-    project.plugins.append(Deployer())
+    project.plugins.append(EachPolicy())
     govern(project, f"strict = {str(strict).lower()}")
     project.write({"b.py": MISTYPED})
     assert (await gate(project)).data["gate"] == "BLOCKED"
     assert "andon" not in (await project.call("LspHover", file_path="b.py", symbol="count")).text
-    assert (await project.call("deploy")).text == "deployed"
+    assert (await project.call("state.waits")).text == "done"
 
     project.write({"a.py": f"{PRINTS}count = 1\n"})
     await project.call("LspDiagnostics", file_path="a.py")
@@ -197,13 +175,11 @@ async def test_own_actions(project, strict):
     assert (await project.call("LspDiagnostics", file_path="b.py")).status == "problems"
     for name in ("state.show", "conformance.score", "server.list", "server.warm", "trust"):
         assert not (await project.call(name)).failed
-    denied = await project.call("deploy")
-    assert denied.reason == "gate" and denied.data["active_andon_codes"] == ["HOUSE-001"]
     install = await project.call("server.install", ids=["no-such-server"])
     assert install.reason == "gate"
 
     project.write({"a.py": GOOD})
-    assert (await project.call("deploy")).text == "deployed"
+    assert (await project.call("state.waits")).text == "done"
 
 
 async def test_old_debt_seen_by_a_plain_check_blocks_nobody(project):

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any, Literal
 
 from lspgate.api import Action, Call, Command, Params, Result
-from lspgate.api.actions import Effect
+from lspgate.api.actions import Effect, Policy
 from lspgate_law.commands import params as p
 
 _FLAGS = {
@@ -23,13 +23,16 @@ def _row(
     params: type[Params],
     method: str | None,
     summary: str,
-    effect: Effect = "read",
+    writes: Policy | None = None,
     examples: Sequence[str] = (),
     access: Literal["user", "admin"] = "user",
     scoped: bool = True,
     everyday: bool = False,
 ) -> Action[Any]:
-    """`usage` is the noun, the verb and the positional parameters."""
+    """`usage` is the noun, the verb and the positional parameters.
+
+    `writes` is the policy of one that writes. No row waits: each weighs the gate by itself.
+    """
     noun, verb, *positional = usage.split()
     module, function = handler.split(".")
 
@@ -40,8 +43,19 @@ def _row(
         return result
 
     command = Command(f"{noun} {verb}", positional, _FLAGS, examples=examples, everyday=everyday)
+    effect: Effect = "write" if writes else "read"
     return Action(
-        f"{noun}.{verb}", summary, params, run, access, effect, command, False, method, scoped
+        f"{noun}.{verb}",
+        summary,
+        params,
+        run,
+        access,
+        effect,
+        command,
+        method=method,
+        scoped=scoped,
+        policy=writes,
+        receipt="own",
     )
 
 
@@ -103,7 +117,7 @@ ACTIONS = [
         p.Refusal,
         "max/refusal",
         "Put a refusal on record. It pulls the andon until it is lifted.",
-        "write",
+        "open",
         ['admission refuse auth.py Security --reason "needs a second look"'],
     ),
     _row(
@@ -112,7 +126,7 @@ ACTIONS = [
         p.Lift,
         None,
         "Take a refusal off the record.",
-        "write",
+        "human-only",
     ),
     _row(
         "diagnostics list uri",
@@ -134,7 +148,7 @@ ACTIONS = [
         p.Waiver,
         "max/clearDiagnostic",
         "Waive a finding for the file's present content, with a receipt. For people only.",
-        "write",
+        "human-only",
         ['diagnostics clear cli.py HOUSE-001 --reason "it is the usage text"'],
     ),
     _row(
@@ -172,7 +186,7 @@ ACTIONS = [
         Params,
         None,
         "Archive a damaged chain, and start a new one that names it.",
-        "write",
+        "human-only",
         access="admin",
     ),
     _row(
@@ -196,7 +210,7 @@ ACTIONS = [
         p.SnapshotId,
         None,
         "Bring a snapshot's waivers and refusals back, under a new receipt.",
-        "write",
+        "human-only",
     ),
     _row(
         "state show",
@@ -211,7 +225,7 @@ ACTIONS = [
         p.Transition,
         "max/lawfulTransition",
         "Move the law to a later phase.",
-        "write",
+        "human-only",
     ),
     _row(
         "workspace list",
@@ -227,7 +241,7 @@ ACTIONS = [
         p.Fire,
         "max/hook",
         "Raise an event, and show the effects that the law's hooks applied.",
-        "write",
+        "human-only",
         ["""mesh fire diagnostic '{"file": "a.py", "code": "GGEN-007", "message": "Stale."}'"""],
     ),
     _row(
@@ -243,7 +257,7 @@ ACTIONS = [
         p.Propagate,
         "max/propagate",
         "Carry a file's refused and unknown axes over to a dependent.",
-        "write",
+        "open",
     ),
     _row(
         "mesh run action",
@@ -251,7 +265,7 @@ ACTIONS = [
         p.Maintenance,
         "max/autonomicLoop",
         "Run one step of the law's upkeep.",
-        "write",
+        "open",
     ),
     _row(
         "mesh show",
@@ -266,6 +280,6 @@ ACTIONS = [
         p.Release,
         "max/releaseActuation",
         "Run the evidence commands, and sign for a release of this content or refuse it.",
-        "write",
+        "open",
     ),
 ]

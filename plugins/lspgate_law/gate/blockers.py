@@ -1,60 +1,21 @@
-"""What stands against a conversation or a workspace, by the record alone."""
+"""Reading from the record what stands against a conversation or a workspace."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
 
-from lspgate.api import Call, Denial, Failure
+from lspgate.api import Call, Failure
 from lspgate.api.law import LAW
 from lspgate_law.chain.errors import Damage
-from lspgate_law.gate.context import agent_context, refusal_lines, repair_lines
-from lspgate_law.gate.findings import listing, shortened
+from lspgate_law.gate.facts import Blockers
+from lspgate_law.gate.findings import shortened
 from lspgate_law.gate.recording import catch_up
 from lspgate_law.law import Law
-from lspgate_law.state import RecordedFinding
 
 logger = logging.getLogger(__name__)
 
-SHOWN = 8
-"""How many findings a ruling lists."""
-
-
-@dataclass(frozen=True)
-class Blockers:
-    errors: Sequence[RecordedFinding] = ()
-    lapsed: Sequence[RecordedFinding] = ()
-    refusals: Sequence[dict[str, Any]] = ()
-    blocking_files: set[str] = field(default_factory=set)
-    unknown_reason: str | None = None
-    """Why the gate cannot be evaluated, with the way out."""
-    damaged: bool = False
-    seq: int = -1
-
-    @cached_property
-    def andon_errors(self) -> list[RecordedFinding]:
-        return [finding for finding in self.errors if finding["andon"]]
-
-    @property
-    def andon(self) -> bool:
-        return bool(self.andon_errors or self.refusals)
-
-    def denial(
-        self, why: str, findings: Sequence[RecordedFinding], *lines: str, listed: Sequence[str] = ()
-    ) -> Denial:
-        context = agent_context(findings, self.refusals, self.seq)
-        found = [
-            *(listed or listing(findings, SHOWN)),
-            *refusal_lines(self.refusals),
-            *repair_lines(context),
-        ]
-        data = {**context, "why": why, "blocking_files": sorted({f["file"] for f in findings})}
-        return Denial("\n".join([lines[0], *found, *lines[1:]]), data)
-
 
 async def find_blockers(law: Law, call: Call, *owners: str) -> Blockers:
-    """Never raises: what cannot be evaluated is a doubt."""
+    """Never raises: what cannot be evaluated has an `unknown_reason`."""
     try:
         await law.drain()
         view = await law.sync()

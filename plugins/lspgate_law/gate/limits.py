@@ -1,95 +1,77 @@
-"""What an agent may never do, andon or not, and how each of lspgate's actions is classed."""
+"""What an agent may never do, and what it may still do under the andon. Pure functions."""
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
-from lspgate.api import Attempt, Call, Denial
+from lspgate.api import Attempt, Denial
 from lspgate_law.contents import is_law_file
 from lspgate_law.gate import shell
+from lspgate_law.gate.facts import GateFacts, policy_of
 
-NAVIGATION = frozenset(
-    {
-        "LspGoToDefinition",
-        "LspFindReferences",
-        "LspHover",
-        "LspDocumentSymbol",
-        "LspWorkspaceSymbol",
-    }
-)
-LAW_NOUNS = (
-    "diagnostics",
-    "admission",
-    "snapshot",
-    "state",
-    "mesh",
-    "receipt",
-    "release",
-    "repair",
-)
-"""Their actions weigh the gate themselves, and write their own receipts."""
-
-# Upkeep and the ways out. Any other action that writes, a third party's too, waits for the andon.
-_OPEN_NOUNS = (
-    *LAW_NOUNS,
-    *("edit", "server", "conversation", "daemon", "account", "trust", "agent"),
-    *("sandbox", "computer", "rules", "export", "ocel", "process", "report", "tool"),
-)
-_FOR_PEOPLE = frozenset(
-    {"diagnostics.clear", "admission.lift", "snapshot.restore", "receipt.reseal", "trust"}
-    | {"state.transition", "mesh.fire", "agent.off", "agent.setup", "account.add"}
-    | {"account.revoke", "sandbox.add", "sandbox.remove", "computer.pair", "computer.unpair"}
-)
-"""These loosen the law, or change whom and where it binds."""
-_MENDING = ("repair.", "server.reload", "server.start", "server.stop")
+_FORBIDDEN_NAME = "ANTI-LLM-SURFACE-001"
 
 
-def noun(action: str) -> str:
-    return action.partition(".")[0]
-
-
-def waits_for_andon(attempt: Attempt) -> bool:
-    is_open = noun(attempt.name) in _OPEN_NOUNS and attempt.name != "server.install"
-    return attempt.effect == "write" and not is_open
-
-
-def is_query(call: Call, argv: Sequence[str]) -> bool:
-    """Whether these arguments of `lspgate` only ask, or mend in a way that the daemon gates."""
-    if _wants_help(argv) or list(argv) == ["daemon", "stop"]:
-        return True
-    action = call.host.action_for(argv)
-    if action is None or any(word.startswith(("-o", "--output")) for word in argv):
-        return False
-    return action.effect == "read" or action.name.startswith(_MENDING)
-
-
-def denial(call: Call, attempt: Attempt, read_only_model: bool) -> Denial | None:
+def fixed_denial(attempt: Attempt, facts: GateFacts) -> Denial | None:
+    """A denial that holds whatever is on record."""
     if attempt.kind == "action":
-        changes = attempt.name == "repair.apply"
+        changes = facts.policy == "recovery"
     else:
         changes = attempt.kind in ("edit", "shell") or attempt.effect == "write"
     if not changes:
         return None
-    if call.account.role == "reader" or read_only_model:
-        who = "This model is in `read_only_models`"
-        why = "read-only model"
-        if call.account.role == "reader":
-            who, why = f"The account {call.account.name} is a reader", "reader account"
+    if facts.reader or _has_read_only_model(facts):
+        who, why = "This model is in `read_only_models`", "read-only model"
+        if facts.reader:
+            who, why = f"The account {facts.reader} is a reader", "reader account"
         way = "Read, search and report what should change; someone else makes the change."
         return Denial(f"{who}, so it may not edit or run commands. {way}", {"why": why})
-    command = attempt.command or ""
-    if any(is_law_file(call.show(path)) for path in attempt.paths) or (
-        attempt.kind == "shell" and shell.writes_law_file(command)
+    if any(map(is_law_file, facts.files)) or (
+        attempt.kind == "shell" and shell.writes_law_file(attempt.command or "")
     ):
         message = "lspgate.toml and .lspgate/ are the law, and only a person edits them."
         return Denial(f"{message} Say what should change, and why.", {"why": "protected file"})
-    if attempt.kind == "shell" and "lspgate" in command:
-        for argv in shell.lspgate_calls(command):
-            action = call.host.action_for(argv)
-            if action and action.name in _FOR_PEOPLE and not _wants_help(argv):
-                words = action.command.words if action.command else action.name
-                message = f"`lspgate {words}` can loosen the law, so it is for people."
-                way = "Fix the finding, or ask the person to run it."
-                return Denial(f"{message} {way}", {"why": "command for people"})
+    for argv, action in facts.shell_actions.items():
+        if action and action.policy == "human-only" and not _wants_help(argv):
+            words = action.command.words if action.command else action.name
+            message = f"`lspgate {words}` can loosen the law, so it is for people."
+            way = "Fix the finding, or ask the person to run it."
+            return Denial(f"{message} {way}", {"why": "command for people"})
     return None
+
+
+def is_way_out(attempt: Attempt, facts: GateFacts) -> bool:
+    files = facts.files
+    if attempt.kind == "shell":
+        words = shell.lone(attempt.command or "")
+        if words is None:
+            return False
+        if shell.program(words[0]) == "lspgate":
+            return _asks_or_recovers(tuple(words[1:]), facts)
+        if shell.aborts_git(words):
+            return True
+        has_forbidden = any(f["code"] == _FORBIDDEN_NAME for f in facts.blockers.andon_errors)
+        if has_forbidden and shell.removes_only(words, facts.settings.forbidden):
+            return True
+        files = facts.shell_files
+    elif attempt.kind != "edit":
+        return False
+    return bool(files) and all(file in facts.blockers.blocking_files for file in files)
+
+
+def _asks_or_recovers(argv: tuple[str, ...], facts: GateFacts) -> bool:
+    # The command itself stops the daemon, so that is no action.
+    if _wants_help(argv) or argv == ("daemon", "stop"):
+        return True
+    action = facts.shell_actions.get(argv)
+    if action is None or any(word.startswith(("-o", "--output")) for word in argv):
+        return False
+    policy = policy_of(action)
+    return policy == "recovery" or (action.effect == "read" and policy != "waits")
+
+
+def _has_read_only_model(facts: GateFacts) -> bool:
+    model, patterns = facts.model, facts.settings.read_only_models
+    return model is not None and any(fnmatchcase(model.lower(), p.lower()) for p in patterns)
 
 
 def _wants_help(argv: Sequence[str]) -> bool:

@@ -1,11 +1,11 @@
-"""What the law hears of the pipeline. Its own faults never fail the call that it observes."""
+"""What the law records of the pipeline. Its own failures never fail the call that it observes."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Sequence
 
 from lspgate.api import Attempt, Call, ChangeReport, Failure, Result, Verdict
-from lspgate_law.gate import limits, recording
+from lspgate_law.gate import recording
 from lspgate_law.hashing import fingerprint
 from lspgate_law.registry import Laws, law_of
 
@@ -24,10 +24,11 @@ async def on_changes(call: Call, judgement: ChangeReport) -> None:
 async def on_result(call: Call, attempt: Attempt, result: Result) -> None:
     """Record a denial, or an action that changed the law's surroundings."""
     law = law_of(call)
+    action = call.host.actions.get(attempt.name) if attempt.kind == "action" else None
+    receipt = action.receipt if action else "auto"
     if result.reason == "gate":
-        # These have a receipt already: a stop, an inner call, a release and a gate check.
-        if attempt.kind == "stop" or attempt.name == "tool.call" or "receipt_id" in result.data:
-            return
+        if attempt.kind == "stop" or receipt == "none" or "receipt_id" in result.data:
+            return  # It has a receipt already.
         facts = {
             "attempt": attempt.kind,
             "why": result.data.get("why", "another gate"),
@@ -41,10 +42,7 @@ async def on_result(call: Call, attempt: Attempt, result: Result) -> None:
         await law.record_or_queue(
             call, "denial", action=attempt.name, outcome="denied", facts=facts
         )
-    elif (
-        limits.noun(attempt.name) not in (*limits.LAW_NOUNS, "edit")
-        and attempt.name != "server.warm"
-    ):
+    elif receipt == "auto":
         Laws.of(call.host).generation += 1
         if law.exists:
             await law.record_or_queue(call, "action", action=attempt.name, outcome=result.status)

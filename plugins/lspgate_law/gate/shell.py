@@ -87,13 +87,15 @@ def removes_only(words: Sequence[str], forbidden: Sequence[str]) -> bool:
     return bool(names) and set(map(_package, names)) <= set(map(_package, forbidden))
 
 
-def lspgate_calls(command: str) -> Iterator[list[str]]:
+def lspgate_calls(command: str) -> Iterator[tuple[str, ...]]:
     """The arguments of each `lspgate` that a line may run, also through a wrapper."""
-    for words, _ in _parts(command):
+    if "lspgate" not in command:
+        return
+    for words in filter(None, [lone(command), *(words for words, _ in _parts(command))]):
         if program(words[0]) not in _HARMLESS | {"git"}:
             for index, word in enumerate(words):
                 if program(word).partition("@")[0] == "lspgate":
-                    yield words[index + 1 :]
+                    yield tuple(words[index + 1 :])
 
 
 def writes_law_file(command: str) -> bool:
