@@ -2,8 +2,10 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from typing import TypeVar
 
 T = TypeVar("T", bound=Hashable)
@@ -14,11 +16,19 @@ _MAX_SEARCHED = 40_000
 """The product of two stretches' lengths up to which difflib compares them."""
 
 
-def kept_lines(old: Sequence[T], new: Sequence[T]) -> list[tuple[int, int]]:
-    """The indexes of the lines that both have, in order.
+def kept_lines(
+    old: Sequence[T], new: Sequence[T], key: Callable[[T], T] | None = None
+) -> list[tuple[int, int]]:
+    """The indexes of the lines that both have, in order. Lines with one `key` count as equal.
 
     Lines that occur once on each side divide the texts, as in patience diff.
     """
+    if key:  # Only for the stretch that differs, which is mostly short.
+        start = _equal_run(old, new)
+        end = _equal_run(old[start:][::-1], new[start:][::-1])
+        old, new = (
+            [*s[:start], *map(key, s[start : len(s) - end]), *s[len(s) - end :]] for s in (old, new)
+        )
     pairs: list[tuple[int, int]] = []
     pending = [(0, len(old), 0, len(new))]
     while pending:
@@ -71,6 +81,10 @@ def distance(old: Sequence[T], new: Sequence[T]) -> int:
     counts = Counter(old)
     counts.subtract(new)
     return sum(map(abs, counts.values()))
+
+
+def _equal_run(old: Sequence[T], new: Sequence[T]) -> int:
+    return len([*takewhile(bool, map(eq, old, new))])
 
 
 def _anchors(old: Sequence[T], new: Sequence[T]) -> list[tuple[int, int]]:

@@ -10,6 +10,8 @@ from lspgate_changes.routing import reached_by, together, with_others
 from lspgate_changes.schemas import After, Before, Report
 from lspgate_changes.workspaces import Workspaces
 
+_MAX_PREPARED = 8
+
 
 class Edits:
     def __init__(self, workspaces: Workspaces) -> None:
@@ -83,6 +85,16 @@ class Edits:
         workspace = self._workspaces.of(call)
         self._workspaces.visit(call)
         await workspace.update(call, lambda: workspace.authorship.open(call, who, id, paths))
+
+        async def prepare(paths: list[str]) -> None:
+            """While the tool runs, so that its report has less to do."""
+            with suppress(Failure):
+                graph = (await workspace.look(call)).graph
+                for path in paths[:_MAX_PREPARED]:
+                    await graph.prepare_for_edit(call, path)
+
+        if paths:
+            call.conversation.start(prepare(paths))
 
     async def _close(self, call: Call, who: Who, params: After, paths: list[str] | None) -> bool:
         """True if there is a change whose verdict has not been waited for."""

@@ -16,6 +16,8 @@ from lspgate_changes.workspace import Moment, Workspace
 log = logging.getLogger(__name__)
 
 MAX_PASSES = 8
+_REPLY_SECONDS = 0.01
+"""The event loop is left to the hook's reply for so long, before the work goes on."""
 RESTLESS = "The files kept changing while they were checked. Ask again once they hold still."
 
 
@@ -178,7 +180,7 @@ class Review:
         if not found.verdicts and self.changes.rows:
             await self.publish(())
         self.has_report.set()
-        await asyncio.sleep(0)
+        await asyncio.sleep(_REPLY_SECONDS if latest else 0)
         # Errors on record go first, since they may have been fixed.
         blocking = [error.file for error in await recorded(self.call, self.who)]
         rest = [

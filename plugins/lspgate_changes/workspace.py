@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lspgate.api import Call, Journal, Snapshot, Verdict
+from lspgate.api import Call, Diagnostic, Journal, Snapshot, Verdict
 from lspgate_changes.baselines.cache import Cache
 from lspgate_changes.baselines.replicas import ReplicaSlot
 from lspgate_changes.history.authorship import Authorship
@@ -50,6 +50,8 @@ class Workspace:
         self.replica = ReplicaSlot()
         self.published: dict[str, tuple[Verdict, Verdict]] = {}
         """Each file's latest verdict from its servers, and with the other sources added."""
+        self.matches: Recent[Hashable, dict[Diagnostic, Diagnostic]] = Recent(1024)
+        """For two versions of a file with their findings, the old finding behind each new one."""
         self.used = time.monotonic()
         self.is_loaded = False
         self._updates: set[asyncio.Task[Any]] = set()

@@ -36,6 +36,7 @@ class Comparison:
         self._reports = reports
         self._old, self._new = old, new
         self._call, self._blobs = reports.moment.call, reports.workspace.tracker.blobs
+        self._matches = reports.workspace.matches
         self.moves = Moves(self._call, self._blobs, old, new)
         self._moved: dict[Diagnostic, Diagnostic] = {}
         """The findings that went to another file. Each can have gone to only one."""
@@ -49,19 +50,14 @@ class Comparison:
         trace = Trace()
         origins = {path: origin for path in findings if (origin := await self.moves.origin(path))}
         bases = await self._baselines({origins[path]: findings[path] for path in origins})
-        old, new = await self._texts(self._old, bases), await self._texts(self._new, findings)
         for path, origin in origins.items():
             trace.baselines[origin] = findings_of(bases[origin])
-            before = Version(old.get(origin, ()), _plain(trace.baselines[origin]))
-            after = Version(new.get(path, ()), _plain(findings[path]))
-            pairs = match(before, after)
-            if len(pairs) < min(len(before.findings), len(after.findings)):
-                pairs = match(before, after, (await self.moves.lines()).is_renamed)
+            pairs = await self._match(origin, trace.baselines[origin], path, findings[path])
             trace.earlier |= pairs
             for found in findings[path]:
                 if found.diagnostic not in pairs and (why := _lack(bases[origin], found)):
                     trace.doubts[found.diagnostic] = why
-        await self._trace_moved_lines(findings, new, trace)
+        await self._trace_moved_lines(findings, trace)
         return trace
 
     async def fixed(self, verdicts: Sequence[Verdict]) -> dict[str, int]:
@@ -87,17 +83,27 @@ class Comparison:
             counts[path] = len(gone)
         return counts
 
-    async def _trace_moved_lines(
-        self, findings: Findings, new: Mapping[str, Sequence[str]], trace: Trace
-    ) -> None:
+    async def _match(
+        self, origin: str, earlier: Sequence[Finding], path: str, present: Sequence[Finding]
+    ) -> dict[Diagnostic, Diagnostic]:
+        """Remembered, since each step of a conversation asks again about all that it has edited."""
+        was, found = tuple(_plain(earlier)), tuple(_plain(present))
+        key, known = (self._old.get(origin), self._new.get(path), was, found), self._matches
+        if (pairs := known.get(key) if was else {}) is not None:
+            return pairs
+        old, new = await self._texts(self._old, [origin]), await self._texts(self._new, [path])
+        before, after = Version(old.get(origin, ()), was), Version(new.get(path, ()), found)
+        if len(pairs := match(before, after)) < min(len(was), len(found)):
+            return match(before, after, (await self.moves.lines()).is_renamed)
+        return known.put(key, pairs)
+
+    async def _trace_moved_lines(self, findings: Findings, trace: Trace) -> None:
         """A finding whose line left another file, and had it there, has only moved."""
-        loose = [
-            found
-            for path in new
-            for found in findings[path]
-            if found.diagnostic not in trace.earlier and len(self.moves.rows) > 1
-        ]
-        if not loose:
+        loose = [f for own in findings.values() for f in own if f.diagnostic not in trace.earlier]
+        if not loose or len(self.moves.rows) < 2:
+            return
+        new = await self._texts(self._new, {found.diagnostic.file for found in loose})
+        if not (loose := [found for found in loose if found.diagnostic.file in new]):
             return
         lines = await self.moves.lines()
 

@@ -41,7 +41,7 @@ def match(
     old_blocks: dict[int, Block] = {}
     new_blocks: dict[int, Block] = {}
     if old.lines != new.lines:
-        kept = kept_lines([*map(unformatted, old.lines)], [*map(unformatted, new.lines)])
+        kept = kept_lines(old.lines, new.lines, unformatted)
         same = {i + 1: j + 1 for i, j in kept}
         for block in changed_blocks(kept, len(old.lines), len(new.lines)):
             a, b, c, d = block

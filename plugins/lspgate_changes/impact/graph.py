@@ -68,6 +68,12 @@ class Graph:
         for family in self.sources.keys() & _DIALECTS.keys():
             await self._index(call, family)
 
+    async def prepare_for_edit(self, call: Call, path: str) -> None:
+        """Read the file's present interface, which the edit will be compared with."""
+        dialect, id = _DIALECTS.get(self.family(path) or ""), self._tracker.now.get(path)
+        if dialect and id and has_content(id):
+            await self._interface(call, dialect, path, id)
+
     async def impact(self, call: Call, old: Snapshot, new: Snapshot) -> Impact:
         if (known := self._impacts.get((old, new))) is None:
             known = await self._spread(call, old.changes_to(new), old, new)
@@ -184,15 +190,19 @@ class Graph:
         if not (has_content(row.old_id) and has_content(row.new_id)):
             return _ALL
         if (known := self._differences.get(row)) is None:
-            path, ids = row.new_path, (str(row.old_id), str(row.new_id))
-            unknown = [(path, id) for id in ids if self._interfaces.get((path, id)) is None]
-            for id, data in (await self._tracker.blobs.read(call, unknown)).items():
-                text = SourceFile(path, data).text
-                self._interfaces.put(
-                    (path, id), None if "\0" in text else dialect.interface(path, text)
-                )
-            known = compare(*(self._interfaces.get((path, id)) for id in ids))
+            ids = (str(row.old_id), str(row.new_id))
+            known = compare(*[await self._interface(call, dialect, row.new_path, id) for id in ids])
             self._differences.put(row, known)
+        return known
+
+    async def _interface(
+        self, call: Call, dialect: Dialect, path: str, id: str
+    ) -> Interface | None:
+        if (known := self._interfaces.get((path, id))) is None:
+            for data in (await self._tracker.blobs.read(call, [(path, id)])).values():
+                text = SourceFile(path, data).text
+                known = None if "\0" in text else dialect.interface(path, text)
+                self._interfaces.put((path, id), known)
         return known
 
     def _arrivals(self, rows: Sequence[PathChange], old: Snapshot, new: Snapshot) -> list[Arrival]:

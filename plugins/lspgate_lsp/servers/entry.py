@@ -37,7 +37,7 @@ class Entry:
     answered: bool = False
     _stalled_at: float = 0
 
-    async def take_turn(
+    async def run_session(
         self,
         call: Call,
         work: Callable[[ServerSession], Awaitable[T]],

@@ -73,7 +73,7 @@ class Pool:
             if entry.sync.journal is not journal:
                 document_set = replace(document_set, read_at=None)
             try:
-                return await entry.take_turn(call, work, document_set, asked_at)
+                return await entry.run_session(call, work, document_set, asked_at)
             except Superseded:
                 pass
             except Failure as failure:
