@@ -52,7 +52,9 @@ async def test_pm4py_loses_nothing_and_what_it_writes_is_replayed(project):
     assert first["fitness"] == "1.0" and 0 < float(first["precision"]) < 1
 
     own, again = [await project.call("process.replay", ocel_path=str(path)) for path in paths[:2]]
-    assert (again.status, again.data["fitness"]) == ("ok", 1) and again.data == own.data
+    # No server checked web.ts, so one flush is incomplete.
+    assert len({violation["case"] for violation in again.data["violations"]}) == 1
+    assert again.data == own.data
     damaged = await project.call("process.replay", ocel_path=str(paths[2]))
     pulled = {values(event)["flush_id"] for event in events if event["type"] == "AndonCodePresent"}
     response = "Response(AndonCodePresent, CompositorFlushBlocked)"

@@ -8,6 +8,7 @@ import pytest
 
 from exports.browser import open_page
 from exports.scenes import play, write_log
+from support.scripted import scripted
 from support.toolchain import TOOLS, program
 
 GOOD = ("CompositorFlush", "CompositorFlushAdmitted", "ScanComplete")
@@ -39,6 +40,36 @@ async def test_variants_name_each_violation_with_its_cases(project):
     violation = {"model": "anti-llm", "constraint": constraint, "case": "f2"}
     assert result.data["violations"] == [violation]
     assert (result.exit_code, result.data["fitness"]) == (1, pytest.approx(32 / 33))
+
+
+async def violated(project, model):
+    result = await project.call("process.replay", model=model)
+    assert result.exit_code == bool(result.data["violations"])
+    return [violation["constraint"].partition("(")[0] for violation in result.data["violations"]]
+
+
+async def test_a_checker_that_does_not_finish_violates_the_built_in_models(project):
+    server = scripted(project)
+    project.write({"a.my": "fine\n", "lspgate.toml": '[law]\nforbidden = ["left-pad"]\n'})
+    await project.call("LspDiagnostics", file_path="a.my")
+    assert await violated(project, None) == []
+
+    project.configure(server.record(command=["false"]))
+    assert (await project.call("LspDiagnostics", file_path="a.my")).status == "unknown"
+    assert await violated(project, "compositor") == ["End", "ExactlyOne"]
+    assert await violated(project, "anti-llm") == []
+
+    # The rules find the name, and no server for TypeScript is installed.
+    project.write({"a.ts": 'import pad from "left-pad";\n'})
+    await project.call("LspDiagnostics", file_path="a.ts")
+    assert await violated(project, "anti-llm") == ["Response"]
+    assert "ChainResponse" in await violated(project, "compositor")
+
+
+async def test_an_unproved_claim_that_is_admitted_violates_anti_llm(project):
+    project.write({"a.py": "# All tests pass.\n"})
+    await project.call("LspDiagnostics", file_path="a.py")
+    assert await violated(project, "anti-llm") == ["NotCoExistence"]
 
 
 async def test_a_workspace_model_takes_a_conversation_as_its_case(project):

@@ -57,6 +57,19 @@ async def test_an_axis_without_evidence_is_unknown(project):
     assert (vector["admitted"], vector["refused"]) == (["Hook", "Repair"], ["Type", "Release"])
 
 
+async def test_each_axis_that_rules_or_settings_feed_can_be_refused(project):
+    axes = ["Documentation", "Release", "Autopoiesis"]
+    rule = '[[rule]]\ncode = "{0}-1"\naxis = "{0}"\nmessage = "No."\nregex = "{0}!"\n'
+    pack = 'id = "more"\nversion = "1"\n' + rule.format(axes[0]) + rule.format(axes[2])
+    law = f'axes = {axes}\nversion_scheme = "semver"'
+    govern(project, law, **{".lspgate/rules/more.toml": pack})
+    assert (await data(project, "conformance.vector"))["admitted"] == axes
+    project.write({"version.py": '__version__ = "1.0"  # Documentation! Autopoiesis!\n'})
+    vector = await data(project, "conformance.vector")
+    assert vector["admitted"] == [] and vector["refused"] == [*axes, "Domain"]
+    assert vector["reasons"]["Release"] == "a version is not semver"
+
+
 async def test_a_waiver_holds_for_exactly_that_content(project):
     govern(project)
     project.write({"a.py": PRINTS})

@@ -13,6 +13,7 @@ from lspgate_exports.mining.loader import built_in
 from lspgate_exports.mining.log import EPOCH, Event, Log, Object, Value
 
 _TICK = timedelta(microseconds=1)
+_UNKNOWN = "CompositorFlushUnknown"
 _ACTIVITIES = {
     "init": "LawInitialized",
     "reseal": "ChainResealed",
@@ -154,8 +155,9 @@ class _Builder:
 def _trace(entry: Entry) -> Trace:
     names = [effect.value for effect in entry.effects if effect.kind == "activity"]
     names = names or [_ACTIVITIES.get(entry.kind, entry.kind)]
-    if entry.kind == "flush" and entry.outcome == "unknown":
-        names = [*names[:-1], "CompositorFlushUnknown", names[-1]]
+    # Older entries do not name this outcome.
+    if entry.kind == "flush" and entry.outcome == "unknown" and _UNKNOWN not in names:
+        names.insert(-1, _UNKNOWN)
     return tuple(names)
 
 

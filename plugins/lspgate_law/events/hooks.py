@@ -106,10 +106,9 @@ def ocel_recording(state: State, event: Event) -> Iterator[Effect]:
         pulled = any(child["has_andon_contribution"] for child in event.facts["children"])
         names = ["CompositorFlush", *(["AndonCodePresent"] if pulled else [])]
         names += [name for code, name in _DETECTIONS.items() if code in codes]
-        # A flush whose checkers did not all finish is unknown, which is neither of these.
-        if event.outcome != "unknown":
-            names.append(f"CompositorFlush{event.outcome.title()}")
-        names.append("ScanComplete")
+        names.append(f"CompositorFlush{event.outcome.title()}")
+        if not event.detail.get("incomplete"):
+            names.append("ScanComplete")
     elif event.kind == "stop":
         names = ["AgentStopRefused" if event.outcome == "refused" else "AgentStop"]
     else:

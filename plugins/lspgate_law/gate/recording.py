@@ -50,6 +50,7 @@ async def _record_verdict_event(
         "children": [_child(v, part, counting) for v in verdicts for part in v.parts],
     }
     detail = {
+        "incomplete": unknown,
         "charges": by_file(await _new(law, call, classifier, verdicts, counting), verdicts),
         "verdicts": {
             verdict.file: {
