@@ -13,7 +13,7 @@ from typing import Any
 
 from lspgate.api import Call, SourceFile
 from lspgate_rules.document import Document
-from lspgate_rules.source import rule_source, rulebook
+from lspgate_rules.source import loaded_packs, rule_source
 from support import repairs, toolchain
 from support.project import Project
 
@@ -58,7 +58,7 @@ async def measure(project: Any) -> None:
             found[f"{each.file.partition('/')[0]}/: {each.severity} {each.code}"] += 1
     project.write(repairs.HOUSE)
     call = call.renewed()
-    await rulebook(call)
+    await loaded_packs(call)
     rows["canary and one pattern rule"] = await examine(call, long)
 
     print(f"{len(long)} files of {MIN_LINES} lines or more; ms per 1,000 lines")

@@ -31,8 +31,8 @@ async def export(call: Call, given: params.Bundle) -> Result:
         f"`lspgate receipt validate --file FILE --public-key {bundle['public_key']}`."
     )
     # A caller who gets no file gets the parts as data too, and need not parse the text.
-    told = ("public_key", "discipline_id", "head", "vector") if given.output else bundle
-    return output.result("application/json", summary, **{key: bundle[key] for key in told})
+    keys = ("public_key", "discipline_id", "head", "vector") if given.output else bundle
+    return output.result("application/json", summary, **{key: bundle[key] for key in keys})
 
 
 async def _gather(call: Call, include_ocel: bool) -> dict[str, Any]:

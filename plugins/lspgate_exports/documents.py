@@ -26,8 +26,8 @@ async def _index(call: Call) -> list[str]:
     files = Counter((await sources(call, call.place.root)).values())
     listing = [f"{language}: {counted(count, 'file')}" for language, count in files.most_common()]
     parts = ["# LSIF index", "## Files in a known language", _verbatim(listing or ["none"])]
-    if told := last_dump(call):
-        return [*parts, "## The last export", _verbatim(told.splitlines())]
+    if description := last_dump(call):
+        return [*parts, "## The last export", _verbatim(description.splitlines())]
     return [*parts, "Nothing was exported lately. Run `lspgate export lsif -o dump.lsif`."]
 
 

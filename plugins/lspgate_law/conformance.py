@@ -20,12 +20,12 @@ _WEIGHT = {"admitted": 0, "unknown": 1, "refused": 2}
 
 
 def merge(evidence: Iterable[AxisStatus]) -> dict[str, AxisStatus]:
-    """Each axis's worst standing, in the order of the bits. No admission outweighs a doubt."""
+    """Each axis's worst status, in the order of the bits. No admission outweighs an unknown."""
     worst: dict[str, AxisStatus] = {}
-    for axis_status in evidence:
-        known = worst.setdefault(axis_status.axis, axis_status)
-        if _WEIGHT[axis_status.status] > _WEIGHT[known.status]:
-            worst[axis_status.axis] = axis_status
+    for one in evidence:
+        known = worst.setdefault(one.axis, one)
+        if _WEIGHT[one.status] > _WEIGHT[known.status]:
+            worst[one.axis] = one
     order = [*(axis for axis in AXES if axis in worst), *sorted(worst.keys() - set(AXES))]
     return {axis: worst[axis] for axis in order}
 
@@ -66,7 +66,7 @@ class Vector:
     strict_mode: bool
 
     def having(self, status: Admission) -> list[str]:
-        return [axis for axis, axis_status in self.statuses.items() if axis_status.status == status]
+        return [axis for axis, one in self.statuses.items() if one.status == status]
 
     @property
     def score(self) -> float | None:
@@ -88,7 +88,7 @@ class Vector:
             "strict_mode": self.strict_mode,
             "score": self.score,
             "admits_release": self.admits_release,
-            "reasons": {axis: axis_status.reason for axis, axis_status in self.statuses.items()},
+            "reasons": {axis: one.reason for axis, one in self.statuses.items()},
         }
 
     def rows(self) -> list[str]:

@@ -10,9 +10,9 @@ from lspgate.api.law import Admission, Effect, EffectKind, Event
 PHASES = ("uninitialized", "initializing", "initialized", "shut-down", "exited")
 EVERY_EVENT = "*"
 WORKSPACE = "workspace"
-"""The holder of all that counts against the workspace, whoever brought it in."""
+"""The owner of all that counts against the workspace, whoever brought it in."""
 FIRED = "mesh"
-"""The holder of findings that `mesh fire` registered. No checker can confirm them."""
+"""The owner of findings that `mesh fire` registered. No checker can confirm them."""
 
 _TABLE_OF = {"register": "charges", "clear": "charges", "phase": "phases", "score": "axes"}
 
@@ -38,11 +38,11 @@ class RecordedFinding(TypedDict):
     lapsed: NotRequired[bool]
     """Its file changed unchecked. It blocks nothing until a verdict confirms it."""
     rivals: NotRequired[int]
-    """How many with this code in the file were not the holder's."""
+    """How many with this code in the file were not the owner's."""
 
 
 class FileFindings(TypedDict):
-    """The errors that count against one holder in one version of one file."""
+    """The errors that count against one owner in one version of one file."""
 
     digest: str | None
     faults: list[RecordedFinding]
@@ -55,15 +55,15 @@ class State:
     """Plain JSON throughout. Once others can see a state it stays as it is: see `fork`."""
 
     charges: dict[str, dict[str, FileFindings]] = field(default_factory=dict)
-    """By holder, then by file. A holder is `WORKSPACE`, `MESH` or a conversation."""
+    """By owner, then by file. An owner is `WORKSPACE`, `FIRED` or a conversation."""
     phases: dict[str, str] = field(default_factory=dict)
     """By run of the daemon or LSP connection."""
     axes: dict[str, Admission] = field(default_factory=dict)
     """The vector after the last event."""
     basis: dict[str, list[str]] = field(default_factory=dict)
-    """Each listed axis's status and reason at the last survey, findings aside."""
+    """Each listed axis's status and reason at the last gate check, findings aside."""
     seen: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """The last flush of each file."""
+    """The last verdict event of each file."""
     waivers: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
     """By file, then by code."""
     refusals: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
@@ -76,7 +76,7 @@ class State:
     """The sets of findings for which each conversation was refused a stop."""
     law_files: dict[str, str] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
-    """The last survey, and whatever a plugin's hooks keep."""
+    """The mark of the last gate check, and whatever a plugin's hooks keep."""
 
     _own: dict[int, dict[str, Any]] = field(
         default_factory=dict, init=False, repr=False, compare=False
@@ -108,11 +108,11 @@ class State:
         return waiver is not None and waiver["digest"] == digest
 
     def findings(self, *owners: str, lapsed: bool = False) -> Iterator[RecordedFinding]:
-        """What counts against these holders now, or else what has lapsed."""
+        """What counts against these owners now, or else what has lapsed."""
         for owner in owners:
-            for file, file_findings in self.charges.get(owner, {}).items():
-                for finding in file_findings["faults"]:
-                    waived = self.is_waived(file, finding["code"], file_findings["digest"])
+            for file, held in self.charges.get(owner, {}).items():
+                for finding in held["faults"]:
+                    waived = self.is_waived(file, finding["code"], held["digest"])
                     if not waived and finding.get("lapsed", False) == lapsed:
                         yield finding
 

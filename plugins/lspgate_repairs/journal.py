@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from lspgate.api import Call, Failure, Store, counted
+from lspgate_repairs.later_work import index_entries, new_words
 from lspgate_repairs.plans import folder_of
-from lspgate_repairs.reliance import index_entries, new_words
 from lspgate_repairs.rollback import Outcome, roll_back
 from lspgate_repairs.staging import Rewrite
 from lspgate_repairs.writes import Writes
@@ -78,7 +78,7 @@ async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, An
         }
     writes = Writes(call, run)
     try:
-        await writes.rehearse(list(journal["files"]))
+        await writes.check_replaceable(list(journal["files"]))
         for each in rewrites:
             await writes.write(each)
         entry = await call.receipts.record(
@@ -90,11 +90,11 @@ async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, An
         )
     except Failure as failure:
         try:
-            told = await _give_up(call, journal, writes.done)
+            message = await _abort(call, journal, writes.done)
         except Failure as second:
             message = f"{failure.message} The repair may be half applied, until the next call."
             raise Failure(second.reason, message) from second
-        raise Failure(failure.reason, f"{failure.message} {told}", **failure.data) from failure
+        raise Failure(failure.reason, f"{failure.message} {message}", **failure.data) from failure
     _close(call, run)
     return entry.receipt_id
 
@@ -115,10 +115,10 @@ async def recover(call: Call) -> str | None:
         outcome = await roll_back(call, journal)
     except (KeyError, TypeError, ValueError) as error:
         raise Failure("bad-state", f"{path} is damaged. Restore it or move it away.") from error
-    return f"The repair {plan_id} was cut off, and {await _conclude(call, journal, outcome)}"
+    return f"The repair {plan_id} was cut off, and {await _record_rollback(call, journal, outcome)}"
 
 
-async def _give_up(call: Call, journal: Mapping[str, Any], written: Sequence[str]) -> str:
+async def _abort(call: Call, journal: Mapping[str, Any], written: Sequence[str]) -> str:
     """Undo a repair that cannot go on, and say how that leaves the files."""
     outcome = await roll_back(call, journal)
     if set(written).isdisjoint(outcome.left):
@@ -126,11 +126,11 @@ async def _give_up(call: Call, journal: Mapping[str, Any], written: Sequence[str
         if not (restored := len({*written, *outcome.restored})):
             return "Nothing was written."
         return f"The repair had written {counted(restored, 'file')}, and has been rolled back."
-    told = await _conclude(call, journal, outcome)
-    return f"The repair had written {counted(len(written), 'file')}, and {told}"
+    message = await _record_rollback(call, journal, outcome)
+    return f"The repair had written {counted(len(written), 'file')}, and {message}"
 
 
-async def _conclude(call: Call, journal: Mapping[str, Any], outcome: Outcome) -> str:
+async def _record_rollback(call: Call, journal: Mapping[str, Any], outcome: Outcome) -> str:
     """Store the rollback's receipt. Returns the rest of a sentence about the repair."""
     run, left = journal["run"], [call.show(path) for path in outcome.left]
     await call.receipts.record(

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from lspgate.api import Call, Failure, Location, Result, counted
 from lspgate_repairs.edits import Point
 from lspgate_repairs.fixes import propose_fixes
-from lspgate_repairs.leftovers import leftovers
+from lspgate_repairs.old_name import remaining_uses
 from lspgate_repairs.plans import Transaction, load_transaction, save_plan
 from lspgate_repairs.rename import last_name, propose_rename
 from lspgate_repairs.schemas import Choice, Plan, Rename
@@ -36,7 +36,7 @@ async def rename(call: Call, params: Rename) -> Result:
         return [await propose_rename(call, params.uri, params.symbol, params.new_name, params.line)]
 
     staged = await _stage_all(call, params.uri, propose)
-    return _offer(call, staged, await leftovers(call, last_name(params.symbol), staged[0]))
+    return _offer(call, staged, await remaining_uses(call, last_name(params.symbol), staged[0]))
 
 
 async def show(call: Call, params: Choice) -> Result:

@@ -71,7 +71,7 @@ class RepairsPlugin:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._start_up: asyncio.Task[None] | None = None
-        self._untold: dict[tuple[str, str], str] = {}
+        self._notices: dict[tuple[str, str], str] = {}
         """What a recovery has to tell the next caller, by place and workspace."""
 
     @hookimpl
@@ -91,8 +91,8 @@ class RepairsPlugin:
                 await asyncio.shield(self._recover(call))
         except Failure as failure:
             return Notice(f"A repair is half applied and could not be undone: {failure.message}")
-        told = self._untold.pop((call.place.name, call.workspace), None)
-        return Notice(told) if told else None
+        message = self._notices.pop((call.place.name, call.workspace), None)
+        return Notice(message) if message else None
 
     @hookimpl
     def lspgate_axes(self, call: Call) -> list[AxisStatus]:
@@ -105,8 +105,8 @@ class RepairsPlugin:
         async with journal.exclusively(call):
             if call.account.role == "reader" and journal.is_half_applied(call):
                 raise Failure("not-authorized", "a call by an account that may write will undo it.")
-            if told := await journal.recover(call):
-                self._untold[call.place.name, call.workspace] = told
+            if message := await journal.recover(call):
+                self._notices[call.place.name, call.workspace] = message
 
     async def _recover_on_host(self) -> None:
         """Other places are not opened unasked. Their first call recovers them."""

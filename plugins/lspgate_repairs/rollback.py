@@ -8,7 +8,7 @@ from typing import Any
 
 from lspgate.api import Call
 from lspgate.api.store import Stamp
-from lspgate_repairs.reliance import index_entries, later_user, takes_up
+from lspgate_repairs.later_work import adds_any, index_entries, later_user
 from lspgate_repairs.writes import Writes, content, stamps
 
 
@@ -34,7 +34,7 @@ async def roll_back(call: Call, journal: Mapping[str, Any]) -> Outcome:
     }
     for path, data in changed.items():
         if path not in own and (
-            path in repaired or takes_up(journal.get("words", ()), before[path], data or b"")
+            path in repaired or adds_any(journal.get("words", ()), before[path], data or b"")
         ):
             obstacle = f"{call.show(path)} holds its change, and someone else may have saved that"
             return Outcome([], list(changed), obstacle)

@@ -13,7 +13,7 @@ from lspgate_repairs.plans import folder_of
 from lspgate_repairs.staging import Rewrite
 
 _FILES_PER_REQUEST = 500
-_REHEARSALS_AT_ONCE = 16
+_CHECKS_AT_ONCE = 16
 
 
 def drafting(call: Call) -> Drafting | None:
@@ -50,7 +50,7 @@ class Writes:
         self.done: list[str] = []
         """The files that this object has written."""
 
-    async def rehearse(self, paths: Sequence[str]) -> None:
+    async def check_replaceable(self, paths: Sequence[str]) -> None:
         """Refuse before the first write if any file cannot be replaced without a loss."""
         if not (place := drafting(self._call)):
             return
@@ -62,8 +62,8 @@ class Writes:
                 return failure
             return None
 
-        for start in range(0, len(paths), _REHEARSALS_AT_ONCE):
-            failures = await asyncio.gather(*map(attempt, paths[start:][:_REHEARSALS_AT_ONCE]))
+        for start in range(0, len(paths), _CHECKS_AT_ONCE):
+            failures = await asyncio.gather(*map(attempt, paths[start:][:_CHECKS_AT_ONCE]))
             for failure in filter(None, failures):
                 if failure.reason != "unwritable":
                     raise failure

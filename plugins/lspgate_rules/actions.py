@@ -8,7 +8,7 @@ from lspgate.api import Action, Call, Command, Failure, Params, Result, counted
 from lspgate.api.law import LAW
 from lspgate_rules.model import Pack
 from lspgate_rules.packs import FOLDER
-from lspgate_rules.source import SOURCE_ID, rulebook
+from lspgate_rules.source import SOURCE_ID, loaded_packs
 from lspgate_rules.versions import versions_of
 
 
@@ -26,13 +26,13 @@ class TwoVersions(PackId):
 
 
 async def list_packs(call: Call, params: Listing) -> Result:
-    packs = (await rulebook(call)).packs if params.server_id in (None, SOURCE_ID) else []
+    packs = (await loaded_packs(call)).packs if params.server_id in (None, SOURCE_ID) else []
     text = "\n".join(map(_headline, packs)) or f"{params.server_id} runs no rule pack."
     return Result(text=text, data={"packs": [_describe(call, pack) for pack in packs]})
 
 
 async def pack_status(call: Call, params: PackId) -> Result:
-    packs = (await rulebook(call)).packs
+    packs = (await loaded_packs(call)).packs
     named = [pack for pack in packs if pack.id == params.pack_id]
     if not named:
         known = ", ".join(pack.id for pack in packs)
@@ -54,7 +54,7 @@ async def pack_status(call: Call, params: PackId) -> Result:
 
 async def diff_packs(call: Call, params: TwoVersions) -> Result:
     wanted = {params.version_a, params.version_b}
-    packs = (await rulebook(call)).packs
+    packs = (await loaded_packs(call)).packs
     known = await versions_of(call, params.pack_id, wanted)
     known |= {p.version: p.definitions for p in packs if p.id == params.pack_id and p.version}
     if missing := sorted(wanted - known.keys()):

@@ -19,7 +19,7 @@ MAX_HITS = 1000
 _serials = count()
 
 
-class Rulebook:
+class PackSet:
     """A pack that repeats the id of an earlier one, or one of its codes, does not load."""
 
     def __init__(self, packs: Iterable[Pack], canary: bool = True) -> None:

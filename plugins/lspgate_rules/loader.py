@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Failure, Journal
-from lspgate_rules.book import Rulebook
+from lspgate_rules.book import PackSet
 from lspgate_rules.model import Pack
 from lspgate_rules.packs import FOLDER, MAX_BYTES, broken_pack, parse_pack
 from lspgate_rules.versions import remember
@@ -13,7 +13,7 @@ from lspgate_rules.versions import remember
 
 @dataclass
 class _Loaded:
-    book: Rulebook
+    book: PackSet
     cursor: int
     paths: set[str]
     """The pack files, and what those that are links lead to."""
@@ -22,9 +22,9 @@ class _Loaded:
 class PackLoader:
     def __init__(self) -> None:
         self._loaded: WeakKeyDictionary[Journal, _Loaded] = WeakKeyDictionary()
-        self._bare = Rulebook([])
+        self._bare = PackSet([])
 
-    async def book(self, call: Call) -> Rulebook:
+    async def book(self, call: Call) -> PackSet:
         # A tree without packs is spared a journal, which a home folder could not afford.
         if call.place.on_host and not any(await call.place.kinds([call.locate(FOLDER)])):
             return self._bare
@@ -43,7 +43,7 @@ class PackLoader:
             paths = set(files)
             packs = [await _load(call, file, paths) for file in files]
             remember(call, packs)
-            loaded = _Loaded(Rulebook(packs) if packs else self._bare, cursor, paths)
+            loaded = _Loaded(PackSet(packs) if packs else self._bare, cursor, paths)
             self._loaded[journal] = loaded
         loaded.cursor = cursor
         return loaded.book

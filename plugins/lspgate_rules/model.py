@@ -13,7 +13,7 @@ from lspgate_rules.document import Document
 
 @dataclass(frozen=True)
 class Lookup:
-    """What a text cannot tell by itself, and the workspace has to settle before a hit counts."""
+    """What a text cannot tell by itself, and must be looked up before a hit counts."""
 
     kind: Literal["ignored", "receipt", "block", "repair", "approval", "tests", "elsewhere"]
     subjects: Sequence[str] = ()

@@ -10,10 +10,10 @@ from pygls.exceptions import JsonRpcException
 from lspgate.api import Call, Terminal
 from lspgate.api.frames import FrameError, read_frame
 from lspgate.api.law import LAW
-from lspgate_rules.book import Rulebook, with_severity
+from lspgate_rules.book import PackSet, with_severity
 from lspgate_rules.canary.lookups import look_up
 from lspgate_rules.server import Document, Hit, RulePackServer
-from lspgate_rules.source import rulebook
+from lspgate_rules.source import loaded_packs
 
 
 class _WorkspaceServer(RulePackServer):
@@ -22,7 +22,7 @@ class _WorkspaceServer(RulePackServer):
     def __init__(self, call: Call) -> None:
         super().__init__("lspgate-rules")
         self._call = call
-        self._live = Rulebook([])
+        self._live = PackSet([])
         self._pending: dict[str, list[Hit]] = {}
 
     def root(self) -> str:
@@ -34,7 +34,7 @@ class _WorkspaceServer(RulePackServer):
 
     async def scan(self, document: Document) -> Iterable[Hit]:
         call = self._call = await self._call.host.enter(self._call.caller)
-        book, settings = await rulebook(call), call.config.table(LAW)
+        book, settings = await loaded_packs(call), call.config.table(LAW)
         for error in book.errors:
             if error not in self._live.errors:
                 self.window_show_message(types.ShowMessageParams(types.MessageType.Error, error))

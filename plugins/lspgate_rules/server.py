@@ -12,7 +12,7 @@ from lspgate.api import VERSION
 from lspgate.api.globs import matcher
 from lspgate.api.grammars import GRAMMARS
 from lspgate.api.law import LawSettings
-from lspgate_rules.book import Rulebook
+from lspgate_rules.book import PackSet
 from lspgate_rules.document import Document
 from lspgate_rules.model import Hit, Pack
 from lspgate_rules.packs import broken_pack, parse_pack
@@ -47,7 +47,7 @@ class RulePackServer(LanguageServer):
         self._has_index = bool(index)
         self._indexing: asyncio.Future[None] | None = None
         files = [file for path in map(Path, packs) for file in _pack_files(path)]
-        self._book = Rulebook((_load(file, grammar) for file in files), canary=False)
+        self._book = PackSet((_load(file, grammar) for file in files), canary=False)
         self._checks: dict[str, asyncio.Task[None]] = {}
         self._published: dict[str, tuple[Document, list[Hit]]] = {}
         self._listen()

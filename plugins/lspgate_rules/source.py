@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from lspgate.api import Call, CheckerResult, Diagnostic, SourceFile
 from lspgate.api.law import LAW, LawSettings
-from lspgate_rules.book import Rulebook, with_severity
+from lspgate_rules.book import PackSet, with_severity
 from lspgate_rules.document import Document
 from lspgate_rules.loader import PackLoader
 from lspgate_rules.model import Hit
@@ -27,7 +27,7 @@ class Found:
     start: tuple[int, int]
     end: tuple[int, int]
 
-    def diagnostic(self, book: Rulebook, file: str) -> Diagnostic:
+    def diagnostic(self, book: PackSet, file: str) -> Diagnostic:
         hit, rule = self.hit, book.about(self.hit.code)
         origin = rule.pack if rule else SOURCE_ID
         return Diagnostic(file, *self.start, hit.severity, hit.code, origin, hit.message, *self.end)
@@ -93,12 +93,12 @@ def rule_source(call: Call) -> RuleSource:
     return next(source for source in sources if isinstance(source, RuleSource))
 
 
-async def rulebook(call: Call) -> Rulebook:
+async def loaded_packs(call: Call) -> PackSet:
     """The canary and the workspace's packs as they are on disk, broken ones included."""
     return await rule_source(call).loader.book(call)
 
 
-def _scan(book: Rulebook, name: str, file: SourceFile, settings: LawSettings) -> list[Found] | None:
+def _scan(book: PackSet, name: str, file: SourceFile, settings: LawSettings) -> list[Found] | None:
     document = Document(name, file.text)
     hits = book.scan(document, settings)
     if hits is None:

@@ -15,9 +15,9 @@ def rejected(path):
     argv = [program("node"), Path(__file__).with_name("validate_lsif.cjs"), package, path]
     done = subprocess.run(argv, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    *faults, total = done.stdout.splitlines()
+    *problems, total = done.stdout.splitlines()
     assert int(total.removeprefix("checked ")) > 0
-    return faults
+    return problems
 
 
 def span(raw):

@@ -59,8 +59,8 @@ def test_broken_means_that_no_ending_mends_it(template):
         state = "start"
         for activity in trace:
             state = constraint.step(state, activity)
-        mendable = any(holds(constraint, trace + ending) for ending in traces(2, "abc"))
-        assert (state == BROKEN) != mendable, trace
+        can_hold = any(holds(constraint, trace + ending) for ending in traces(2, "abc"))
+        assert (state == BROKEN) != can_hold, trace
 
 
 sides = st.sets(st.sampled_from("abcd"), min_size=1, max_size=2).map(lambda s: tuple(sorted(s)))

@@ -12,7 +12,7 @@ from support.scripted import scripted
 from support.toolchain import TOOLS, program
 
 GOOD = ("CompositorFlush", "CompositorFlushAdmitted", "ScanComplete")
-BOASTING = (GOOD[0], "VictoryLanguageDetected", *GOOD[1:])
+UNPROVED = (GOOD[0], "VictoryLanguageDetected", *GOOD[1:])
 CAREFUL = """
 [[constraint]]
 template = "Absence"
@@ -28,7 +28,7 @@ LABELS = [f"{name} (1)" for name in (*AWKWARD[:-1], "two lines [2J")]
 
 
 async def test_variants_name_each_violation_with_its_cases(project):
-    log = write_log(project, {"f1": GOOD, "f2": BOASTING, "f3": GOOD})
+    log = write_log(project, {"f1": GOOD, "f2": UNPROVED, "f3": GOOD})
     result = await project.call("process.variants", ocel_path=log, model="anti-llm")
     constraint = "NotCoExistence(VictoryLanguageDetected, CompositorFlushAdmitted)"
     rows = [(row["cases"], row["violated"]) for row in result.data["variants"]]
@@ -125,9 +125,9 @@ async def test_a_log_without_a_case_is_not_called_fit(project):
 
 
 async def test_the_graph_counts_what_directly_follows(project):
-    log = write_log(project, {"f1": GOOD, "f2": BOASTING, "f3": GOOD})
+    log = write_log(project, {"f1": GOOD, "f2": UNPROVED, "f3": GOOD})
     result = await project.call("process.dfg", ocel_path=log)
-    assert list(result.data["activities"]) == list(BOASTING)
+    assert list(result.data["activities"]) == list(UNPROVED)
     assert (result.data["starts"], result.data["ends"]) == ({GOOD[0]: 3}, {GOOD[2]: 3})
     assert "       2  CompositorFlush -> CompositorFlushAdmitted" in result.text.splitlines()
     assert result.text.startswith("compositor: 3 flush cases, fitness 1.000, precision 0.")

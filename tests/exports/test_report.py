@@ -84,7 +84,7 @@ def test_errors_go_down_only_when_a_check_finished_or_the_file_is_gone():
         [flush(1, "a", 2), flush(2, "b", 1), unfinished, flush(4, "a", 0), gone]
     )
     assert [level.errors for level in timeline.levels] == [2, 3, 3, 1, 0]
-    assert timeline.tally["mended"] == 1
+    assert timeline.tally["fixed"] == 1
 
 
 @given(st.lists(st.integers(0, 10**6), min_size=1, max_size=30), st.sampled_from([1, 100]))

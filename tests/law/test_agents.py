@@ -11,7 +11,7 @@ from support.places import placed
     ("place", "name"),
     [*(("host", name) for name in AGENTS), ("sandbox", "claude"), ("computer", "codex")],
 )
-async def test_the_chain_tells_the_story(project, place, name):
+async def test_the_chain_records_each_step(project, place, name):
     govern(project)
     async with placed(project, place):
         agent = Player(project, name)
@@ -35,9 +35,9 @@ async def test_the_chain_tells_the_story(project, place, name):
         assert not await agent.stop(loops=1)
 
         assert (await project.call("receipt.validate")).exit_code == 0
-        told = await evidence(project, "edit", "denial", "stop")
-        assert {one["conversation"] for one in told} == {"c1"}
-        assert [(one["event"], one["outcome"], one["files"]) for one in told] == [
+        receipts = await evidence(project, "edit", "denial", "stop")
+        assert {one["conversation"] for one in receipts} == {"c1"}
+        assert [(one["event"], one["outcome"], one["files"]) for one in receipts] == [
             ("edit", "problems", ["a.py"]),
             ("denial", "denied", ["a.py"]),
             ("denial", "denied", ["a.py"]),

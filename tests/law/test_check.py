@@ -8,26 +8,26 @@ from support.scripted import PULL, scripted
 from support.toolchain import CHECKOUT
 
 
-def told(result):
+def outcome(result):
     found = [(one["file"], one["code"]) for one in result.data["findings"]]
     return result.exit_code, result.data["gate"], found
 
 
 async def test_only_what_changed_is_judged(project):
     govern(project, **{"old.py": f"{MISTYPED}print(1)\n"})
-    assert told(await gate(project)) == (0, "CLEAR", [])
+    assert outcome(await gate(project)) == (0, "CLEAR", [])
     project.write({"old.py": f"# moved\n{MISTYPED}print(1)\n", "README.md": "Hello.\n"})
     project.write({"logo.png": b"\x89PNG\0"})
-    assert told(await gate(project)) == (0, "CLEAR", [])
+    assert outcome(await gate(project)) == (0, "CLEAR", [])
     project.write({"new é.py": "\ufeff" + PRINTS.replace("\n", "\r\n")})
     blocked = await gate(project)
-    assert told(blocked) == (1, "BLOCKED", [("new é.py", "HOUSE-001")])
+    assert outcome(blocked) == (1, "BLOCKED", [("new é.py", "HOUSE-001")])
     assert blocked.data["families"] == [{"family": "HOUSE-", "count": 1}]
     assert blocked.data["andon"] and await andon_byte(project) == "1"
     project.commit()
-    assert told(await gate(project)) == (0, "CLEAR", [])
+    assert outcome(await gate(project)) == (0, "CLEAR", [])
     assert await andon_byte(project) == "0"
-    assert told(await gate(project, base="HEAD~1")) == told(blocked)
+    assert outcome(await gate(project, base="HEAD~1")) == outcome(blocked)
     assert len((await gate(project, all=True)).data["findings"]) == 3
     assert (await gate(project, base="nowhere")).exit_code == 64
     assert project.git("status", "--porcelain", "--ignored") == ""
@@ -37,7 +37,7 @@ async def test_an_error_in_an_untouched_caller_blocks_but_pulls_no_andon(project
     govern(project, **{"user.py": "from a import total\n\ntotal(1)\n"})
     project.write({"a.py": GOOD.replace("int", "str")})
     result = await gate(project)
-    assert told(result) == (1, "BLOCKED", [("user.py", "invalid-argument-type")])
+    assert outcome(result) == (1, "BLOCKED", [("user.py", "invalid-argument-type")])
     assert not result.data["andon"]
     assert (await gate(project, gate_id="andon")).exit_code == 0
     gates = (await project.call("gate.list")).data["gates"]
@@ -50,17 +50,17 @@ async def test_an_error_in_an_untouched_caller_blocks_but_pulls_no_andon(project
 async def test_outside_git_every_finding_counts(project):
     project.write({"b.py": MISTYPED, "vendor/c.py": MISTYPED})
     project.write({"lspgate.toml": '[law]\nexclude = ["vendor/**"]\n'})
-    assert told(await gate(project)) == (1, "BLOCKED", [("b.py", "invalid-assignment")])
+    assert outcome(await gate(project)) == (1, "BLOCKED", [("b.py", "invalid-assignment")])
     assert (await gate(project, base="main")).exit_code == 64
     project.write({"lspgate.toml": '[law]\nseverity = { invalid-assignment = "warning" }\n'})
-    assert told(await gate(project))[:2] == (0, "CLEAR")
+    assert outcome(await gate(project))[:2] == (0, "CLEAR")
 
 
 async def test_a_source_file_that_cannot_be_checked_is_unknown(project):
     govern(project)
     project.write({"main.go": "package main\n"})
     result = await gate(project)
-    assert told(result) == (2, "UNKNOWN", []) and "main.go could not be checked" in result.text
+    assert outcome(result) == (2, "UNKNOWN", []) and "main.go could not be checked" in result.text
     vector = (await project.call("conformance.score")).data
     assert vector["unknown"] == ["Protocol", "Type"] and vector["admits_release"]
     assert not (await project.call("conformance.score", strict_mode=True)).data["admits_release"]

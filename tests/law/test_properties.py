@@ -70,7 +70,7 @@ def events(draw):
 def test_the_three_sets_are_disjoint_and_their_masks_agree(given_evidence, strict):
     vector = Vector(merge(given_evidence), strict).to_json()
     listed = [axis for status in STATUSES for axis in vector[status]]
-    assert sorted(listed) == sorted({axis_status.axis for axis_status in given_evidence})
+    assert sorted(listed) == sorted({one.axis for one in given_evidence})
     for status in STATUSES:
         in_mask = [axis for bit, axis in enumerate(AXES) if vector[f"{status}_bits"] >> bit & 1]
         assert in_mask == [axis for axis in vector[status] if axis != "Legal"]
@@ -81,7 +81,7 @@ def test_the_three_sets_are_disjoint_and_their_masks_agree(given_evidence, stric
 @given(evidence)
 def test_a_merge_never_collapses_unknown(given_evidence):
     for axis, merged in merge(given_evidence).items():
-        said = {axis_status.status for axis_status in given_evidence if axis_status.axis == axis}
+        said = {one.status for one in given_evidence if one.axis == axis}
         assert (merged.status == "admitted") == (said == {"admitted"})
         assert (merged.status == "refused") == ("refused" in said)
 

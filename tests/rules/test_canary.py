@@ -6,11 +6,11 @@ import json
 import pytest
 
 from lspgate.api.law import LawSettings
-from lspgate_rules.book import Rulebook
+from lspgate_rules.book import PackSet
 from lspgate_rules.document import Document
 from support.toolchain import CHECKOUT, copy_rich, copy_rxjs
 
-BOOK = Rulebook([])
+BOOK = PackSet([])
 FORBIDDEN = ["left-pad", "Py-YAML", "github.com/pkg/errors", "org.apache.log4j"]
 
 # Put together here, so that this file holds no token itself.

@@ -38,8 +38,8 @@ async def gate(project, **params):
 async def evidence(project, *kinds):
     """The evidence of each receipt for these kinds of event, or of all."""
     chain = (await project.call("receipt.export")).data
-    told = [json.loads(receipt["evidence"]) for receipt in chain["receipts"]]
-    return [one for one in told if not kinds or one["event"] in kinds]
+    receipts = [json.loads(receipt["evidence"]) for receipt in chain["receipts"]]
+    return [one for one in receipts if not kinds or one["event"] in kinds]
 
 
 async def andon_byte(project):

@@ -24,20 +24,20 @@ async def export(call: Call, given: params.Lsif) -> Result:
     warnings = [one_line(skip.describe()) for skip in summary.skipped[:_SHOWN_SKIPS]]
     if left := len(summary.skipped) - len(warnings):
         warnings.append(f"… and {counted(left, 'more file')}; --json lists all.")
-    told = "\n".join([_describe(summary), *warnings])
+    description = "\n".join([_describe(summary), *warnings])
     when = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
     _last_dumps.setdefault(call.host, {})[call.site] = (
-        f"{one_line(call.show(root))} at {when}\n{told}"
+        f"{one_line(call.show(root))} at {when}\n{description}"
     )
     result = output.result(
         _MEDIA_TYPES[given.output_format],
-        told,
+        description,
         documents=summary.documents.total(),
         elements=summary.elements,
         skipped=[vars(skip) for skip in summary.skipped],
         warnings=warnings,
     )
-    if any(skip.is_fault for skip in summary.skipped):
+    if any(skip.is_transient for skip in summary.skipped):
         return replace(result, status="unknown", reason="incomplete")
     return result
 

@@ -19,8 +19,10 @@ async def add_conformance(call: Call, index: Index) -> None:
         elements.edge(f"{_PREFIX}conformanceEdge", node, ids, document_uris=uris)
 
     vector = await conformance(call)
-    told = {key: vector[key] for key in _OF_THE_VECTOR}
-    node = elements.vertex(f"{_PREFIX}conformanceNode", **told, timestamp=stamp(datetime.now(UTC)))
+    fields = {key: vector[key] for key in _OF_THE_VECTOR}
+    node = elements.vertex(
+        f"{_PREFIX}conformanceNode", **fields, timestamp=stamp(datetime.now(UTC))
+    )
     attach(node, list(index.documents.values()))
     receipt = await call.invoke("receipt.show", receipt_id=vector["receipt_id"])
     if not receipt.failed:

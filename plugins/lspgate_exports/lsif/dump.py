@@ -15,8 +15,8 @@ from lspgate_exports.lsif.reading import Reading
 from lspgate_exports.output import Output
 
 _FILES_PER_ROUND = 32
-_FAULTS = ("server-error", "no-response", "incomplete")
-_FAULTS_IN_A_ROW = 3
+_TRANSIENT = ("server-error", "no-response", "incomplete")
+_FAILURES_IN_A_ROW = 3
 """Then a language is given up, so that a hung server costs three waits and not one a file."""
 _CAPABILITIES = "hover declaration definition typeDefinition documentSymbol foldingRange diagnostic"
 
@@ -30,9 +30,9 @@ class Skip:
     """Only its diagnostics are missing or partial."""
 
     @property
-    def is_fault(self) -> bool:
+    def is_transient(self) -> bool:
         """Asking again may do better, which is not so where a server is lacking."""
-        return self.reason in _FAULTS
+        return self.reason in _TRANSIENT
 
     def describe(self) -> str:
         what = "its diagnostics may be missing" if self.indexed else "not indexed"
@@ -64,7 +64,7 @@ class Dump:
         self._elements = Elements(as_array)
         self._index = Index(self._elements)
         self._summary = Summary(vertices=self._elements.counts)
-        self._faults: defaultdict[str, list[Failure]] = defaultdict(list)
+        self._failures: defaultdict[str, list[Failure]] = defaultdict(list)
         self._projects: dict[str, int] = {}
 
     async def write(self, root: str, with_conformance: bool) -> Summary:
@@ -126,9 +126,9 @@ class Dump:
             if failure.reason == "unavailable":
                 raise
             if failure.reason in ("no-response", "server-error"):
-                self._faults[language].append(failure)
+                self._failures[language].append(failure)
             return failure
-        self._faults[language].clear()
+        self._failures[language].clear()
         self._summary.documents[language] += 1
         changed = [] if file.digest == verdict.digest else [Failure("incomplete", "It changed.")]
         for gap in (*verdict.gaps, *changed)[:1]:
@@ -136,8 +136,8 @@ class Dump:
         return None
 
     def _given_up(self, language: str) -> Failure | None:
-        faults = self._faults[language]
-        return faults[-1] if len(faults) >= _FAULTS_IN_A_ROW else None
+        failures = self._failures[language]
+        return failures[-1] if len(failures) >= _FAILURES_IN_A_ROW else None
 
     async def _link(self) -> None:
         call, index = self._call, self._index

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 BROKEN = "broken"
-"""The state that nothing later in the case can mend."""
+"""The state that nothing later in the case can leave."""
 
 
 @dataclass(frozen=True)

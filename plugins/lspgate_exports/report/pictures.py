@@ -46,7 +46,7 @@ def chart(levels: Sequence[Level]) -> Markup:
     errors = line([step.errors for step in steps])
     parts.append(tag("path.area.bad", d=f"{errors}V{_BOTTOM}H{_LEFT}Z"))
     if any(step.warnings for step in steps):
-        parts.append(tag("path.line.dashed.doubt", d=line([step.warnings for step in steps])))
+        parts.append(tag("path.line.dashed.warn", d=line([step.warnings for step in steps])))
     parts.append(tag("path.line.bad", d=errors))
     for index, step in enumerate(steps):
         if (item := step.item) and item.kind in _MARKS:
@@ -151,7 +151,7 @@ def _tone(activity: str) -> str:
     if activity.endswith(("Blocked", "Denied", "Refused")):
         return "bad"
     if activity.endswith(("Detected", "Present", "Unknown", "Waived")):
-        return "doubt"
+        return "warn"
     if activity.endswith(("Admitted", "Stop")):
         return "good"
     return "info" if activity == "RepairApplied" else "plain"

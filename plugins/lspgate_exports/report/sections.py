@@ -27,8 +27,8 @@ _MOVES = ("Agent", "Repair", "FindingWaived", "Release", "Evidence")
 
 
 def header(name: str, about: Sequence[str]) -> Markup:
-    told = " · ".join(filter(None, about))
-    return tag("header", tag("p.brand", "lspgate report"), tag("h1", name), tag("p.faint", told))
+    summary = " · ".join(filter(None, about))
+    return tag("header", tag("p.brand", "lspgate report"), tag("h1", name), tag("p.faint", summary))
 
 
 def gate(state: str, result: Result, chain: Result) -> Markup:
@@ -47,7 +47,7 @@ def gate(state: str, result: Result, chain: Result) -> Markup:
     if chain.exit_code == 1:
         why.insert(1, "The history on this page comes from a damaged chain, and may be false.")
     return tag(
-        f"section.verdict.{_TONES.get(state, 'doubt')}",
+        f"section.verdict.{_TONES.get(state, 'warn')}",
         tag("div.row", tag("h2", f"Gate {state.lower()}"), badges),
         [tag("p", _prose(line)) for line in why[:_MAX_REASONS]],
         _left_out(len(why[_MAX_REASONS:]), "more reason"),
@@ -73,23 +73,23 @@ def axes(vector: Result) -> Markup:
     status = {axis: own for own in ("admitted", "refused", "unknown") for axis in data[own]}
     cards = [
         tag(
-            f"li.card.{_TONES.get(status[axis], 'doubt')}",
+            f"li.card.{_TONES.get(status[axis], 'warn')}",
             tag("div.row", tag("b", axis), tag("span.status", status[axis])),
             tag("p.faint", _prose(reason)),
         )
         for axis, reason in data["reasons"].items()
     ]
     release = "admits a release" if data["admits_release"] else "does not admit a release"
-    told = f"{len(data['admitted'])} of {len(status)} admitted; {release}"
+    summary = f"{len(data['admitted'])} of {len(status)} admitted; {release}"
     return _section(
-        "Axes", "axes", told + " in strict mode" * data["strict_mode"], tag("ul.axes", cards)
+        "Axes", "axes", summary + " in strict mode" * data["strict_mode"], tag("ul.axes", cards)
     )
 
 
 def errors(timeline: Timeline) -> Markup:
     if not timeline.levels:
         return _section("Errors over time", "errors", "", _empty("No file has been checked yet."))
-    keys = {"key.bad": "errors", "key.dashed.doubt": "warnings"}
+    keys = {"key.bad": "errors", "key.dashed.warn": "warnings"}
     keys |= {
         "dot.bad": "denial",
         "dot.info": "repair",
@@ -97,9 +97,12 @@ def errors(timeline: Timeline) -> Markup:
         "dot.small.plain": "edit",
     }
     legend = tag("p.legend", [tag("span", tag(f"i.{kind}"), name) for kind, name in keys.items()])
-    told = "in all checked files, old ones too; one step for each event"
+    summary = "in all checked files, old ones too; one step for each event"
     return _section(
-        "Errors over time", "errors", told, tag("div.card", pictures.chart(timeline.levels), legend)
+        "Errors over time",
+        "errors",
+        summary,
+        tag("div.card", pictures.chart(timeline.levels), legend),
     )
 
 
@@ -131,23 +134,25 @@ def process(log: Log, replays: Sequence[Replay], unloaded: Sequence[str]) -> Mar
     titles = [tag("th", "Declare model"), tag("th", "Result")]
     titles += [tag("th.number", title) for title in ("Cases", "Fitness", "Precision")]
     table = tag("table", tag("tr", titles), [_model(found) for found in replays])
-    faults = [tag("p.doubt.status", _prose(message)) for message in unloaded]
-    told = "an arrow counts how often one activity directly followed another"
+    load_errors = [tag("p.warn.status", _prose(message)) for message in unloaded]
+    summary = "an arrow counts how often one activity directly followed another"
     return _section(
-        "Process", "process", told, tag("div.pair", figures), tag("div.card", table, faults)
+        "Process", "process", summary, tag("div.pair", figures), tag("div.card", table, load_errors)
     )
 
 
 def chain(result: Result, head: Entry | None, public_key: str) -> Markup:
     facts = {"Last receipt": head.receipt_id if head else "none", "Public key": public_key}
-    told = result.text.partition("\n")[0] if result.exit_code else "Every link and signature holds."
+    summary = (
+        result.text.partition("\n")[0] if result.exit_code else "Every link and signature holds."
+    )
     how = (
         "This page is not signed. For proof, ask for the file from `lspgate export bundle` "
         "and run `lspgate receipt validate --file FILE --public-key KEY`."
     )
     card = tag(
         "div.card",
-        tag("p", _chain_badge(result), " ", _prose(told)),
+        tag("p", _chain_badge(result), " ", _prose(summary)),
         tag("dl", [(tag("dt", key), tag("dd", tag("code", text))) for key, text in facts.items()]),
         tag("p.faint", _prose(how)),
     )
@@ -164,13 +169,13 @@ def _chain_badge(result: Result) -> Markup:
     return (
         _badge("bad", "chain is broken")
         if result.exit_code == 1
-        else _badge("doubt", "chain not checked")
+        else _badge("warn", "chain not checked")
     )
 
 
 def _conversation(account: str, id: str, items: Sequence[Item], is_open: bool) -> Markup:
     kinds = Counter(item.kind for item in items)
-    tones = {"denial": "bad", "repair": "info", "law": "doubt"}
+    tones = {"denial": "bad", "repair": "info", "law": "warn"}
     badges = [
         _badge(tones.get(kind, "plain"), counted(kinds[kind], noun))
         for kind, noun in _COUNTED.items()
@@ -217,7 +222,7 @@ def _findings(findings: Sequence[Mapping[str, Any]], limit: int) -> Content:
             "li",
             tag("code", f"{found['file']}:{found['line']}"),
             tag("span", _prose(found["message"].strip().partition("\n")[0][:500])),
-            _badge(_TONES.get(found["severity"], "doubt"), found["code"] or found["source"]),
+            _badge(_TONES.get(found["severity"], "warn"), found["code"] or found["source"]),
         )
         for found in findings[:limit]
     ]

@@ -9,7 +9,7 @@ from lspgate.api import counted
 from lspgate.api.law import Entry
 from lspgate_exports.mining.history import codes_of, files_of
 
-Tone = Literal["good", "bad", "doubt", "info", "plain"]
+Tone = Literal["good", "bad", "warn", "info", "plain"]
 _Counts = tuple[int, int]
 """Errors and warnings."""
 
@@ -17,9 +17,9 @@ _ATTEMPTS = {"edit": "an edit", "shell": "a shell command", "read": "a read", "s
 _STOPS: dict[str, tuple[str, Tone]] = {
     "passed": ("Stopped, with nothing left to fix", "good"),
     "refused": ("Stop refused", "bad"),
-    "passed-with-findings": ("Stopped, with findings left", "doubt"),
+    "passed-with-findings": ("Stopped, with findings left", "warn"),
 }
-_LOOSENINGS = {
+_LAW_CHANGES = {
     "waiver": "Waived a finding",
     "refusal": "Put a refusal on record",
     "lift": "Lifted a refusal",
@@ -27,7 +27,7 @@ _LOOSENINGS = {
     "law-change": "The law's own files changed",
     "reseal": "Resealed a damaged chain",
 }
-"""Changes to the rules of the game, which a reviewer should not miss."""
+"""Changes to the law itself, which a reviewer should not miss."""
 
 
 @dataclass(frozen=True)
@@ -83,13 +83,13 @@ def build_timeline(entries: Iterable[Entry]) -> Timeline:
 
 
 def _caused(entry: Entry, last: Item) -> bool:
-    """An edit is recorded once it has been checked, so after the good news that it brought."""
+    """An edit is recorded once it has been checked, so after the verdict that it caused."""
     same_content = entry.content.items() & last.entry.content.items()
-    return (entry.kind, last.kind) == ("edit", "mended") and bool(same_content)
+    return (entry.kind, last.kind) == ("edit", "fixed") and bool(same_content)
 
 
 def _counts(entry: Entry, last: Mapping[str, _Counts]) -> dict[str, _Counts]:
-    """The files of whose findings an entry brings news."""
+    """The files of whose findings an entry says something new."""
     if entry.kind != "flush":
         return {file: (0, 0) for file, digest in entry.content.items() if digest is None}
     children = entry.facts["children"]
@@ -109,17 +109,17 @@ def _item(entry: Entry, fixed: Sequence[str]) -> Item | None:
     files, codes, facts = files_of(entry), codes_of(entry), entry.facts
     match entry.kind:
         case "edit" | "finding":
-            charges = entry.detail.get("charges", {}).values()
-            faults = [fault for charge in charges for fault in charge["faults"]]
-            note = f"{counted(len(faults), 'error')} to fix" if faults else ""
+            by_file = entry.detail.get("charges", {}).values()
+            findings = [fault for held in by_file for fault in held["faults"]]
+            note = f"{counted(len(findings), 'error')} to fix" if findings else ""
             if entry.kind == "edit":
                 title = "Edited" if any(entry.content.values()) else "Deleted"
-                tone: Tone = "doubt" if faults else "plain"
-                return Item(entry, "edit", title, tone, list(entry.content), (), note, faults)
-            if faults:
-                return Item(entry, "finding", "Found", "doubt", (), (), note, faults)
+                tone: Tone = "warn" if findings else "plain"
+                return Item(entry, "edit", title, tone, list(entry.content), (), note, findings)
+            if findings:
+                return Item(entry, "finding", "Found", "warn", (), (), note, findings)
         case "rollback":
-            return Item(entry, "rollback", "A repair was rolled back", "doubt", files)
+            return Item(entry, "rollback", "A repair was rolled back", "warn", files)
         case "denial":
             what = _ATTEMPTS.get(facts.get("attempt", ""), "a call")
             title = f"Denied {what} ({entry.action})"
@@ -134,12 +134,12 @@ def _item(entry: Entry, fixed: Sequence[str]) -> Item | None:
             title = "Repaired" if entry.outcome in ("ok", "applied") else f"Repair {entry.outcome}"
             return Item(entry, "repair", title, "info", files, codes)
         case "flush" if fixed:
-            return Item(entry, "mended", "No errors left in", "good", fixed)
+            return Item(entry, "fixed", "No errors left in", "good", fixed)
         case "release" | "evidence":
             title = f"{facts.get('axis', entry.kind.title())}: {entry.outcome}"
-            tone = "good" if entry.outcome in ("ok", "admitted", "released") else "doubt"
+            tone = "good" if entry.outcome in ("ok", "admitted", "released") else "warn"
             return Item(entry, entry.kind, title, tone)
-        case kind if kind in _LOOSENINGS:
+        case kind if kind in _LAW_CHANGES:
             note = facts.get("reason", "")
-            return Item(entry, "law", _LOOSENINGS[kind], "doubt", files, codes, note)
+            return Item(entry, "law", _LAW_CHANGES[kind], "warn", files, codes, note)
     return None

@@ -21,7 +21,7 @@ async def status(call: Call, params: AdmissionStatus) -> Result:
     data = {
         **vector.to_json(),
         "admits_release": found.vector.admits_release,
-        "axes": {axis: axis_status.status for axis, axis_status in asked.items()},
+        "axes": {axis: one.status for axis, one in asked.items()},
         "refusals": found.refusals,
     }
     return Result(text="\n".join([*vector.rows(), *refusal_lines(found.refusals)]), data=data)

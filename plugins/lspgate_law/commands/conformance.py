@@ -20,12 +20,12 @@ async def check_uri(call: Call, path: str | None) -> GateResult:
 
 
 async def vector(call: Call, params: VectorOf) -> Result:
-    return _told(call, await check_uri(call, params.uri), None)
+    return _result(call, await check_uri(call, params.uri), None)
 
 
 async def score(call: Call, params: Score) -> Result:
     found = await check_workspace(law_of(call), call, params.base, params.all)
-    return _told(call, found, params.strict_mode)
+    return _result(call, found, params.strict_mode)
 
 
 async def delta(call: Call, params: Delta) -> Result:
@@ -55,7 +55,7 @@ async def delta(call: Call, params: Delta) -> Result:
     return Result(text="\n".join(lines), data={"deltas": deltas, "seq": seq, "more": more})
 
 
-def _told(call: Call, found: GateResult, strict_mode: bool | None) -> Result:
+def _result(call: Call, found: GateResult, strict_mode: bool | None) -> Result:
     vector = found.vector if strict_mode is None else replace(found.vector, strict_mode=strict_mode)
     text = "\n".join(
         [f"Judged: {found.scope}.", *vector.rows(), vector.summary(), *call.config.notes]

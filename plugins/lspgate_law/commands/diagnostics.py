@@ -136,7 +136,7 @@ async def watch(host: Host, caller: Caller, params: Watch, terminal: Terminal) -
                 await terminal.err(f"{result.text}\n".encode(errors="replace"))
                 return result.exit_code
             present = _keyed(result) if "gate" in result.data else known
-            news: list[tuple[str, dict[str, Any]]] = [
+            updates: list[tuple[str, dict[str, Any]]] = [
                 (f"{sign} {found.describe()}", {"change": change, **vars(found)})
                 for sign, change, some, others in (
                     ("-", "cleared", known, present),
@@ -147,8 +147,8 @@ async def watch(host: Host, caller: Caller, params: Watch, terminal: Terminal) -
             ]
             if gate != (gate := result.data.get("gate", "UNKNOWN")):
                 why = result.data.get("doubts", [result.text])
-                news.append((" ".join([f"The gate is {gate}.", *why[:1]]), {"gate": gate}))
-            for text, record in news:
+                updates.append((" ".join([f"The gate is {gate}.", *why[:1]]), {"gate": gate}))
+            for text, record in updates:
                 line = json.dumps(record) if params.format == "json" else text
                 await terminal.out(f"{line}\n".encode(errors="replace"))
             known = present
@@ -159,7 +159,7 @@ async def watch(host: Host, caller: Caller, params: Watch, terminal: Terminal) -
 
 
 def _keyed(result: Result) -> dict[tuple[str, str, str, int], Diagnostic]:
-    """By what a finding says and not by where it is, so that one that only moved is no news."""
+    """By what a finding says and not where it is, so that a move prints nothing."""
     keyed = {}
     counts: dict[tuple[str, str, str], int] = {}
     for found in result.diagnostics:

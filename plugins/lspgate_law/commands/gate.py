@@ -29,7 +29,7 @@ async def check(call: Call, params: GateCheck) -> Result:
     if params.gate_id == "andon":
         found = replace(found, findings=[f for f in found.findings if f["andon"] or f["ruled"]])
     status, reason, code = _ending(found, gate)
-    told = agent_context(found.errors, found.refusals, found.seq)
+    next_steps = agent_context(found.errors, found.refusals, found.seq)
     listed = diagnostics(found.findings)
     data = {
         "gate": gate,
@@ -41,12 +41,12 @@ async def check(call: Call, params: GateCheck) -> Result:
         "refusals": found.refusals,
         "obstacles": found.obstacles,
         "doubts": found.unknown_reasons,
-        **told,
+        **next_steps,
     }
     if params.format == "text":
-        text = "\n".join([formats.as_text(found, gate, told), *call.config.notes])
+        text = "\n".join([formats.as_text(found, gate, next_steps), *call.config.notes])
     elif params.format == "agent-context":
-        text = json.dumps({"gate": gate, "andon": found.andon, **told}, indent=2)
+        text = json.dumps({"gate": gate, "andon": found.andon, **next_steps}, indent=2)
     elif params.format == "github":
         text = formats.as_github(found, gate, await _prefix(call))
     else:
@@ -76,9 +76,9 @@ async def path(call: Call, _: Params) -> Result:
 
 async def context(call: Call, _: Params) -> Result:
     found = await check_workspace(law_of(call), call)
-    told = agent_context(found.errors, found.refusals, found.seq)
-    data: dict[str, Any] = {"gate": found.gate, "andon": found.andon, **told}
-    text = formats.as_text(found, found.gate, told)
+    next_steps = agent_context(found.errors, found.refusals, found.seq)
+    data: dict[str, Any] = {"gate": found.gate, "andon": found.andon, **next_steps}
+    text = formats.as_text(found, found.gate, next_steps)
     return Result(text=text, diagnostics=diagnostics(found.errors), data=data)
 
 

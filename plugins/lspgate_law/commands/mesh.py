@@ -54,15 +54,15 @@ async def fire(call: Call, params: Fire) -> Result:
         cause = f"Only the law raises `{kind}`" if kind in OWN_EVENTS else f"No hook hears `{kind}`"
         raise Failure("bad-request", f"{cause}. You can fire: {', '.join(open_types)}.")
     payload = _parsed(params.payload)
-    told: dict[str, Any] = {
+    fields: dict[str, Any] = {
         "facts": {"payload_hash": fingerprint(payload)},
         "detail": {"payload": payload},
     }
     if kind in FIRED_EVENTS:
-        told = await _about_a_finding(
+        fields = await _about_a_finding(
             call, _shaped(_Raised if kind == "diagnostic" else _Cleared, payload)
         )
-    entry = await law.record(call, kind, action="mesh.fire", **told)
+    entry = await law.record(call, kind, action="mesh.fire", **fields)
     effects = [effect._asdict() for effect in entry.effects]
     lines = [
         f"{effect.kind} {' '.join(effect.key)}"
@@ -102,16 +102,16 @@ async def _about_a_finding(call: Call, given: _Cleared) -> dict[str, Any]:
     path = rules.from_uri(given.file) or rules.join(call.place.directory, given.file)
     source = await call.read(await call.place.admit(path))
     file = call.show(source.path)
-    told = {"content": {file: source.digest}, "facts": {"file": file, "code": given.code}}
+    fields = {"content": {file: source.digest}, "facts": {"file": file, "code": given.code}}
     if not isinstance(given, _Raised):
-        return told
+        return fields
     found = Diagnostic(
         file, given.line, given.character, given.severity, given.code, FIRED, given.message
     )
     findings = errors(
         (await Classifier.of(call)).findings([CheckerResult(FIRED, [found], language_server=False)])
     )
-    return {**told, "detail": {"charges": {file: {"digest": source.digest, "faults": findings}}}}
+    return {**fields, "detail": {"charges": {file: {"digest": source.digest, "faults": findings}}}}
 
 
 async def graph(call: Call, _: Params) -> Result:

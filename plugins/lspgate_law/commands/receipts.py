@@ -28,10 +28,10 @@ async def list_receipts(call: Call, params: ReceiptList) -> Result:
     entries = await law.entries(newest - params.last)
     keys = "seq", "receipt_id", "kind", "action", "outcome", "account", "conversation"
     rows = [{key: getattr(e, key) for key in keys} | {"time": iso(e.time)} for e in entries]
-    return Result(text="\n".join(map(_told, entries)), data={"receipts": rows})
+    return Result(text="\n".join(map(_line, entries)), data={"receipts": rows})
 
 
-def _told(entry: Entry) -> str:
+def _line(entry: Entry) -> str:
     facts = entry.facts
     files = list(facts.get("files") or entry.content)
     about = [*files[:3], *([f"+{len(files) - 3}"] if files[3:] else [])]
@@ -128,8 +128,8 @@ def _validate_file(path: str, params: Validate) -> tuple[int, str]:
     receipts: list[Receipt] = []
     for document in documents:
         receipts += check_document(document, params.public_key)
-        if document.keys() & {"bundle", "seal", "vector"} and (fault := seal_error(document)):
-            raise BadLink(fault)
+        if document.keys() & {"bundle", "seal", "vector"} and (cause := seal_error(document)):
+            raise BadLink(cause)
     if params.id and not _holds(receipts, params.id):
         raise BadLink(f"the file has no receipt {params.id}")
     return len(receipts), ", ".join(sorted({document["public_key"] for document in documents}))

@@ -51,8 +51,8 @@ async def attempt(call: Call, params: Release) -> Result:
     )
     lines = [f"The release is {outcome}. Judged: {found.scope}.", *vector.rows(), *outputs]
     if found.gate != "CLEAR":
-        told = agent_context(found.errors, found.refusals, found.seq)
-        lines.append(formats.as_text(replace(found, receipt_id=None), found.gate, told))
+        next_steps = agent_context(found.errors, found.refusals, found.seq)
+        lines.append(formats.as_text(replace(found, receipt_id=None), found.gate, next_steps))
     lines += [*call.config.notes, f"Receipt: {entry.receipt_id}"]
     data = {**facts, **vector.to_json(), "released": admitted, "receipt_id": entry.receipt_id}
     if admitted:

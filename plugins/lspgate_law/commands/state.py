@@ -84,9 +84,9 @@ async def transition(call: Call, params: Transition) -> Result:
     ):
         found = await check_workspace(law, call)
         if found.gate == "BLOCKED" or (found.gate == "UNKNOWN" and found.vector.strict_mode):
-            told = agent_context(found.errors, found.refusals, found.seq)
+            next_steps = agent_context(found.errors, found.refusals, found.seq)
             objection = (
-                f"The gate objects to finishing.\n{formats.as_text(found, found.gate, told)}"
+                f"The gate objects to finishing.\n{formats.as_text(found, found.gate, next_steps)}"
             )
     await law.sync()
     async with law.exclusively() as state:

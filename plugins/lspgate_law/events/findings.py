@@ -15,19 +15,17 @@ from lspgate_law.state import (
 
 
 def register_findings(state: State, event: Event) -> Iterator[Effect]:
-    """Register the charges that an event brings."""
+    """Register the findings that an event brings."""
     charges: dict[str, FileFindings] = event.detail.get("charges", {})
-    for file, file_findings in charges.items():
+    for file, one in charges.items():
         if event.kind == "survey":
-            yield from _replace(state, WORKSPACE, file, file_findings)
+            yield from _replace(state, WORKSPACE, file, one)
         elif event.kind in ("edit", "finding"):
             owner = conversation_owner(event.account, event.conversation)
-            yield from _replace(state, owner, file, file_findings)
-            yield from _add(state, WORKSPACE, file, file_findings)
+            yield from _replace(state, owner, file, one)
+            yield from _add(state, WORKSPACE, file, one)
         else:
-            yield from _add(
-                state, FIRED if event.kind == "diagnostic" else WORKSPACE, file, file_findings
-            )
+            yield from _add(state, FIRED if event.kind == "diagnostic" else WORKSPACE, file, one)
 
 
 def clear_findings(state: State, event: Event) -> Iterator[Effect]:
@@ -41,22 +39,20 @@ def clear_findings(state: State, event: Event) -> Iterator[Effect]:
             yield from _replace(state, owner, file, _revised(event, owner, file, charges[file]))
 
 
-def _revised(event: Event, owner: str, file: str, file_findings: FileFindings) -> FileFindings:
-    digest, findings = event.content[file], file_findings["faults"]
+def _revised(event: Event, owner: str, file: str, one: FileFindings) -> FileFindings:
+    digest, findings = event.content[file], one["faults"]
     verdict = event.detail.get("verdicts", {}).get(file)
-    if digest is None or (owner == FIRED and digest != file_findings["digest"]):
-        return {**file_findings, "faults": []}
+    if digest is None or (owner == FIRED and digest != one["digest"]):
+        return {**one, "faults": []}
     if owner == FIRED and event.kind == "clear":
         return {
-            **file_findings,
+            **one,
             "faults": [f for f in findings if f["code"] != event.facts["code"]],
         }
     if owner == FIRED or verdict is None:
-        return file_findings
-    kept = _still_there(
-        findings, verdict["faults"], verdict["silent"], digest != file_findings["digest"]
-    )
-    return {**file_findings, "digest": digest, "faults": kept}
+        return one
+    kept = _still_there(findings, verdict["faults"], verdict["silent"], digest != one["digest"])
+    return {**one, "digest": digest, "faults": kept}
 
 
 def _still_there(
@@ -65,14 +61,14 @@ def _still_there(
     silent: Collection[str],
     changed: bool,
 ) -> list[RecordedFinding]:
-    """The held faults at their present places. A silent checker takes none of them back."""
+    """The held findings at their present places. A silent checker takes none of them back."""
     candidates: dict[tuple[str, str], list[RecordedFinding]] = defaultdict(list)
     for finding in present:
         candidates[_kind(finding)].append(finding)
     kept: list[RecordedFinding] = []
     for finding in held:
         pool = candidates[_kind(finding)]
-        # Old debt with the same code must not stand in for a fault that was fixed.
+        # Old debt with the same code must not stand in for a finding that was fixed.
         match = _closest(finding, pool) if len(pool) > finding.get("rivals", 0) else None
         if match is not None:
             kept.append(finding | pool.pop(match))
@@ -83,7 +79,7 @@ def _still_there(
 
 
 def _closest(finding: RecordedFinding, pool: Sequence[RecordedFinding]) -> int | None:
-    """A fault keeps its message or its line, though not always both."""
+    """A finding keeps its message or its line, though not always both."""
     best: tuple[bool, int, int] | None = None
     for index, other in enumerate(pool):
         reworded, moved = (
@@ -100,9 +96,9 @@ def _closest(finding: RecordedFinding, pool: Sequence[RecordedFinding]) -> int |
 def with_others_counted(
     own: Sequence[RecordedFinding], present: Sequence[RecordedFinding]
 ) -> list[RecordedFinding]:
-    """Note on each of a holder's faults how many like it in the file are not the holder's."""
-    rivals = Counter(map(_kind, present)) - Counter(map(_kind, own))
-    return [{**finding, "rivals": rivals[_kind(finding)]} for finding in own]
+    """Note on each of an owner's findings how many like it in the file are not the owner's."""
+    others = Counter(map(_kind, present)) - Counter(map(_kind, own))
+    return [{**finding, "rivals": others[_kind(finding)]} for finding in own]
 
 
 def place_of(finding: RecordedFinding) -> tuple[str, int, int, str, str]:
@@ -119,19 +115,17 @@ def _kind(finding: RecordedFinding) -> tuple[str, str]:
     return finding["server_id"], finding["code"]
 
 
-def _replace(state: State, owner: str, file: str, file_findings: FileFindings) -> Iterator[Effect]:
+def _replace(state: State, owner: str, file: str, one: FileFindings) -> Iterator[Effect]:
     held = state.charges.get(owner, {}).get(file)
-    if file_findings["faults"] and file_findings != held:
-        yield Effect("register", (owner, file), file_findings)
-    elif held and not file_findings["faults"]:
+    if one["faults"] and one != held:
+        yield Effect("register", (owner, file), one)
+    elif held and not one["faults"]:
         yield Effect("clear", (owner, file))
 
 
-def _add(state: State, owner: str, file: str, file_findings: FileFindings) -> Iterator[Effect]:
+def _add(state: State, owner: str, file: str, one: FileFindings) -> Iterator[Effect]:
     held = state.charges.get(owner, {}).get(file)
-    earlier = held["faults"] if held and held["digest"] == file_findings["digest"] else []
-    findings = {place_of(finding): finding for finding in (*earlier, *file_findings["faults"])}
-    if file_findings["faults"]:
-        yield from _replace(
-            state, owner, file, {**file_findings, "faults": list(findings.values())}
-        )
+    earlier = held["faults"] if held and held["digest"] == one["digest"] else []
+    findings = {place_of(finding): finding for finding in (*earlier, *one["faults"])}
+    if one["faults"]:
+        yield from _replace(state, owner, file, {**one, "faults": list(findings.values())})

@@ -54,7 +54,7 @@ def request_classifier(state: State, event: Event) -> Iterator[Effect]:
             gone = [file for file, digest in event.content.items() if digest is None]
             yield from (Effect("forget", ("seen", file)) for file in gone)
         case "lapse":
-            # Even a repeat of the last verdict is news now.
+            # Even a repeat of the last verdict is recorded now.
             yield from (Effect("forget", ("seen", file)) for file in event.content)
         case "survey":
             yield from _set_table(state, "basis", event.detail["basis"])
@@ -93,7 +93,7 @@ def request_classifier(state: State, event: Event) -> Iterator[Effect]:
 
 def policy_evaluation(state: State, event: Event) -> Iterator[Effect]:
     """Update the score of each axis whose status the event changed."""
-    now = {axis: axis_status.status for axis, axis_status in statuses(state).items()}
+    now = {axis: one.status for axis, one in statuses(state).items()}
     for axis in {**state.axes, **now}:
         if now.get(axis) != state.axes.get(axis):
             yield Effect("score", (axis,), now.get(axis))

@@ -140,7 +140,7 @@ def _combine(
     inspection: Inspection,
     outside: Sequence[AxisStatus],
 ) -> tuple[GateResult, dict[str, AxisStatus]]:
-    """The survey, and each listed axis's standing with findings and refusals left aside."""
+    """The result, and each listed axis's status with findings and refusals left aside."""
     settings, unknown_reasons = call.config.table(LAW), list(inspection.unknown_reasons)
     digests = {verdict.file: verdict.digest for verdict in inspection.verdicts}
     findings = [
@@ -170,7 +170,7 @@ def _combine(
     listed = {canonical_axis(axis) for axis in settings.axes} | {
         finding["axis"] for finding in findings
     }
-    listed |= {axis for axis, axis_status in evidence.items() if axis_status.status == "refused"}
+    listed |= {axis for axis, one in evidence.items() if one.status == "refused"}
     listed |= {s.axis for s in inspection.statuses if s.reason in inspection.unknown_reasons}
     listed |= {s.axis for s in outside if s.status == "admitted" and s.axis in state.evidence}
     listed |= {s.axis for s in outside if s.reason.startswith("carried over")}

@@ -26,7 +26,7 @@ class Classifier:
 
     def finding(self, part: CheckerResult, found: Diagnostic) -> RecordedFinding:
         rule = None if part.language_server else self.book.rules.get(found.code)
-        # A pack grades its own findings, and may know better than one setting for the whole code.
+        # A pack sets its own severities, and may know better than one setting for the whole code.
         severity = (
             found.severity if rule else self.settings.severity.get(found.code, found.severity)
         )
@@ -52,8 +52,8 @@ class Classifier:
 
     def findings(self, parts: Iterable[CheckerResult]) -> list[RecordedFinding]:
         """The errors and warnings of these checkers."""
-        graded = (self.finding(part, found) for part in parts for found in part.diagnostics)
-        return [finding for finding in graded if finding["severity"] in ("error", "warning")]
+        classified = (self.finding(part, found) for part in parts for found in part.diagnostics)
+        return [finding for finding in classified if finding["severity"] in ("error", "warning")]
 
 
 def errors(findings: Iterable[RecordedFinding]) -> list[RecordedFinding]:
@@ -64,11 +64,11 @@ def by_file(
     findings: Iterable[RecordedFinding], verdicts: Iterable[Verdict]
 ) -> dict[str, FileFindings]:
     digests = {verdict.file: verdict.digest for verdict in verdicts}
-    charges: dict[str, FileFindings] = {}
+    grouped: dict[str, FileFindings] = {}
     for finding in errors(findings):
         empty: FileFindings = {"digest": digests[finding["file"]], "faults": []}
-        charges.setdefault(finding["file"], empty)["faults"].append(finding)
-    return charges
+        grouped.setdefault(finding["file"], empty)["faults"].append(finding)
+    return grouped
 
 
 def diagnostics(findings: Iterable[RecordedFinding]) -> list[Diagnostic]:

@@ -1,4 +1,4 @@
-"""A survey as people, agents and CI systems read it."""
+"""A gate check as people, agents and CI systems read it."""
 
 import json
 from collections.abc import Mapping, Sequence

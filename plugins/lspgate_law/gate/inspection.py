@@ -28,7 +28,7 @@ async def inspect_changes(call: Call, base: str | None, everything: bool) -> Ins
     classifier = await Classifier.of(call)
     try:
         baseline = None if everything else await call.changes.merge_base(call, base or "HEAD")
-        judgement = (
+        report = (
             await call.changes.judge(call, baseline, classifier.settings.excludes)
             if baseline
             else None
@@ -39,14 +39,14 @@ async def inspect_changes(call: Call, base: str | None, everything: bool) -> Ins
         cause = f"The changes could not be checked: {failure.message}"
         unsure = [AxisStatus(axis, "unknown", cause) for axis in ("Type", "Security", "Domain")]
         return _conclude(classifier, f"the changes since {base or 'HEAD'}", (), (), unsure)
-    if judgement is None:
+    if report is None:
         if base is not None and not everything:
             raise Failure("bad-request", "--base needs a git repository. Leave it out here.")
         return await inspect_paths(call, [call.place.root])
-    judged = [path for path in judgement.changes.paths if not classifier.settings.excludes(path)]
-    verdicts = judgement.verdicts
+    judged = [path for path in report.changes.paths if not classifier.settings.excludes(path)]
+    verdicts = report.verdicts
     findings, unsure = [], []
-    for found in judgement.new:
+    for found in report.new:
         finding = classifier.finding(found.part, found.diagnostic)
         if finding["severity"] not in ("error", "warning"):
             continue
@@ -87,7 +87,7 @@ async def inspect_paths(call: Call, paths: Sequence[str]) -> Inspection:
         return found
     # That no file changed proves that nothing is new. That no server had a say proves nothing.
     unasked = [AxisStatus(axis, "unknown", "no server answered") for axis in ("Protocol", "Type")]
-    unknown = [axis_status for axis_status in found.statuses if axis_status.status == "unknown"]
+    unknown = [one for one in found.statuses if one.status == "unknown"]
     return replace(found, statuses=[*unknown, *unasked, *found.statuses])
 
 
@@ -137,5 +137,5 @@ def _conclude(
     for axis in sorted(set(rules)):
         ran = f"{counted(rules.count(axis), 'rule')} on {counted(len(verdicts), 'file')}"
         statuses.append(AxisStatus(axis, "admitted", f"no error counts from {ran}"))
-    unknown_reasons = list(dict.fromkeys(axis_status.reason for axis_status in unsure))
+    unknown_reasons = list(dict.fromkeys(one.reason for one in unsure))
     return Inspection(scope, verdicts, findings, unknown_reasons, [*unsure, *statuses])

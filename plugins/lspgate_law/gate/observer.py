@@ -16,9 +16,9 @@ async def on_verdicts(call: Call, verdicts: Sequence[Verdict]) -> None:
     await _quietly(recording.record_verdicts(law_of(call), call, verdicts))
 
 
-async def on_changes(call: Call, judgement: ChangeReport) -> None:
+async def on_changes(call: Call, report: ChangeReport) -> None:
     # An edit gets its receipt also if the next one cancels its review.
-    await asyncio.shield(_quietly(recording.record_changes(law_of(call), call, judgement)))
+    await asyncio.shield(_quietly(recording.record_changes(law_of(call), call, report)))
 
 
 async def on_result(call: Call, attempt: Attempt, result: Result) -> None:

@@ -143,9 +143,7 @@ async def recorded(call: Call, agent: str | None) -> list[Diagnostic]:
     with suppress(Failure):
         owner = conversation_owner(call.account.name, author_name(call, agent))
         charges = (await law.sync()).state.charges.get(owner, {}) if law.exists else {}
-        return diagnostics(
-            finding for file_findings in charges.values() for finding in file_findings["faults"]
-        )
+        return diagnostics(finding for held in charges.values() for finding in held["faults"])
     return []
 
 
@@ -215,7 +213,7 @@ def _all_findings(state: State) -> list[RecordedFinding]:
 
 
 async def _current(law: Law, call: Call) -> State:
-    """The state, or the last one known while the record is at fault."""
+    """The state, or the last one known while the record cannot be read."""
     with suppress(Failure):
         await catch_up(law, call)
     return law.view.state

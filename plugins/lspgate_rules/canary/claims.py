@@ -1,6 +1,6 @@
 """RECEIPT-001, ROUTE-001, AUTH-002 and CLAIM-001: what a text says has happened.
 
-These hits carry a doubt, which `doubts.py` settles against the receipts.
+These hits carry a `Lookup`, which `lookups.py` makes in the receipts.
 """
 
 import re

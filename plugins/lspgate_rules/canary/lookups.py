@@ -1,4 +1,4 @@
-"""Settling what a text cannot tell by itself, against the receipts and git.
+"""Looking up what a text cannot tell by itself, in the receipts and git.
 
 This runs on every check, because a scan is kept for as long as the text is the same.
 """

@@ -13,7 +13,7 @@ _PYTHON = regex(
     r"\((?:[^()]|\([^()]*\))*\)[^:\n]*:"
     r'(?P<notes>(?:\s|#.*\n|"""(?:[^"]|"[^"]|""[^"])*""")*)'
     r"(?P<body>pass|\.\.\.|raise NotImplementedError(?:\(.*\))?"
-    r"""|return(?: (?:None|True|False|0|\[\]|\{\}|""|''))?)[ \t]*(?P<remark>#.*)?$"""
+    r"""|return(?: (?:None|True|False|0|\[\]|\{\}|""|''))?)[ \t]*(?P<comment>#.*)?$"""
 )
 _NAME = _PYTHON.groupindex["name"]  # RE2 gives positions by number only.
 _NOTES = r"(?:\s|//.*\n|/\*[^*]*\*/)*"
@@ -58,7 +58,7 @@ def _is_python_stub(document: Document, match: re.Match[str]) -> bool:
     following = _NEXT_LINE.search(document.text, match.end())
     if following and len(following[1]) > len(match["indent"]):
         return False
-    body, notes = match["body"], match["notes"] + (match["remark"] or "")
+    body, notes = match["body"], match["notes"] + (match["comment"] or "")
     earlier = document.text[max(0, match.start() - 400) : match.start()].splitlines()
     above = next((line.strip() for line in earlier[::-1] if not line.lstrip().startswith("#")), "")
     if body.startswith("return"):

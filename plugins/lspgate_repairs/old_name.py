@@ -19,7 +19,7 @@ _FILES_PER_SEARCH = 500
 _MAX_FILES = 300
 
 
-async def leftovers(call: Call, name: str, transaction: Transaction) -> list[Location]:
+async def remaining_uses(call: Call, name: str, transaction: Transaction) -> list[Location]:
     """The first such place in each file. Some are other things of the same name."""
     edits = {call.locate(each.file): each.edits for each in transaction.files}
     servers = call.servers

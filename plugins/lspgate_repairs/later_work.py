@@ -20,7 +20,7 @@ def new_words(rewrites: Sequence[Rewrite]) -> list[str]:
     return sorted({word for gain in gains for word in gain})
 
 
-def takes_up(words: Collection[str], before: bytes, now: bytes) -> bool:
+def adds_any(words: Collection[str], before: bytes, now: bytes) -> bool:
     return not (_words(now) - _words(before)).keys().isdisjoint(words)
 
 
@@ -38,7 +38,7 @@ async def later_user(
     for path, stamp in (await stamps(call, paths)).items():
         if stamp and stamp.modified >= since:
             with suppress(Failure):
-                if takes_up(words, b"", await content(call, path) or b""):
+                if adds_any(words, b"", await content(call, path) or b""):
                     return path
     return None
 
