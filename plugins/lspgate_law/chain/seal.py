@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from blake3 import blake3
+from lspgate_law.chain.verify import is_signed
+from lspgate_law.hashing import digest
 
 FORMAT_VERSION = 1
 
@@ -13,22 +15,18 @@ def seal_message(bundle: Mapping[str, Any]) -> bytes:
     """Covers every key but the seal, and the receipts, for which the head already stands."""
     covered = {key: value for key, value in bundle.items() if key not in ("seal", "receipts")}
     text = json.dumps(_plain(covered), sort_keys=True, separators=(",", ":"))
-    return b"bundle" + blake3(text.encode()).digest()
+    return b"bundle" + digest(text.encode())
 
 
 def seal_error(bundle: Mapping[str, Any]) -> str | None:
     """Why a bundle is not as it was exported, if it is not. Its chain has been checked."""
-    from nacl.exceptions import CryptoError
-    from nacl.signing import VerifyKey
-
     if bundle.get("bundle", FORMAT_VERSION) != FORMAT_VERSION:
         return f"it is a bundle of a format other than {FORMAT_VERSION}; upgrade lspgate"
-    try:
-        key = VerifyKey(bytes.fromhex(bundle["public_key"]))
-        key.verify(seal_message(bundle), bytes.fromhex(bundle["seal"]))
-    except (CryptoError, KeyError, RecursionError, TypeError, ValueError):
-        return "the bundle's seal does not hold: its vector, graph or another part was changed"
-    return None
+    with suppress(KeyError, RecursionError, TypeError, ValueError):
+        key, seal = bytes.fromhex(bundle["public_key"]), bytes.fromhex(bundle["seal"])
+        if is_signed(key, seal_message(bundle), seal):
+            return None
+    return "the bundle's seal does not hold: its vector, graph or another part was changed"
 
 
 def _plain(value: Any) -> Any:

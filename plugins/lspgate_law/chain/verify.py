@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from nacl.exceptions import CryptoError
+from nacl.signing import VerifyKey
+
 from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Head, Receipt, head_message
 from lspgate_law.hashing import digest
 
@@ -47,7 +50,9 @@ class Verifier:
                 raise BadLink("its prev_hash does not name what comes before it", sequence)
             self.receipt(receipt, each_signature)
             hash = receipt.hash
-        if not self._signs(head_message(self.discipline, head.hash, head.sequence), head.signature):
+        if not is_signed(
+            self.public_key, head_message(self.discipline, head.hash, head.sequence), head.signature
+        ):
             raise BadLink("the head's signature is wrong")
         if head.sequence > sequence:
             raise BadLink(f"it is cut off; the head names receipt {head.sequence}", sequence + 1)
@@ -57,20 +62,18 @@ class Verifier:
     def receipt(self, receipt: Receipt, signature: bool = True) -> None:
         if digest(receipt.evidence.encode(errors="surrogatepass")) != receipt.consequence_hash:
             raise BadLink("its evidence does not match its consequence_hash", receipt.sequence)
-        if signature and not self._signs(receipt.signed, receipt.signature):
+        if signature and not is_signed(self.public_key, receipt.signed, receipt.signature):
             raise BadLink("its signature is wrong", receipt.sequence)
         if receipt.expected_hash(self.discipline) != receipt.hash:
             raise BadLink("its id is not the hash of its fields", receipt.sequence)
 
-    def _signs(self, message: bytes, signature: bytes) -> bool:
-        from nacl.exceptions import CryptoError
-        from nacl.signing import VerifyKey
 
-        try:
-            VerifyKey(self.public_key).verify(message, signature)
-        except CryptoError:
-            return False
-        return True
+def is_signed(public_key: bytes, message: bytes, signature: bytes) -> bool:
+    try:
+        VerifyKey(public_key).verify(message, signature)
+    except CryptoError:
+        return False
+    return True
 
 
 def check_document(document: Any, public_key: str | None = None) -> list[Receipt]:

@@ -4,6 +4,7 @@ from lspgate.api import Call, Failure, Result, counted
 from lspgate.api.law import AxisStatus
 from lspgate_law.commands.conformance import check_uri
 from lspgate_law.commands.params import AdmissionStatus, Lift, Refusal
+from lspgate_law.commands.results import with_receipt
 from lspgate_law.conformance import Vector, canonical_axis
 from lspgate_law.gate.context import command, refusal_lines
 from lspgate_law.registry import law_of
@@ -41,8 +42,7 @@ async def refuse(call: Call, params: Refusal) -> Result:
     )
     way = command("admission lift", file, axis)
     text = f"{axis} is refused for {file}, and the andon is pulled until `{way}`."
-    data = {**entry.facts, "receipt_id": entry.receipt_id}
-    return Result(text=f"{text}\nReceipt: {entry.receipt_id}", data=data)
+    return with_receipt(entry, text, entry.facts)
 
 
 async def lift(call: Call, params: Lift) -> Result:
@@ -62,5 +62,4 @@ async def lift(call: Call, params: Lift) -> Result:
         facts = {"lifted": lifted, "reason": params.reason}
         entry = await law.record(call, "lift", action="admission.lift", facts=facts)
     text = f"Lifted {counted(len(lifted), 'refusal')}; {len(refusals) - len(lifted)} left."
-    data = {"lifted": lifted, "receipt_id": entry.receipt_id}
-    return Result(text=f"{text}\nReceipt: {entry.receipt_id}", data=data)
+    return with_receipt(entry, text, {"lifted": lifted})

@@ -7,9 +7,11 @@ from typing import Any
 from lspgate.api import Call, Caller, Diagnostic, Failure, Host, Result, Terminal, counted
 from lspgate.api.results import Status
 from lspgate_law.commands.params import Explain, Listing, OneFinding, Waiver, Watch
+from lspgate_law.commands.results import with_receipt
 from lspgate_law.gate.check import check_path, check_workspace
-from lspgate_law.gate.context import command
-from lspgate_law.gate.findings import Classifier, diagnostics, listing, shortened
+from lspgate_law.gate.classifier import Classifier
+from lspgate_law.gate.context import command, waiver_lines
+from lspgate_law.gate.findings import diagnostics, listing, shortened
 from lspgate_law.registry import law_of
 from lspgate_law.state import FIRED, RecordedFinding
 
@@ -30,7 +32,7 @@ async def list_findings(call: Call, params: Listing) -> Result:
     ]
     lines = [f"{counted(len(found.findings), 'finding')} in {found.scope}."]
     lines += listing(found.findings, 200)
-    lines += ["{file}: {code} is waived by {account}: {reason}".format(**w) for w in waivers]
+    lines += waiver_lines(waivers)
     status: Status = (
         "unknown" if found.unknown_reasons else "problems" if found.findings else "clean"
     )
@@ -100,8 +102,7 @@ async def clear(call: Call, params: Waiver) -> Result:
         call, "waiver", action="diagnostics.clear", content={file: digest}, facts=facts
     )
     text = f"Waived {counted(len(findings), 'finding')} of {params.code} until {file} changes."
-    data = {**facts, "receipt_id": entry.receipt_id}
-    return Result(text=f"{text}\nReceipt: {entry.receipt_id}", data=data)
+    return with_receipt(entry, text, facts)
 
 
 async def _find(

@@ -11,7 +11,6 @@ from lspgate_law.commands.params import GateCheck
 from lspgate_law.gate import formats
 from lspgate_law.gate.blockers import find_blockers
 from lspgate_law.gate.check import Gate, GateResult, check_workspace
-from lspgate_law.gate.context import agent_context
 from lspgate_law.gate.findings import diagnostics, families
 from lspgate_law.registry import law_of
 from lspgate_law.state import FIRED, WORKSPACE
@@ -29,7 +28,6 @@ async def check(call: Call, params: GateCheck) -> Result:
     if params.gate_id == "andon":
         found = replace(found, findings=[f for f in found.findings if f["andon"] or f["ruled"]])
     status, reason, code = _ending(found, gate)
-    next_steps = agent_context(found.errors, found.refusals, found.seq)
     listed = diagnostics(found.findings)
     data = {
         "gate": gate,
@@ -41,12 +39,12 @@ async def check(call: Call, params: GateCheck) -> Result:
         "refusals": found.refusals,
         "obstacles": found.obstacles,
         "doubts": found.unknown_reasons,
-        **next_steps,
+        **found.agent_context,
     }
     if params.format == "text":
-        text = "\n".join([formats.as_text(found, gate, next_steps), *call.config.notes])
+        text = "\n".join([formats.as_text(found, gate), *call.config.notes])
     elif params.format == "agent-context":
-        text = json.dumps({"gate": gate, "andon": found.andon, **next_steps}, indent=2)
+        text = json.dumps({"gate": gate, "andon": found.andon, **found.agent_context}, indent=2)
     elif params.format == "github":
         text = formats.as_github(found, gate, await _prefix(call))
     else:
@@ -76,9 +74,8 @@ async def path(call: Call, _: Params) -> Result:
 
 async def context(call: Call, _: Params) -> Result:
     found = await check_workspace(law_of(call), call)
-    next_steps = agent_context(found.errors, found.refusals, found.seq)
-    data: dict[str, Any] = {"gate": found.gate, "andon": found.andon, **next_steps}
-    text = formats.as_text(found, found.gate, next_steps)
+    data: dict[str, Any] = {"gate": found.gate, "andon": found.andon, **found.agent_context}
+    text = formats.as_text(found, found.gate)
     return Result(text=text, diagnostics=diagnostics(found.errors), data=data)
 
 

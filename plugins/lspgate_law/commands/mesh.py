@@ -20,11 +20,13 @@ from lspgate.api import (
 from lspgate_law.chain.errors import explained
 from lspgate_law.chain.log import Log
 from lspgate_law.commands.params import Code, Fire, Maintenance, Overview, Propagate, Text
+from lspgate_law.commands.results import with_receipt
 from lspgate_law.commands.snapshots import take
 from lspgate_law.commands.state import workspaces
 from lspgate_law.events.kinds import FIRED_EVENTS, OWN_EVENTS
 from lspgate_law.gate.check import check_path, check_workspace
-from lspgate_law.gate.findings import Classifier, errors
+from lspgate_law.gate.classifier import Classifier
+from lspgate_law.gate.findings import errors
 from lspgate_law.hashing import compact, fingerprint
 from lspgate_law.registry import law_of
 from lspgate_law.state import FIRED
@@ -70,8 +72,7 @@ async def fire(call: Call, params: Fire) -> Result:
         for effect in entry.effects
         if effect.kind != "receipt"
     ]
-    data = {"effects": effects, "seq": entry.seq, "receipt_id": entry.receipt_id}
-    return Result(text="\n".join([*lines, f"Receipt: {entry.receipt_id}"]), data=data)
+    return with_receipt(entry, "\n".join(lines), {"effects": effects, "seq": entry.seq})
 
 
 def _parsed(payload: str | dict[str, Any]) -> dict[str, Any]:
@@ -141,10 +142,8 @@ async def propagate(call: Call, params: Propagate) -> Result:
     )
     vector = (await check_path(law, call, params.target_uri)).vector
     what = ", ".join(f"{axis} {status}" for axis, status in carried.items()) or "nothing"
-    text = f"Carried to {target} until {source} changes: {what}.\nReceipt: {entry.receipt_id}"
-    return Result(
-        text=text, data={**vector.to_json(), "carried": carried, "receipt_id": entry.receipt_id}
-    )
+    text = f"Carried to {target} until {source} changes: {what}."
+    return with_receipt(entry, text, {**vector.to_json(), "carried": carried})
 
 
 async def run(call: Call, params: Maintenance) -> Result:

@@ -16,6 +16,7 @@ from lspgate_law.chain.receipts import BEGIN, END, PREFIX, Receipt
 from lspgate_law.chain.seal import seal_error
 from lspgate_law.chain.verify import BadLink, check_document, read_documents
 from lspgate_law.commands.params import Export, ReceiptId, ReceiptList, Validate
+from lspgate_law.commands.results import with_receipt
 from lspgate_law.law import Law
 from lspgate_law.registry import law_of
 
@@ -152,11 +153,6 @@ async def reseal(call: Call, _: Params) -> Result:
         f"Archived the {'damaged' if cause else 'sound'} chain {previous} in {law.folder}.",
         f"The new chain is {entry.facts['discipline_id']}.",
         "Refusals are kept; waivers are not." if cause else "Refusals and waivers are kept.",
-        f"Receipt: {entry.receipt_id}",
     ]
-    data = {
-        "discipline_id": entry.facts["discipline_id"],
-        "archived": previous,
-        "receipt_id": entry.receipt_id,
-    }
-    return Result(text="\n".join(lines), data=data)
+    data = {"discipline_id": entry.facts["discipline_id"], "archived": previous}
+    return with_receipt(entry, "\n".join(lines), data)

@@ -12,7 +12,6 @@ from lspgate_law.conformance import canonical_axis
 from lspgate_law.contents import content_hashes
 from lspgate_law.gate import formats
 from lspgate_law.gate.check import check_workspace
-from lspgate_law.gate.context import agent_context
 from lspgate_law.gate.findings import diagnostics
 from lspgate_law.hashing import digest, fingerprint
 from lspgate_law.law import Law
@@ -51,8 +50,7 @@ async def attempt(call: Call, params: Release) -> Result:
     )
     lines = [f"The release is {outcome}. Judged: {found.scope}.", *vector.rows(), *outputs]
     if found.gate != "CLEAR":
-        next_steps = agent_context(found.errors, found.refusals, found.seq)
-        lines.append(formats.as_text(replace(found, receipt_id=None), found.gate, next_steps))
+        lines.append(formats.as_text(replace(found, receipt_id=None), found.gate))
     lines += [*call.config.notes, f"Receipt: {entry.receipt_id}"]
     data = {**facts, **vector.to_json(), "released": admitted, "receipt_id": entry.receipt_id}
     if admitted:

@@ -12,6 +12,7 @@ from lspgate.api import Call, Failure, Result, counted
 from lspgate.api.law import Entry
 from lspgate_law.chain.evidence import iso
 from lspgate_law.commands.params import Show, Snapshot, SnapshotId
+from lspgate_law.commands.results import with_receipt
 from lspgate_law.commands.state import as_json, describe
 from lspgate_law.law import Law
 from lspgate_law.registry import law_of
@@ -59,8 +60,7 @@ async def restore(call: Call, params: SnapshotId) -> Result:
     entry = await law.record(call, "restore", action="snapshot.restore", facts=facts)
     waivers = counted(sum(map(len, then.waivers.values())), "waiver")
     text = f"Restored {waivers} and {counted(len(then.all_refusals()), 'refusal')}."
-    data = {"snapshot_id": params.id, "receipt_id": entry.receipt_id}
-    return Result(text=f"{text}\nReceipt: {entry.receipt_id}", data=data)
+    return with_receipt(entry, text, {"snapshot_id": params.id})
 
 
 async def in_workspace(call: Call, named: str) -> Call:

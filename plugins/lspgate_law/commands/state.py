@@ -9,12 +9,13 @@ from lspgate.api import Call, Failure, Params, Result, Store, counted
 from lspgate.api.law import LAW
 from lspgate_law.chain.log import POINTER, View
 from lspgate_law.commands.params import Transition
+from lspgate_law.commands.results import with_receipt
 from lspgate_law.conformance import Vector, statuses
 from lspgate_law.gate import formats
+from lspgate_law.gate.catching_up import catch_up
 from lspgate_law.gate.check import check_workspace
-from lspgate_law.gate.context import agent_context, refusal_lines
+from lspgate_law.gate.context import refusal_lines, waiver_lines
 from lspgate_law.gate.findings import listing
-from lspgate_law.gate.recording import catch_up
 from lspgate_law.hashing import compact
 from lspgate_law.law import Law
 from lspgate_law.registry import Laws, law_of
@@ -65,7 +66,7 @@ def describe(seen: Mapping[str, Any]) -> str:
         ),
         *listing(seen["findings"]),
         *(f"{who} owns {counted(len(own), 'error')}" for who, own in seen["owned"].items() if own),
-        *("{file}: {code} is waived by {account}: {reason}".format(**w) for w in seen["waivers"]),
+        *waiver_lines(seen["waivers"]),
         *refusal_lines(seen["refusals"]),
     ]
     return "\n".join(lines)
@@ -84,10 +85,7 @@ async def transition(call: Call, params: Transition) -> Result:
     ):
         found = await check_workspace(law, call)
         if found.gate == "BLOCKED" or (found.gate == "UNKNOWN" and found.vector.strict_mode):
-            next_steps = agent_context(found.errors, found.refusals, found.seq)
-            objection = (
-                f"The gate objects to finishing.\n{formats.as_text(found, found.gate, next_steps)}"
-            )
+            objection = f"The gate objects to finishing.\n{formats.as_text(found, found.gate)}"
     await law.sync()
     async with law.exclusively() as state:
         run = law.runs.of(call.conversation) if params.connection else law.run(call)
@@ -102,12 +100,8 @@ async def transition(call: Call, params: Transition) -> Result:
         entry = await law.record(
             call, "transition", action="state.transition", run=run, facts=facts
         )
-    receipt_id = entry.receipt_id
-    text = f"The law is {goal}.\nReceipt: {receipt_id}"
-    return Result(
-        text=text,
-        data={"phase": goal, "from_state": start, "to_state": goal, "receipt_id": receipt_id},
-    )
+    data = {"phase": goal, "from_state": start, "to_state": goal}
+    return with_receipt(entry, f"The law is {goal}.", data)
 
 
 async def list_workspaces(call: Call, _: Params) -> Result:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from lspgate.api import Call, Failure
 from lspgate.api.law import LAW
 from lspgate_law.chain.errors import Damage
+from lspgate_law.gate.catching_up import catch_up
 from lspgate_law.gate.facts import Blockers
 from lspgate_law.gate.findings import shortened
-from lspgate_law.gate.recording import catch_up
 from lspgate_law.law import Law
 
 logger = logging.getLogger(__name__)

@@ -10,10 +10,11 @@ from lspgate.api.law import LAW, AxisStatus
 from lspgate_law.chain.errors import Damage
 from lspgate_law.chain.log import View
 from lspgate_law.conformance import Vector, by_findings, by_refusals, canonical_axis, merge
-from lspgate_law.contents import content_hashes
+from lspgate_law.gate.catching_up import catch_up
+from lspgate_law.gate.context import agent_context
+from lspgate_law.gate.evidence import evidence_statuses, outside_statuses
 from lspgate_law.gate.findings import by_file, errors, summary
 from lspgate_law.gate.inspection import Inspection, inspect_changes, inspect_paths
-from lspgate_law.gate.recording import catch_up
 from lspgate_law.hashing import fingerprint
 from lspgate_law.law import Law
 from lspgate_law.registry import Laws
@@ -42,6 +43,10 @@ class GateResult:
         return errors(self.findings)
 
     @property
+    def agent_context(self) -> dict[str, Any]:
+        return agent_context(self.errors, self.refusals, self.seq)
+
+    @property
     def gate(self) -> Gate:
         if self.errors or self.refusals or self.obstacles:
             return "BLOCKED"
@@ -54,7 +59,7 @@ async def check_workspace(
     """Judge the workspace, and record the answer if it differs from the last one."""
     everything |= base is None and call.config.table(LAW).judge == "all"
     view, record_error = await _view(law, call)
-    outside = await _outside_statuses(law, call)
+    outside = await outside_statuses(law, call)
     key: Hashable = (
         await _basis(call, base, everything),
         call.account,
@@ -70,7 +75,7 @@ async def check_workspace(
         inspection = await inspect_changes(call, base, everything)
     finally:
         law.checks_running -= 1
-    outside += await _evidence_statuses(law, call, view.state)
+    outside += await evidence_statuses(law, call, view.state)
     _, record_error = await _view(law, call)
     if record_error is None:
         try:
@@ -96,7 +101,7 @@ async def check_path(law: Law, call: Call, path: str) -> GateResult:
     def inside(file: str) -> bool:
         return call.place.rules.contains(path, call.locate(file))
 
-    outside = await _outside_statuses(law, call) + await _evidence_statuses(law, call, state)
+    outside = await outside_statuses(law, call) + await evidence_statuses(law, call, state)
     for target in filter(inside, state.inherited):
         for source, record in state.inherited[target].items():
             if await law.contents.digest(call, call.locate(source)) == record["digest"]:
@@ -230,34 +235,3 @@ async def _record(
         )
     found = replace(found, seq=entry.seq, receipt_id=entry.receipt_id)
     return found, entry.receipt_id if entry.seq == view.seq + 1 else None
-
-
-async def _outside_statuses(law: Law, call: Call) -> list[AxisStatus]:
-    """What can change while no file does."""
-    statuses = await law.extensions.axis_statuses(call)
-    if "Hook" in map(canonical_axis, call.config.table(LAW).axes):
-        hooks = await call.invoke("agent.hooks")
-        if dangling := law.extensions.dangling():
-            cause = f"a law hook waits for `{dangling[0]}`, which nothing raises. Fix that plugin."
-            statuses.append(AxisStatus("Hook", "refused", cause))
-        elif hooks.data.get("installed"):
-            statuses.append(AxisStatus("Hook", "admitted", "an agent's hooks are installed"))
-        else:
-            cause = "no agent's hooks are installed and on; see `lspgate setup --help`"
-            statuses.append(AxisStatus("Hook", "unknown", cause))
-    return statuses
-
-
-async def _evidence_statuses(law: Law, call: Call, state: State) -> list[AxisStatus]:
-    statuses = []
-    for name, argv in call.config.table(LAW).evidence.items():
-        axis, again = canonical_axis(name), "Run `lspgate release attempt`."
-        run = state.evidence.get(axis)
-        if run is None or run["command_hash"] != fingerprint(argv):
-            statuses.append(AxisStatus(axis, "unknown", f"its command has not been run. {again}"))
-        elif run["content_hash"] != content_hashes(await law.contents.tree(call))["content_hash"]:
-            statuses.append(AxisStatus(axis, "unknown", f"files changed since its run. {again}"))
-        else:
-            way = "" if run["status"] == "admitted" else f". Fix that. {again}"
-            statuses.append(AxisStatus(axis, run["status"], f"its command {run['ending']}{way}"))
-    return statuses

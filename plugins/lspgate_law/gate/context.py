@@ -38,6 +38,10 @@ def refusal_lines(refusals: Sequence[Mapping[str, Any]]) -> list[str]:
     return shortened(lines, 10)
 
 
+def waiver_lines(waivers: Sequence[Mapping[str, Any]]) -> list[str]:
+    return ["{file}: {code} is waived by {account}: {reason}".format(**one) for one in waivers]
+
+
 def command(words: str, *arguments: str) -> str:
     """A command line that can be pasted, whatever a file is called."""
     fence = ["--"] if any(argument.startswith("-") for argument in arguments) else []

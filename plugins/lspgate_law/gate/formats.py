@@ -1,7 +1,7 @@
 """A gate check as people, agents and CI systems read it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -12,12 +12,12 @@ from lspgate_law.gate.context import refusal_lines, repair_lines
 from lspgate_law.gate.findings import diagnostics, listing, shortened
 
 
-def as_text(found: GateResult, gate: str, context: Mapping[str, Any]) -> str:
+def as_text(found: GateResult, gate: str) -> str:
     warnings = len(found.findings) - len(found.errors)
     counts = f"{counted(len(found.errors), 'error')} and {counted(warnings, 'warning')}"
     head = f"{gate}: {counts} in {found.scope}." + " The andon is pulled." * found.andon
     lines = [head, *listing(found.findings), *refusal_lines(found.refusals), *found.obstacles]
-    lines += [*shortened(found.unknown_reasons, 10), *repair_lines(context)]
+    lines += [*shortened(found.unknown_reasons, 10), *repair_lines(found.agent_context)]
     if found.receipt_id:
         lines.append(f"Receipt: {found.receipt_id}")
     return "\n".join(lines)

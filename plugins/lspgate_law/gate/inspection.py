@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lspgate.api import Call, Failure, Verdict, counted
 from lspgate.api.law import AxisStatus
-from lspgate_law.gate.findings import Classifier
+from lspgate_law.gate.classifier import Classifier
 from lspgate_law.state import RecordedFinding
 
 _NOT_THE_SERVERS = ("unreadable", "not-authorized")
