@@ -177,13 +177,18 @@ class Law:
         if self._worker.has_thread and not self._worker.is_busy:
             job = self._submit(Log.close if close else Log.poll)
             if close:
-                job.add_done_callback(lambda _: self._worker.end_thread())
+                job.add_done_callback(lambda _: self._end_thread())
 
     async def close(self) -> None:
         with suppress(Failure):
             await self.drain()
         if self._worker.has_thread:
             await self.in_thread(Log.close)
+            self._end_thread()
+
+    def _end_thread(self) -> None:
+        # A job may have followed the one that closed, and a connection is bound to its thread.
+        if not self._worker.is_busy and not self._log.is_open:
             self._worker.end_thread()
 
     def _submit(self, work: Callable[[Log], T]) -> "asyncio.Future[T]":
@@ -205,8 +210,9 @@ class Law:
         }
 
         def make() -> Event:
-            with suppress(Failure):
-                self._log.sync()  # So that a first use is recorded before what caused it.
+            if self._log.head is None:
+                with suppress(Failure):
+                    self._log.sync()  # So that a first use is recorded before what caused it.
             run = self.runs.applying(own_run, self._log.state)
             return Event(kind, time.time(), **{**usual, "run": run, **fields})
 

@@ -82,6 +82,10 @@ class Log:
     def exists(self) -> bool:
         return os.path.exists(self._watched[0])
 
+    @property
+    def is_open(self) -> bool:
+        return self._ledger is not None and self._ledger.is_open
+
     def publish(self) -> None:
         """Let other threads see what is committed."""
         ledger, head, stamp, around = self._ledger, self.head, self._stamp, self._around
@@ -144,7 +148,8 @@ class Log:
         """A transaction in which `state` is the newest and no one else can append."""
         self.current()  # Published now, since the lock may be long in coming.
         with explained(self.folder):
-            ledger, before = self._locate(), None
+            ledger, before = self._ledger, None
+            assert ledger is not None
             try:
                 with ledger.transaction(write=True):
                     self._catch_up(ledger)

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -13,7 +13,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._executor: ThreadPoolExecutor | None = None
-        self._jobs: set[asyncio.Future[Any]] = set()
+        self._jobs = 0
 
     @property
     def has_thread(self) -> bool:
@@ -21,28 +21,36 @@ class Worker:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._jobs)
+        return self._jobs > 0
 
     def submit(self, work: Callable[[], T]) -> "asyncio.Future[T]":
-        """The job runs to its end, also if the returned future is cancelled."""
+        """Unlike with `run_in_executor`, the job runs also if the returned future is cancelled."""
+        loop = asyncio.get_running_loop()
+        answer: asyncio.Future[T] = loop.create_future()
+
+        def finish(job: Future[T]) -> None:
+            self._jobs -= 1
+            if answer.cancelled():
+                return
+            if error := job.exception():
+                answer.set_exception(error)
+            else:
+                answer.set_result(job.result())
+
         self._executor = self._executor or ThreadPoolExecutor(1, "law")
-        job = asyncio.wrap_future(self._executor.submit(work))
-        self._jobs.add(job)
-        job.add_done_callback(self._forget)
-        return asyncio.shield(job)
+        self._executor.submit(work).add_done_callback(
+            lambda job: loop.call_soon_threadsafe(finish, job)
+        )
+        self._jobs += 1
+        return answer
 
     async def wait(self) -> None:
         """Until the jobs given so far have ended."""
-        if self._jobs:
-            await asyncio.wait(self._jobs)
+        if self.is_busy:
+            await self.submit(lambda: None)
 
     def end_thread(self) -> None:
-        """Does nothing while there are jobs."""
-        if self._executor is not None and not self._jobs:
+        """Only while it is not busy."""
+        if self._executor is not None:
             self._executor.shutdown(wait=False)
             self._executor = None
-
-    def _forget(self, job: "asyncio.Future[Any]") -> None:
-        self._jobs.discard(job)
-        if not job.cancelled():
-            job.exception()  # Its caller may be gone, and asyncio would then log it.
