@@ -6,7 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from lspgate.api import Call, ChangeReport, ChangeSet, Diagnostic, Failure, Finding, Verdict
+from lspgate.api import (
+    WORKSPACE_FILE,
+    Call,
+    ChangeReport,
+    ChangeSet,
+    Diagnostic,
+    Failure,
+    Finding,
+    Verdict,
+)
+from lspgate.api.config import WORKSPACE_FOLDER
 from lspgate_changes.blame.assessment import Assessment, batches
 from lspgate_changes.blame.reports import Outdated, Reports
 from lspgate_changes.history.authorship import Who, recorded
@@ -16,6 +26,8 @@ from lspgate_changes.workspace import Moment, Workspace
 log = logging.getLogger(__name__)
 
 MAX_PASSES = 8
+_RULES = (WORKSPACE_FILE, WORKSPACE_FOLDER)
+"""A change to these can change any finding, or how much it weighs."""
 _REPLY_SECONDS = 0.01
 """The event loop is left to the hook's reply for so long, before the work goes on."""
 RESTLESS = "The files kept changing while they were checked. Ask again once they hold still."
@@ -77,14 +89,8 @@ class Review:
 
     async def outdated(self, call: Call) -> set[str]:
         """The files whose results no longer hold."""
-        found, then = self.found, self.found.moment
-        moment = await self._workspace.look(call)
-        if then is None or moment.environment != then.environment or not self.is_current():
-            return {*found.verdicts, *found.waiting}
-        if moment.now == then.now:
-            return set()
-        impact = await moment.graph.impact(call, then.now, moment.now)
-        return {path for path in (*found.verdicts, *found.waiting) if path in impact}
+        paths = {*self.found.verdicts, *self.found.waiting}
+        return await self._overtaken(call, paths) if self.is_current() else paths
 
     async def publish(
         self,
@@ -98,6 +104,25 @@ class Review:
         verdicts = [found.verdicts[path] for path in paths]
         judgement = ChangeReport(self.changes, verdicts, new, owned, rest, self.who.agent)
         await call.host.notify("lspgate_judged", call=call, judgement=judgement)
+
+    async def _overtaken(self, call: Call, paths: set[str]) -> set[str]:
+        """Those of these files that a change since this pass began can reach."""
+        then, moment = self.found.moment, await self._workspace.look(call)
+        if then is None or moment.environment != then.environment:
+            return paths
+        if moment.now == then.now:
+            return set()
+        if any(path.partition("/")[0] in _RULES for path in then.now.differing(moment.now)):
+            return paths
+        impact = await moment.graph.impact(call, then.now, moment.now)
+        return {path for path in paths if path in impact}
+
+    async def _confirm(self, paths: Iterable[str]) -> None:
+        """Or an old verdict would go on record after a person's fix."""
+        # Elsewhere a new look costs a scan, and the last one was after the servers' answer.
+        call = self.call.renewed() if self.call.place.on_host else self.call
+        if await self._overtaken(call, set(paths)):
+            raise Outdated
 
     def _is_own(self, entry: Entry) -> bool:
         return not self.members.isdisjoint(entry.changes.authors)
@@ -119,8 +144,8 @@ class Review:
                 try:
                     return await self._pass()
                 except Outdated:
-                    self.call = self.call.renewed()
                     self.has_report.clear()
+                    self.call = await self.call.host.enter(self.call.caller)
             self.failure = Failure("no-response", RESTLESS)
         except Failure as failure:
             self.failure = failure
@@ -194,8 +219,10 @@ class Review:
         for some in batches(rest):
             verdicts = await whole.verdicts(some)
             await own(verdicts)
+            await self._confirm(some)
             self._note(verdicts)
             await self.publish(some)
+        await self._confirm(found.owned)
         await self.publish(found.owned, "clean")
         errors = (
             f for own in found.owned.values() for f in own if f.diagnostic.severity == "error"

@@ -78,6 +78,7 @@ async def test_a_check_that_failed_is_tried_again_at_the_stop(project):
     with paused(project):
         heard = await Player(project, timeout=None).write({"lib.py": BROKEN})
     assert "could not check" in heard.text, heard
+    project.configure("")
     await assert_refused(Player(project), CALL)
 
 

@@ -97,7 +97,7 @@ async def test_a_child_that_fails_is_shown_and_told_as_unknown(project, script, 
         editor.change("a.my", "BAD\n")
         editor.save("a.my")
         assert codes(await editor.diagnostics("a.my")) == ["E1", reason]
-        await until(lambda: gate.verdicts[-1].gaps)
+        await until(lambda: gate.verdicts and gate.verdicts[-1].gaps)
         assert [gap.reason for gap in gate.verdicts[-1].gaps] == [reason]
 
 

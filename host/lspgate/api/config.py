@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 T = TypeVar("T")
 
 WORKSPACE_FILE = "lspgate.toml"
+WORKSPACE_FOLDER = ".lspgate"
 
 
 class Table(BaseModel):
