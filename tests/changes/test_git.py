@@ -66,6 +66,15 @@ async def test_typing_what_a_stash_holds_is_an_edit_and_applying_it_is_not(proje
     await assert_caught(agent, SED, CALL)
 
 
+async def test_a_refused_pop_brings_back_a_persons_untracked_file(project):
+    commit(project)
+    sh(project, f"echo nope > new.py && {SED} && git stash -qu && echo '# More.' >> lib.py")
+    agent = Player(project)
+    assert not await agent.shell("git stash pop -q")
+    await assert_gate(project, "new.py:1")
+    await assert_passes(agent)
+
+
 async def test_a_persons_stash_is_popped_onto_a_renamed_file(project):
     commit(project, {"a.py": "a = 1\nb = 2\nc = 3\n"})
     sh(project, "echo nope >> a.py && git stash -q && git mv a.py b.py && git commit -qm moved")

@@ -68,8 +68,7 @@ class Authorship:
         self, call: Call, who: Who, id: str, paths: list[str] | None, failed: bool
     ) -> None:
         if tool := self._log.calls.get(_key(who, id)):
-            # A command that fails may have written. An edit tool that fails has not.
-            await self._close(call, tool, True, tool.paths is None or not failed)
+            await self._close(call, tool, reported=True, failed=failed)
         elif not (paths and failed):
             await self._adopt(call, who, paths)
         await self.meet(call, who)
@@ -89,16 +88,18 @@ class Authorship:
                 log.save(author)
         members = {author.key for author in log.members(who.key)}
         for tool in [tool for tool in log.calls.values() if tool.author in members]:
-            await self._close(call, tool, False, True)
+            await self._close(call, tool, reported=False, failed=False)
 
-    async def _close(self, call: Call, tool: ToolCall, reported: bool, wrote: bool) -> None:
+    async def _close(self, call: Call, tool: ToolCall, *, reported: bool, failed: bool) -> None:
         log, tracker = self._log, self._tracker
+        # A command that fails may have written. An edit tool that fails has not.
+        wrote = tool.paths is None or not failed
         entries = log.close(tool, reported=reported, wrote=wrote)
         rows = [row for entry in entries for row in entry.changes.rows]
         latest = {row.new_path: row.new_id for row in rows}
         overtaken = {path for path, id in latest.items() if tracker.now.get(path) != id}
         before = tracker.now.before(row for row in rows if row.new_path not in overtaken)
-        division, restores = Steps(call, tracker.blobs, before, tracker.now), None
+        division, restores = Steps(call, tracker.blobs, before, tracker.now, failed), None
         for prefix, repository in tracker.repositories.items() if tool.paths is None else ():
             old, new = tool.git.get(prefix, NO_REPOSITORY), await self._states.of(call, repository)
             if rows or old != new:

@@ -37,7 +37,10 @@ class _Event:
 class Steps:
     """Leads from the ids before a call to those after it."""
 
-    def __init__(self, call: Call, blobs: Blobs, before: Snapshot, after: Snapshot) -> None:
+    def __init__(
+        self, call: Call, blobs: Blobs, before: Snapshot, after: Snapshot, failed: bool
+    ) -> None:
+        self._failed = failed
         self._call = call
         self._blobs = blobs
         self._before = before
@@ -126,12 +129,13 @@ class Steps:
     ) -> list[_Event]:
         popped = [stash for stash in old["stashes"] if stash not in new["stashes"]]
         events = [_Event(await self._stashed(repository, s)) for s in popped[:_MAX_STASHES]]
-        if not new["merged"] or new["merging"]:
-            return events
         # Applying a stash leaves one trace: the tree that its merge gave, renames followed.
-        merged = await repository.changes(self._call, new["head"], new["merged"])
+        # Where git refuses that merge, the command fails, and the untracked files are back anyway.
+        tree = None if new["merging"] else new["merged"]
+        merged = await repository.changes(self._call, new["head"], tree) if tree else []
         paths = {row.new_path for row in merged}
-        for stash in [stash for stash in old["stashes"] if stash not in popped][:_MAX_STASHES]:
+        kept = [stash for stash in old["stashes"] if stash not in popped and (tree or self._failed)]
+        for stash in kept[:_MAX_STASHES]:
             rows = await self._stashed(repository, stash)
             shown = (r for r in rows if has_content(r.new_id) and r.new_path in self._changed)
             if any(row.old_id is None or row.new_path in paths for row in shown):
