@@ -1,9 +1,11 @@
+import functools
 import gc
 import signal
 
 import pytest
 from hypothesis import settings
 
+from lspgate.core import plugins
 from support.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -12,6 +14,9 @@ settings.load_profile("seeded")
 # Imports and collection make a large heap that lives to the end. Searching it again and again for
 # garbage is wasted time.
 gc.set_threshold(50_000)
+
+# Tests install plugins only for real daemons, so one search serves all inner hosts.
+plugins.entry_points = functools.cache(plugins.entry_points)
 
 
 def pytest_collection_finish():

@@ -199,7 +199,7 @@ async def test_an_unconfirmed_close_is_shown_and_repeated(project, monkeypatch):
     monkeypatch.setattr("lspgate_lsp.servers.server._GOODBYE_SECONDS", 0)
     monkeypatch.setattr("lspgate_lsp.servers.pool._CLOSE_RETRY_SECONDS", 0.1)
     with monkeypatch.context() as unkillable:
-        unkillable.setattr("lspgate.system.reaper.end_trees", lambda *_: False)
+        unkillable.setattr("lspgate.system.processes.end_trees", lambda *_: False)
         await project.kernel.notify("lspgate_place_ended", name="host")
         assert [row["phase"] for row in project.servers()] == ["shut-down"] and server.alive
     await until(lambda: not project.servers())

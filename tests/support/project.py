@@ -35,7 +35,7 @@ class Project:
         self.on = "host"
         self.plugins = []
         """Extra plugin objects for the inner host. Add them before the first call."""
-        self._kernel = self._upkeep = None
+        self._kernel = self._ticking = None
         self._has_daemon = False
         self.configure("")
 
@@ -60,7 +60,7 @@ class Project:
 
     def git(self, *arguments):
         identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
-        return self.shell("git", *identity, *arguments)
+        return self.shell("git", *identity, "-c", "maintenance.auto=false", *arguments)
 
     def commit(self):
         """Commit everything, in a new repository if need be."""
@@ -77,7 +77,7 @@ class Project:
     def kernel(self):
         if self._kernel is None:
             self._kernel = Kernel(find_folders(str(self.state)), self.plugins)
-            self._upkeep = asyncio.create_task(self._tick())
+            self._ticking = asyncio.create_task(self._tick())
         return self._kernel
 
     def caller(self, **fields):
@@ -108,7 +108,7 @@ class Project:
     async def close(self):
         """Stop the inner host and the daemon. The next call starts afresh on the same state."""
         if self._kernel is not None:
-            self._upkeep.cancel()
+            self._ticking.cancel()
             for conversation in self._kernel.conversations.all():
                 await self._kernel.end_conversation(conversation.account, conversation.id)
             await self._kernel.notify("lspgate_shutdown")

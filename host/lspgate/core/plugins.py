@@ -49,9 +49,11 @@ def load_plugins(host: Host, own: Iterable[object]) -> pluggy.PluginManager:
 
 def _entries() -> Iterator[EntryPoint]:
     """Beside a built-in plugin, each module named `*_plugin` is one too, with no entry point."""
-    for entry in sorted(entry_points(group="lspgate"), key=lambda entry: entry.name):
+    entries = sorted(entry_points(group="lspgate"), key=lambda entry: entry.name)
+    own = [entry.dist for entry in entries if entry.module.startswith("lspgate.")]
+    for entry in entries:
         yield entry
-        if entry.module.endswith(".plugin") and entry.dist and entry.dist.name == "lspgate":
+        if entry.dist in own:
             package = import_module(entry.module.rpartition(".")[0])
             for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
                 if module.name.endswith("_plugin"):

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from lspgate.api import Failure, Process
-from lspgate.system import reaper
+from lspgate.system import processes, reaper
 
 
 class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
@@ -41,7 +41,7 @@ class Launcher:
         mark = f"{self._mark}.{next(self._numbers)}."
         try:
             transport, streams = await asyncio.get_running_loop().subprocess_exec(
-                _Streams, *argv, cwd=cwd, env={**env, reaper.MARK: mark}, **reaper.OWN_SESSION
+                _Streams, *argv, cwd=cwd, env={**env, processes.MARK: mark}, **processes.OWN_SESSION
             )
         except OSError as error:
             raise Failure(
@@ -58,18 +58,20 @@ class Launcher:
         self._tell(f"-{session}\n")
 
     def close(self) -> None:
-        """Have the reaper end whatever is left, and wait for it."""
+        """End whatever is left. The reaper gets a try only if that fails."""
         if self._reaper is not None:
+            if processes.end_trees(set(self._sessions), self._mark):
+                self._reaper.kill()
             self._reaper.communicate()
             self._reaper = None
 
     def _tell(self, line: str) -> None:
         if self._reaper is None or self._reaper.poll() is not None:
             self._reaper = subprocess.Popen(
-                [sys.executable, "-P", reaper.__file__, self._mark],
+                [sys.executable, "-P", "-S", reaper.__file__, self._mark],
                 stdin=subprocess.PIPE,
                 bufsize=0,
-                **reaper.OWN_SESSION,
+                **processes.OWN_SESSION,
             )
             line = "".join(f"+{session}\n" for session in self._sessions)
         assert self._reaper.stdin is not None
@@ -111,7 +113,7 @@ class _HostProcess(Process):
         if self._gone:
             return True
         self.end_input()
-        if not await asyncio.to_thread(reaper.end_trees, {self._session}, self._mark):
+        if not await asyncio.to_thread(processes.end_trees, {self._session}, self._mark):
             return False
         # A reader that gave up leaves its pipe paused, and then its end would never be seen.
         for descriptor, stream in ((1, self.stdout), (2, self.stderr)):
@@ -125,7 +127,7 @@ class _HostProcess(Process):
         return self._gone
 
     async def release(self) -> None:
-        if self._streams.exited.is_set() and reaper.is_empty(self._session):
+        if self._streams.exited.is_set() and processes.is_empty(self._session):
             self._finish()
         else:
             await self.close()
