@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lspgate.api import Call, Diagnostic, Journal, Snapshot, Verdict
+from lspgate.api import Call, Diagnostic, Journal, Snapshot, Verdict, servers_of
 from lspgate_changes.baselines.cache import Cache
 from lspgate_changes.baselines.replicas import ReplicaSlot
 from lspgate_changes.history.authorship import Authorship
@@ -91,7 +91,7 @@ class Workspace:
         journal = await call.journal()
         if not self.is_loaded or self.store.is_busy or not self.tracker.has_seen(journal):
             await self.update(call)
-        self.used, tracker, servers = time.monotonic(), self.tracker, call.servers
+        self.used, tracker, servers = time.monotonic(), self.tracker, servers_of(call)
         now, cursor, kinds = tracker.now, tracker.cursor, servers.kinds(call)
         if self._graph is None or self._graph.kinds is not kinds:
             self._graph = Graph(tracker, kinds)
@@ -124,7 +124,7 @@ class Workspace:
                 self._load(stored)
                 self.is_loaded = True
             tracker = self.tracker
-            self.log.observe(await tracker.refresh(call, call.servers.kinds(call), rescan))
+            self.log.observe(await tracker.refresh(call, servers_of(call).kinds(call), rescan))
             if stored or len(tracker.now.differences) > _MAX_DIFFERENCES:
                 tracker.rebase()
                 self._caches.clear()

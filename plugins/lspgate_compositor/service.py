@@ -7,7 +7,7 @@ from typing import Any
 from lsprotocol.types import METHOD_TO_TYPES, ErrorCodes
 from pygls.exceptions import JsonRpcException
 
-from lspgate.api import Call, Caller, Failure
+from lspgate.api import Call, Caller, Failure, servers_of
 from lspgate.api.editors import Child, PrivateServers, Raw
 from lspgate_compositor import capabilities
 from lspgate_compositor.access import Access
@@ -40,7 +40,7 @@ class Service:
         self._access = access
         self._documents = documents = Documents(uris, call.place.rules)
         self._editor = editor = Editor(peer, access, documents, client)
-        self._servers: PrivateServers = call.servers.for_editor(editor)
+        self._servers: PrivateServers = servers_of(call).for_editor(editor)
         self._router = Router(access, documents, editor, self._servers)
         self._publisher = Publisher(peer, access, documents, editor, self._servers)
         self._projection = Projection(access, uris)

@@ -11,7 +11,8 @@ from typing import Any, BinaryIO
 
 from lspgate.api import WORKSPACE_FILE, Attempt, Call, Denial, Failure, Result
 from lspgate.api.places import unwritable
-from lspgate_paths import POSIX
+from lspgate.system.files import set_mode
+from lspgate.system.paths import HOST
 
 _PIECES_PER_WRITE = 1024
 _MAX_ANSWER_BYTES = 256 * 2**20
@@ -72,7 +73,7 @@ async def output_to(call: Call, path: str | None) -> AsyncIterator[Output]:
         with _writing(path):
             stream.flush()
             if mode is not None:
-                os.fchmod(stream.fileno(), mode)
+                set_mode(stream.fileno(), mode)
             await asyncio.to_thread(os.fsync, stream.fileno())
             call.host.authenticate(call.caller.token)  # It may have been revoked meanwhile.
             os.replace(draft, target)
@@ -91,7 +92,7 @@ async def _authorize(call: Call, target: str) -> None:
             f"{call.account.name} is a reader and may not write {target}. "
             "Leave out -o, and the export is the answer.",
         )
-    if POSIX.relative(target, call.workspace).split("/")[0] in (WORKSPACE_FILE, ".lspgate", ".git"):
+    if HOST.relative(target, call.workspace).split("/")[0] in (WORKSPACE_FILE, ".lspgate", ".git"):
         raise Failure("not-authorized", f"An export may not replace {target}. Name another file.")
     # The owner has a shell anyway. For other accounts this is an edit like any other.
     if call.account.roots is not None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, field_validator
 
 from lspgate.api import HostPath, Params, PlacePath
-from lspgate_paths import POSIX
+from lspgate.system.paths import HOST
 
 _Model = Annotated[str | None, Field(description="a Declare model; see `process models`")]
 _Case = Annotated[
@@ -35,7 +35,7 @@ class OfLog(Params):
     @field_validator("ocel_path")
     @classmethod
     def _as_path(cls, given: str | None) -> str | None:
-        return given and (POSIX.from_uri(given) or given)
+        return given and (HOST.from_uri(given) or given)
 
 
 class Dfg(OfLog):

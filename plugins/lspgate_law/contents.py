@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Iterable
 
-from lspgate.api import WORKSPACE_FILE, Call, Failure, Journal
+from lspgate.api import WORKSPACE_FILE, Call, Failure, Journal, servers_of
 from lspgate_law.hashing import fingerprint
 
 LAW_FOLDER = ".lspgate"
@@ -81,7 +81,7 @@ class Contents:
         if self._tree is not None:
             return self._tree
         cursor = journal.cursor
-        paths = await call.servers.files(call, call.place.root)
+        paths = await servers_of(call).files(call, call.place.root)
         # In a workspace that holds the state folder, each receipt would change the content.
         own = f"{call.host.folders.state}/"
         tree = await self.digests(call, sorted(p for p in paths if not p.startswith(own)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from lspgate.api import Attempt, Call, Denial, Failure, Result, Snapshot, counted
+from lspgate.api import Attempt, Call, Denial, Failure, Result, Snapshot, changes_of, counted
 from lspgate_paths import POSIX
 from lspgate_repairs.journal import commit, exclusively, recover
 from lspgate_repairs.plans import Transaction, load_transaction
@@ -23,7 +23,7 @@ async def apply(call: Call, params: Choice) -> Result:
         raise Failure("gate", ruling.message, **ruling.data)
     before = None
     with suppress(Failure):  # The check afterwards then says that it could not be made.
-        before = await call.changes.snapshot(call)
+        before = await changes_of(call).snapshot(call)
     # A caller who gives up must not leave the files half written.
     receipt_id = await asyncio.shield(_write(call, params, transaction, paths))
     checked = await _check(call.renewed(), before, [each.file for each in transaction.files])
@@ -78,11 +78,11 @@ async def _read_only(call: Call, paths: Sequence[str]) -> list[str]:
 async def _check(call: Call, before: Snapshot | None, files: Sequence[str]) -> Result:
     """Fresh diagnostics. Whatever happens here, the repair has been applied."""
     try:
-        now = await call.changes.snapshot(call)
+        now = await changes_of(call).snapshot(call)
         if before is None or not all(map(now.get, files)):
             raise Failure("incomplete", "Not all of them have a known past. Run `lspgate check`.")
         baseline = now.with_ids({file: before.get(file) for file in files})
-        judgement = await call.changes.judge(call, baseline)
+        judgement = await changes_of(call).judge(call, baseline)
     except Failure as failure:
         text = f"The files could not be checked afterwards: {failure.message}"
         return Result(text=text, data={"new_diagnostics": [], "checked": False})

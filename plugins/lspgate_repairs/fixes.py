@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile, counted
+from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile, counted, servers_of
 from lspgate_repairs.edits import Edit, Point
 from lspgate_repairs.staging import Edits, Proposal, edits_of
 
@@ -55,7 +55,7 @@ async def _from_rules(
 async def _from_servers(
     call: Call, file: SourceFile, code: str, wanted: Wanted
 ) -> list[list[Proposal]]:
-    [verdict] = await call.servers.verdicts(call, [file.path])
+    [verdict] = await servers_of(call).verdicts(call, [file.path])
     options = []
     for part in verdict.parts:
         meant = [d for d in part.diagnostics if d.code == code and wanted(*_span(file, d))]
@@ -78,7 +78,7 @@ async def _ask(
 ) -> list[list[Proposal]]:
     async def request(method: str, params: dict[str, Any]) -> Any:
         try:
-            return await call.servers.request(call, file.path, method, params, part.server_id)
+            return await servers_of(call).request(call, file.path, method, params, part.server_id)
         except Failure as failure:
             if failure.reason != "unsupported-language":
                 raise

@@ -4,17 +4,16 @@ The old bytes go into a journal before the first write. The receipt is the commi
 is found without one is rolled back, as far as `rollback.py` finds that safe.
 """
 
-import asyncio
 import base64
-import fcntl
 import os
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 from lspgate.api import Call, Failure, Store, counted
+from lspgate.system.locks import locked_async
 from lspgate_repairs.later_work import index_entries, new_words
 from lspgate_repairs.plans import folder_of
 from lspgate_repairs.rollback import Outcome, roll_back
@@ -46,18 +45,12 @@ def read_journal(path: Path) -> dict[str, Any]:
 @asynccontextmanager
 async def exclusively(call: Call) -> AsyncIterator[None]:
     """One repair at a time in a workspace. The lock also binds another installation's daemon."""
-    try:
-        lock = (folder_of(call) / "writing.lock").open("w")
-    except OSError as error:
-        message = f"{error.filename} cannot be opened ({error.strerror}). Fix that and try again."
-        raise Failure("bad-state", message) from error
-    with lock:
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                await asyncio.sleep(0.02)
+    async with AsyncExitStack() as stack:
+        try:
+            await stack.enter_async_context(locked_async(folder_of(call) / "writing.lock"))
+        except OSError as error:
+            cause = f"{error.filename} cannot be opened ({error.strerror})."
+            raise Failure("bad-state", f"{cause} Fix that and try again.") from error
         yield
 
 

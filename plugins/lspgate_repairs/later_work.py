@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from lspgate.api import Call, Failure
+from lspgate.api import Call, Failure, servers_of
 from lspgate_repairs.staging import Rewrite
 from lspgate_repairs.writes import content, stamps
 
@@ -28,7 +28,7 @@ async def later_user(
     call: Call, words: Collection[str], since: int, planned: Collection[str]
 ) -> str | None:
     """A source file outside the plan that has one of the words and was saved after `since`."""
-    servers = call.servers
+    servers = servers_of(call)
     languages = {servers.language_of(call, path) for path in planned}
     paths = [
         path

@@ -9,7 +9,7 @@ import re
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from lspgate.api import Call, Failure, Location, SourceFile
+from lspgate.api import Call, Failure, Location, SourceFile, servers_of
 from lspgate.api.grammars import BY_EXTENSION
 from lspgate.api.syntax import context_at, parse
 from lspgate_repairs.plans import Transaction
@@ -22,7 +22,7 @@ _MAX_FILES = 300
 async def remaining_uses(call: Call, name: str, transaction: Transaction) -> list[Location]:
     """The first such place in each file. Some are other things of the same name."""
     edits = {call.locate(each.file): each.edits for each in transaction.files}
-    servers = call.servers
+    servers = servers_of(call)
     languages = {servers.language_of(call, path) for path in edits}
     listed = await servers.files(call, call.place.root)
     paths = [path for path in listed if servers.language_of(call, path) in languages]

@@ -3,7 +3,7 @@
 import keyword
 import re
 
-from lspgate.api import Call, Failure, Location, SourceFile
+from lspgate.api import Call, Failure, Location, SourceFile, servers_of
 from lspgate_repairs.staging import Proposal, admit, edits_of
 
 _WORD = re.compile(r"[\w$]+")
@@ -13,7 +13,7 @@ _NAME = re.compile(r"(?!\d)[#@']?[\w$]+[?!']?")
 async def propose_rename(
     call: Call, path: str, symbol: str, new_name: str, line: int | None
 ) -> Proposal:
-    servers = call.servers
+    servers = servers_of(call)
     reserved = servers.language_of(call, path) == "python" and keyword.iskeyword(new_name)
     if reserved or not _NAME.fullmatch(new_name):
         raise Failure("bad-request", f"`{new_name}` is not a name. Give one plain identifier.")

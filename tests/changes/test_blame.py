@@ -2,6 +2,7 @@
 
 import pytest
 
+from lspgate.api import changes_of
 from support.editing import Editor, Owners, places
 from support.languages import TY
 
@@ -116,7 +117,9 @@ async def test_a_branch_is_judged_against_its_merge_base(project, owners):
     call = await project.kernel.enter(project.caller())
 
     async def new_since(base):
-        judgement = await call.changes.judge(call, await call.changes.merge_base(call, base))
+        judgement = await changes_of(call).judge(
+            call, await changes_of(call).merge_base(call, base)
+        )
         return sorted(found.diagnostic.file for found in judgement.new if not found.may_be_older)
 
     assert await new_since("HEAD") == ["untracked é.py"]

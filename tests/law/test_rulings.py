@@ -1,14 +1,14 @@
 """The gate's rulings, asked of `decide` itself. test_gate.py takes each route for real."""
 
 import posixpath
+import socket
 from dataclasses import replace
 
 import pytest
 
 from lspgate.api import Attempt, Denial, Notice
 from lspgate.api.law import LawSettings
-from lspgate.core.folders import find_folders
-from lspgate.core.kernel import Kernel
+from lspgate.daemon.server import Daemon
 from lspgate_law.gate import shell
 from lspgate_law.gate.facts import Blockers, GateFacts, policy_of
 from lspgate_law.gate.rulings import decide, stop_mark, stop_outcome
@@ -45,7 +45,9 @@ def ruling(attempt, blockers, settings=(), **facts):
 
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
-    return Kernel(find_folders(str(tmp_path_factory.mktemp("state"))))
+    """A daemon's, which has that daemon's own actions too."""
+    with socket.socket(socket.AF_UNIX) as unbound:
+        return Daemon(unbound, "", str(tmp_path_factory.mktemp("state")))._kernel
 
 
 @pytest.fixture
@@ -180,7 +182,10 @@ def test_the_built_in_actions_that_are_not_open(host):
     def having(policy):
         return {name for name, action in host.actions.items() if policy_of(action) == policy}
 
-    assert having("waits") == {"server.install"} and having("recovery") == {"repair.apply"}
+    assert having("waits") == {"server.install"} and having("recovery") == {
+        "repair.apply",
+        "daemon.stop",
+    }
     assert len(having("navigation")) == 5
     assert having("human-only") == {
         *("diagnostics.clear", "admission.lift", "snapshot.restore", "receipt.reseal", "trust"),

@@ -2,7 +2,6 @@
 
 from lspgate import __version__ as VERSION
 from lspgate.api.actions import (
-    Action,
     Attempt,
     Command,
     Denial,
@@ -16,9 +15,9 @@ from lspgate.api.actions import (
     explain,
 )
 from lspgate.api.callers import Account, Caller, Conversation, Scope
-from lspgate.api.calls import Call, Folders, Host
+from lspgate.api.calls import Action, Call, Folders, Host
 from lspgate.api.changes import ChangeReport, ChangeSet, Finding, PathChange, Snapshot
-from lspgate.api.checkers import Changes, FileKinds, LanguageServers, Source
+from lspgate.api.checkers import Changes, FileKinds, LanguageServers, Source, changes_of, servers_of
 from lspgate.api.config import WORKSPACE_FILE, Config, Limits, Section, Table
 from lspgate.api.hookspecs import hookimpl
 from lspgate.api.journal import Change, Journal
@@ -86,8 +85,10 @@ __all__ = [
     "Table",
     "Terminal",
     "Verdict",
+    "changes_of",
     "counted",
     "explain",
     "hookimpl",
+    "servers_of",
     "write_atomically",
 ]

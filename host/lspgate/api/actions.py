@@ -1,17 +1,14 @@
-"""What a plugin can be asked to do. Every transport is a projection of these records."""
+"""What an action is declared with, and what the gate sees of it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lspgate.api.callers import Caller
 from lspgate.api.results import Result
-
-if TYPE_CHECKING:
-    from lspgate.api.calls import Call
 
 Effect = Literal["read", "write"]
 Policy = Literal["open", "waits", "navigation", "recovery", "human-only"]
@@ -53,52 +50,6 @@ class Command:
     examples: Sequence[str] = ()
     everyday: bool = False
     """Listed by `lspgate --help`, and not only by `--help --all`."""
-
-
-@dataclass(frozen=True)
-class Action(Generic[P]):
-    name: str
-    summary: str
-    params: type[P]
-    handler: Callable[["Call", P], Awaitable[Result]]
-    access: Literal["user", "admin"] = "user"
-    effect: Effect = "read"
-    command: Command | None = None
-    tool: bool = False
-    """Offered to models over MCP."""
-    method: str | None = None
-    """Its name as a request to `lspgate lsp`."""
-    scoped: bool = True
-    """False for one that must work with a broken configuration or an unreachable place.
-    Such an action runs on the host with default settings."""
-    policy: Policy | None = None
-    """How the gate treats it. By default one that reads is `open`, and one that writes `waits`.
-
-    open        Runs whatever the gate's state.
-    waits       Denied while the andon is pulled.
-    navigation  Asks about code. Under the andon it carries a notice, and strict mode allows it
-                only in the files at fault.
-    recovery    Changes source files in order to mend them, so it runs under the andon too.
-    human-only  Open, but can loosen the gate or change whom it binds. No agent's shell may run it.
-    """
-    aliases: Sequence[str] = ()
-    """Older names, which can be called and are not listed."""
-    receipt: Literal["auto", "own", "none"] = "auto"
-    """Who records it. `auto`: the law does, if it writes or is denied. `own`: its handler records
-    what it writes. `none`: it only passes on another call, which is recorded in its place."""
-
-    def schema(self) -> dict[str, Any]:
-        """The parameters' JSON Schema, without what would only cost a model tokens."""
-        schema = self.params.model_json_schema()
-        for part in (schema, *schema["properties"].values()):
-            part.pop("title", None)
-            if part.get("default", ...) is None:
-                del part["default"]
-                given = [kind for kind in part.pop("anyOf", ()) if kind != {"type": "null"}]
-                if given:
-                    part.update(given[0] if len(given) == 1 else {"anyOf": given})
-        schema.pop("description", None)
-        return schema
 
 
 class Terminal(Protocol):

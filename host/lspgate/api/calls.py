@@ -1,12 +1,12 @@
-"""A call in progress, and the host that runs it."""
+"""An action, a call of it, and the host that runs that. Each of the three names the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import Any, Generic, Literal, Protocol, cast
 
-from lspgate.api.actions import Action, Amend, Attempt, Ruling, Run
+from lspgate.api.actions import Amend, Attempt, Command, Effect, P, Policy, Ruling, Run
 from lspgate.api.callers import Account, Caller, Conversation, Scope
 from lspgate.api.config import Config
 from lspgate.api.journal import Journal
@@ -15,8 +15,51 @@ from lspgate.api.places import Place
 from lspgate.api.results import Failure, Result
 from lspgate.api.text import SourceFile
 
-if TYPE_CHECKING:
-    from lspgate.api.checkers import Changes, LanguageServers
+
+@dataclass(frozen=True)
+class Action(Generic[P]):
+    name: str
+    summary: str
+    params: type[P]
+    handler: Callable[["Call", P], Awaitable[Result]]
+    access: Literal["user", "admin"] = "user"
+    effect: Effect = "read"
+    command: Command | None = None
+    tool: bool = False
+    """Offered to models over MCP."""
+    method: str | None = None
+    """Its name as a request to `lspgate lsp`."""
+    scoped: bool = True
+    """False for one that must work with a broken configuration or an unreachable place.
+    Such an action runs on the host with default settings."""
+    policy: Policy | None = None
+    """How the gate treats it. By default one that reads is `open`, and one that writes `waits`.
+
+    open        Runs whatever the gate's state.
+    waits       Denied while the andon is pulled.
+    navigation  Asks about code. Under the andon it carries a notice, and strict mode allows it
+                only in the files at fault.
+    recovery    A way out, such as a repair. Under the andon an agent's shell may still run it.
+    human-only  Open, but can loosen the gate or change whom it binds. No agent's shell may run it.
+    """
+    aliases: Sequence[str] = ()
+    """Older names, which can be called and are not listed."""
+    receipt: Literal["auto", "own", "none"] = "auto"
+    """Who records it. `auto`: the law does, if it writes or is denied. `own`: its handler records
+    what it writes. `none`: it only passes on another call, which is recorded in its place."""
+
+    def schema(self) -> dict[str, Any]:
+        """The parameters' JSON Schema, without what would only cost a model tokens."""
+        schema = self.params.model_json_schema()
+        for part in (schema, *schema["properties"].values()):
+            part.pop("title", None)
+            if part.get("default", ...) is None:
+                del part["default"]
+                given = [kind for kind in part.pop("anyOf", ()) if kind != {"type": "null"}]
+                if given:
+                    part.update(given[0] if len(given) == 1 else {"anyOf": given})
+        schema.pop("description", None)
+        return schema
 
 
 @dataclass(frozen=True)
@@ -99,16 +142,8 @@ class Call:
         return place, self.workspace if place in ("host", "sandbox") else self.place.root
 
     @property
-    def servers(self) -> "LanguageServers":
-        return cast("LanguageServers", self._offered("lspgate_language_servers"))
-
-    @property
-    def changes(self) -> "Changes":
-        return cast("Changes", self._offered("lspgate_changes"))
-
-    @property
     def receipts(self) -> Receipts:
-        return cast(Receipts, self._offered("lspgate_receipts", call=self))
+        return cast(Receipts, self.offered("lspgate_receipts", call=self))
 
     @property
     def scope(self) -> Scope:
@@ -145,7 +180,8 @@ class Call:
     def progress(self, message: str) -> None:
         self.caller.progress(message)
 
-    def _offered(self, hook: str, **arguments: Any) -> object:
+    def offered(self, hook: str, **arguments: Any) -> object:
+        """What the one plugin that implements this hook gives."""
         for offer in self.host.collect(hook, **arguments):
             return offer
         raise Failure("unavailable", f"No plugin implements {hook}. Reinstall lspgate.")

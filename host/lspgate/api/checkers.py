@@ -1,7 +1,7 @@
 """How plugins offer each other findings and language servers without importing each other."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from lspgate.api.calls import Call
 from lspgate.api.changes import ChangeReport, Snapshot
@@ -109,3 +109,11 @@ class Changes(Protocol):
 
     async def describe(self, call: Call, found: Sequence[Diagnostic], limit: int) -> list[str]:
         """At most `limit` findings with their source lines, those of one cause together."""
+
+
+def servers_of(call: Call) -> LanguageServers:
+    return cast(LanguageServers, call.offered("lspgate_language_servers"))
+
+
+def changes_of(call: Call) -> Changes:
+    return cast(Changes, call.offered("lspgate_changes"))

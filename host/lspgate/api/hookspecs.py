@@ -11,9 +11,9 @@ from typing import Any
 
 import pluggy
 
-from lspgate.api.actions import Action, Attempt, Denial, Notice, StreamCommand
+from lspgate.api.actions import Attempt, Denial, Notice, StreamCommand
 from lspgate.api.callers import Account, Caller, Conversation
-from lspgate.api.calls import Call
+from lspgate.api.calls import Action, Call
 from lspgate.api.changes import ChangeReport
 from lspgate.api.checkers import Changes, LanguageServers, Source
 from lspgate.api.config import Section

@@ -133,6 +133,7 @@ class Daemon:
                 "write",
                 Command("daemon stop"),
                 scoped=False,
+                policy="recovery",
             ),
         ]
 

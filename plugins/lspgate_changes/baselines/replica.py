@@ -7,7 +7,7 @@ server reads only the disk.
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from lspgate.api import Failure, Journal, Snapshot, Verdict
+from lspgate.api import Failure, Journal, Snapshot, Verdict, servers_of
 from lspgate.api.changes import LINK
 from lspgate_changes.baselines.files import Folder
 from lspgate_changes.baselines.libraries import find_libraries, repoint, repoint_link
@@ -43,7 +43,7 @@ class Replica:
         """Make the empty folder a copy of the present."""
         folder, tracker, call = self.folder, self.tracker, self.folder.call
         now, journal, cursor, links = tracker.now, tracker.journal, tracker.cursor, tracker.links
-        kinds, ignored = call.servers.kinds(call), set(tracker.ignored)
+        kinds, ignored = servers_of(call).kinds(call), set(tracker.ignored)
         libraries = await find_libraries(call, folder.root, links)
         self.venv = libraries.venv and POSIX.join(folder.root, libraries.venv)
         self.linked = {*libraries.folders, *(link for link in links if not now.get(link))}
@@ -70,7 +70,7 @@ class Replica:
 
     async def distrusted(self, now: Snapshot, live: Mapping[str, Verdict]) -> set[str]:
         """Check the present in the replica. Returns the files whose findings differ."""
-        kinds = self.folder.call.servers.kinds(self.folder.call)
+        kinds = servers_of(self.folder.call).kinds(self.folder.call)
         # Going back over a change of configuration would restart its server twice for each batch.
         if self.proved and any(kinds.configures(name_of(p)) for p in self.shown.differing(now)):
             return set()
@@ -109,7 +109,7 @@ class Replica:
         live, root = self.folder.call, self.folder.root
         call = replace(live.renewed(), place=self.place)
         found = {}
-        for verdict in await live.servers.server_verdicts(call, list(map(call.locate, paths))):
+        for verdict in await servers_of(live).server_verdicts(call, list(map(call.locate, paths))):
             parts = []
             for part in verdict.parts:
                 messages = ((d, d.message.replace(root, live.place.root)) for d in part.diagnostics)
@@ -128,7 +128,7 @@ class Replica:
     async def _within_limit(self, paths: Collection[str]) -> set[str]:
         """The files to copy. Data that does not fit is linked instead."""
         call, sizes = self.folder.call, await self.folder.kibibytes(paths)
-        kinds, limits = call.servers.kinds(call), call.config.limits
+        kinds, limits = servers_of(call).kinds(call), call.config.limits
         copied = {path for path in paths if is_read_by_servers(kinds, path)}
         room = limits.max_replica_bytes // 1024 - sum(sizes.get(path, 0) for path in copied)
         if room < 0:
@@ -143,7 +143,7 @@ class Replica:
     def _repointed(self, path: str, data: bytes) -> bytes:
         """Configuration may name the workspace, as compile_commands.json does."""
         call = self.folder.call
-        configures = call.servers.kinds(call).configures(name_of(path))
+        configures = servers_of(call).kinds(call).configures(name_of(path))
         return repoint(call, self.folder.root, data) if configures else data
 
 

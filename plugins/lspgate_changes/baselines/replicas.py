@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from lspgate.api import Call, Failure
+from lspgate.api import Call, Failure, servers_of
 from lspgate_changes.baselines.files import Folder, run
 from lspgate_changes.baselines.replica import Replica
 from lspgate_changes.tree.tracker import Tracker
@@ -78,7 +78,7 @@ class ReplicaSlot:
         if replica is not None:
             call = replica.folder.call
             with suppress(Failure):
-                await call.servers.stop_in(replica.place.key)
+                await servers_of(call).stop_in(replica.place.key)
                 await run(call, "/", ["rm", "-rf", POSIX.parent(replica.folder.root)])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from lspgate.api import CheckerResult, Failure, Snapshot, SourceFile, Verdict
+from lspgate.api import CheckerResult, Failure, Snapshot, SourceFile, Verdict, servers_of
 from lspgate_changes.baselines.replica import Replica
 from lspgate_changes.tree.blobs import has_content
 from lspgate_changes.tree.reading import name_of
@@ -97,7 +97,7 @@ class Reports:
             if family(p) in self._given_up
         }
         wanted = [call.locate(path) for path in paths if path not in found]
-        verdicts = await call.servers.server_verdicts(call, wanted, overlays)
+        verdicts = await servers_of(call).server_verdicts(call, wanted, overlays)
         later = self.moment = await self.workspace.look(call.renewed())
         tracker = self.workspace.tracker
         touched = tracker.touched_since(call, began.journal, began.cursor)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from lspgate.api import VERSION, Call, Failure, Verdict
+from lspgate.api import VERSION, Call, Failure, Verdict, servers_of
 from lspgate.api.law import LAW
 from lspgate_exports.lsif.conformance import add_conformance
 from lspgate_exports.lsif.elements import Elements, Span
@@ -53,14 +53,14 @@ async def sources(call: Call, root: str) -> dict[str, str]:
     [kind] = await call.place.kinds([root])
     if kind != "folder":
         raise Failure("unreadable", f"{call.show(root)} is not a folder. Name the project's root.")
-    excluded, servers = call.config.table(LAW).excludes, call.servers
+    excluded, servers = call.config.table(LAW).excludes, servers_of(call)
     languages = {path: servers.language_of(call, path) for path in await servers.files(call, root)}
     return {path: id for path, id in languages.items() if id and not excluded(call.show(path))}
 
 
 class Dump:
     def __init__(self, call: Call, output: Output, as_array: bool) -> None:
-        self._call, self._servers, self._output = call, call.servers, output
+        self._call, self._servers, self._output = call, servers_of(call), output
         self._elements = Elements(as_array)
         self._index = Index(self._elements)
         self._summary = Summary(vertices=self._elements.counts)

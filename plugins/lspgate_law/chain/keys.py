@@ -1,12 +1,12 @@
 """The Ed25519 key that signs every chain of one state folder."""
 
-import fcntl
 from contextlib import suppress
 from pathlib import Path
 
 from nacl.signing import SigningKey
 
 from lspgate.api import write_atomically
+from lspgate.system.locks import locked
 
 _LABEL = b"lspgate-ed25519-v1 "
 
@@ -22,8 +22,7 @@ def load_key(path: Path) -> SigningKey | None:
 
 def provide_key(path: Path) -> SigningKey:
     """The key, made now if there is none. A file that holds no key is kept beside the new one."""
-    with path.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(path.with_suffix(".lock")):
         key = load_key(path)
         if key is None:
             key = SigningKey.generate()

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from lspgate.api import Failure
 from lspgate.api.law import Effect, Entry
+from lspgate.system.files import make_private_file
 from lspgate_law.chain.receipts import PREFIX, Head, Receipt
 from lspgate_law.chain.verify import BadLink, Verifier
 from lspgate_law.hashing import digest
@@ -76,7 +77,7 @@ class Ledger:
         return Ledger(self.path.parent, self.discipline_id, self.public_key)
 
     def create(self) -> None:
-        self.path.touch(0o600, exist_ok=False)
+        make_private_file(self.path, exist_ok=False)
         self._connection = self._connect()
         self._connection.executescript(_SCHEMA)
 

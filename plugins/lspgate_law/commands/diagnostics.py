@@ -4,7 +4,17 @@ import asyncio
 import json
 from typing import Any
 
-from lspgate.api import Call, Caller, Diagnostic, Failure, Host, Result, Terminal, counted
+from lspgate.api import (
+    Call,
+    Caller,
+    Diagnostic,
+    Failure,
+    Host,
+    Result,
+    Terminal,
+    counted,
+    servers_of,
+)
 from lspgate.api.results import Status
 from lspgate_law.commands.params import Explain, Listing, OneFinding, Waiver, Watch
 from lspgate_law.commands.results import with_receipt
@@ -109,7 +119,7 @@ async def _find(
     call: Call, params: OneFinding, classifier: Classifier
 ) -> tuple[list[RecordedFinding], str | None]:
     """The file's present findings with this code, and the hash of its content."""
-    [verdict] = await call.servers.verdicts(call, [params.uri])
+    [verdict] = await servers_of(call).verdicts(call, [params.uri])
     present = [
         classifier.finding(part, found) for part in verdict.parts for found in part.diagnostics
     ]

@@ -7,6 +7,7 @@ from typing import Any
 
 from lspgate.api import Call, Failure, Params, Result, Store, counted
 from lspgate.api.law import LAW
+from lspgate.system.paths import HOST
 from lspgate_law.chain.log import POINTER, View
 from lspgate_law.commands.params import Transition
 from lspgate_law.commands.results import with_receipt
@@ -20,7 +21,7 @@ from lspgate_law.hashing import compact
 from lspgate_law.law import Law
 from lspgate_law.registry import Laws, law_of
 from lspgate_law.state import FIRED, PHASES, WORKSPACE
-from lspgate_paths import POSIX, deepest_root
+from lspgate_paths import deepest_root
 
 _MAX_EVIDENCE = 10_000
 
@@ -122,7 +123,7 @@ def workspaces(call: Call) -> list[dict[str, Any]]:
             place, workspace = record["place"], record["workspace"]
             if places is not None and place not in places:
                 continue
-            if roots is None or ":" in place or deepest_root(POSIX, workspace, roots):
+            if roots is None or ":" in place or deepest_root(HOST, workspace, roots):
                 flag = pointer.with_name("andon")
                 rows.append(
                     {

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from lspgate.api import Action, Attempt, Call, Denial, Failure, Notice
+from lspgate.api import Action, Attempt, Call, Denial, Failure, Notice, changes_of
 from lspgate.api.law import LAW
 from lspgate_law.gate import limits, rulings, shell
 from lspgate_law.gate.blockers import find_blockers, unknown_because
@@ -99,7 +99,7 @@ async def _at_stop(call: Call, attempt: Attempt, facts: GateFacts) -> GateFacts:
     law, owner = law_of(call), _owner(call, attempt.agent)
     blockers = await find_blockers(law, call, owner)
     errors = diagnostics(blockers.errors)
-    described = await call.changes.describe(call, errors, rulings.SHOWN) if errors else []
+    described = await changes_of(call).describe(call, errors, rulings.SHOWN) if errors else []
     refused = {*law.memory.get(f"stops {owner}", ()), *law.view.state.stops.get(owner, ())}
     return replace(facts, blockers=blockers, described_errors=described, refused_stops=refused)
 

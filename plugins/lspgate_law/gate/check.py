@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from lspgate.api import Call, Failure
+from lspgate.api import Call, Failure, changes_of, servers_of
 from lspgate.api.law import LAW, AxisStatus
 from lspgate_law.chain.errors import Damage
 from lspgate_law.chain.log import View
@@ -122,10 +122,10 @@ async def _basis(call: Call, base: str | None, everything: bool) -> Hashable:
     """Equal for as long as an inspection would give the same."""
     journal = await call.journal()
     try:
-        baseline = None if everything else await call.changes.merge_base(call, base or "HEAD")
+        baseline = None if everything else await changes_of(call).merge_base(call, base or "HEAD")
     except Failure:
         return object()  # The inspection meets the same failure, and tells of it.
-    return journal, journal.cursor, base, baseline, await call.servers.environment(call)
+    return journal, journal.cursor, base, baseline, await servers_of(call).environment(call)
 
 
 async def _view(law: Law, call: Call) -> tuple[View, Failure | None]:

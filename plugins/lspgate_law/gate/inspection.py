@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from lspgate.api import Call, Failure, Verdict, counted
+from lspgate.api import Call, Failure, Verdict, changes_of, counted, servers_of
 from lspgate.api.law import AxisStatus
 from lspgate_law.gate.classifier import Classifier
 from lspgate_law.state import RecordedFinding
@@ -27,9 +27,9 @@ async def inspect_changes(call: Call, base: str | None, everything: bool) -> Ins
     """What differs from the merge base with `base`. Without git, or on request, every file."""
     classifier = await Classifier.of(call)
     try:
-        baseline = None if everything else await call.changes.merge_base(call, base or "HEAD")
+        baseline = None if everything else await changes_of(call).merge_base(call, base or "HEAD")
         report = (
-            await call.changes.judge(call, baseline, classifier.settings.excludes)
+            await changes_of(call).judge(call, baseline, classifier.settings.excludes)
             if baseline
             else None
         )
@@ -63,7 +63,7 @@ async def inspect_changes(call: Call, base: str | None, everything: bool) -> Ins
 
 async def inspect_paths(call: Call, paths: Sequence[str]) -> Inspection:
     """Every finding in these files and folders, however old."""
-    classifier, servers = await Classifier.of(call), call.servers
+    classifier, servers = await Classifier.of(call), servers_of(call)
     files = []
     for path, kind in zip(paths, await call.place.kinds(paths), strict=True):
         if kind is None:

@@ -59,8 +59,7 @@ def is_way_out(attempt: Attempt, facts: GateFacts) -> bool:
 
 
 def _asks_or_recovers(argv: tuple[str, ...], facts: GateFacts) -> bool:
-    # The command itself stops the daemon, so that is no action.
-    if _wants_help(argv) or argv == ("daemon", "stop"):
+    if _wants_help(argv):
         return True
     action = facts.shell_actions.get(argv)
     if action is None or any(word.startswith(("-o", "--output")) for word in argv):

@@ -6,7 +6,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from lspgate.api import Call, ChangeReport, CheckerResult, Diagnostic, Failure, SourceFile, Verdict
+from lspgate.api import (
+    Call,
+    ChangeReport,
+    CheckerResult,
+    Diagnostic,
+    Failure,
+    SourceFile,
+    Verdict,
+    changes_of,
+    servers_of,
+)
 from lspgate_law.events.findings import place_of, with_others_counted
 from lspgate_law.gate.catching_up import catch_up
 from lspgate_law.gate.classifier import Classifier
@@ -176,17 +186,17 @@ async def _new(
     ]
     new = []
     with suppress(Failure):
-        head = await call.changes.merge_base(call) if suspects else None
+        head = await changes_of(call).merge_base(call) if suspects else None
         if head is None:
             # Outside git, only an earlier verdict can show that a finding was not always there.
             last = {f["file"]: state.seen.get(f["file"]) for f in suspects}
             return [f for f in suspects if (s := last[f["file"]]) and f["code"] not in s["codes"]]
-        now = await call.changes.snapshot(call)
+        now = await changes_of(call).snapshot(call)
         deleted = [file for file in head.differing(now) if not now.get(file)]
         for file in sorted({finding["file"] for finding in suspects} & head.differing(now)):
             # A file that HEAD lacks may be one of its files, moved.
             sources = [file] if head.get(file) else deleted
-            before = [await call.changes.content(call, head, source) for source in sources]
+            before = [await changes_of(call).content(call, head, source) for source in sources]
             if None not in before:
                 old = {
                     line.strip() for data in before for line in SourceFile("", data or b"").lines
@@ -207,7 +217,7 @@ def _document(call: Call, verdict: Verdict, findings: Sequence[RecordedFinding])
     counts = Counter((finding["code"], finding["severity"]) for finding in findings)
     return {
         "file": verdict.file,
-        "language": call.servers.language_of(call, verdict.path),
+        "language": servers_of(call).language_of(call, verdict.path),
         "errors": len(errors(findings)),
         "warnings": len(findings) - len(errors(findings)),
         "codes": [{"code": c, "severity": s, "count": n} for (c, s), n in sorted(counts.items())],
