@@ -10,6 +10,7 @@ import itertools
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from string import Template
 
 from benchmarks.differential.dice import Dice, Impossible
@@ -87,7 +88,8 @@ class Editor:
             previous = path
         for n, edit in enumerate(["statement", "statement", "mistake", "mistake", "signature"]):
             self._dice = dice.at(n)
-            self.apply(edit)
+            with suppress(Impossible):
+                self.apply(edit)
         return self.tree
 
     def add_mistake(self, path: str) -> Tree:

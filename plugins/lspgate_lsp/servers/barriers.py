@@ -144,7 +144,11 @@ async def flycheck(server: Server, sync: DocumentSync, file: SourceFile) -> list
         status, begun = notifications.status, notifications.begun[_FLYCHECK]
         server.notify("rust-analyzer/runFlycheck", {"textDocument": None})
         await notifications.until(
-            lambda: is_broken() or (notifications.begun[_FLYCHECK] > begun and is_idle())
+            lambda: (
+                is_broken()
+                or notifications.status is not status
+                or (notifications.begun[_FLYCHECK] > begun and is_idle())
+            )
         )
         status[_FLYCHECK] = run
         status.pop(_CRATES, None)
@@ -152,8 +156,8 @@ async def flycheck(server: Server, sync: DocumentSync, file: SourceFile) -> list
     if notifications.status.get(_FLYCHECK) != run or file.path not in sync.journal.files:
         await check()
     pulled: list[Raw] = []
-    # After a new status, as when a build script changed, it starts a run of its own. The run that
-    # this cuts short reports its end too, but its findings are not whole.
+    # A new status, as when a build script changed, can cut a run short. That run reports its end
+    # too, but its findings are not whole.
     while not is_broken():
         begun = notifications.begun[_FLYCHECK]
         pulled = await pull(server, sync, file)
@@ -186,7 +190,9 @@ async def flycheck(server: Server, sync: DocumentSync, file: SourceFile) -> list
     crates = notifications.status.setdefault(_CRATES, Crates(server, sync.journal.files))
     await crates.require_checked(file.path)
     told = {_fault_of(found) for found in compiled}
-    return compiled + [found for found in pulled if _fault_of(found) not in told]
+    own = [found for found in pulled if _fault_of(found) not in told]
+    # Its own errors help in an unsaved text. Of a saved one, the compiler is the judge.
+    return compiled + [found for found in own if server.has_editor or found.get("severity") != 1]
 
 
 async def _send_alone(server: Server, sync: DocumentSync, file: SourceFile) -> int:
