@@ -53,6 +53,9 @@ class Actor:
         """Without `how`, what the command changes is git's doing."""
         root = self._here.root
         self._failed = not self._scene.run(root, command)
+        # A command that git refuses can still change files, and leaves no record of that.
+        if self._failed and not self._scene.ask(root, "git ls-files --unmerged"):
+            how = how or "discard"
         due = self._record(self._agent if how else None, trees.read(root), how or "plain")
         self._here.head = self._scene.commit(root, "HEAD")
         return due

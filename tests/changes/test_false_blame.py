@@ -87,6 +87,13 @@ async def test_a_like_error_in_the_place_of_one_that_is_gone_is_its_writers(proj
     await assert_refused(second, "a.py:2")
 
 
+async def test_another_mistake_in_the_place_of_an_old_one_is_new(project):
+    commit(project, {"a.py": "m: int = 'one'\n"})
+    await assert_caught(
+        Player(project), "echo 'n: int = None' > a.py; echo 'b = None' > b.py", "a.py:1"
+    )
+
+
 async def test_a_move_in_two_steps(project):
     commit(project, {"old.py": "nope\n"})
     agent = Player(project)

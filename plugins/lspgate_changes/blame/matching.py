@@ -54,10 +54,15 @@ def match(
         return found.line if same is None else same.get(found.line)
 
     def is_same_fault(earlier: Diagnostic, found: Diagnostic) -> bool:
-        """A name that was typed on this line alone, and is complained of, is a new mistake."""
-        typed = _names(new.line(found)) - _names(old.line(earlier))
+        """A name typed on this line alone makes a new mistake, if it is complained of.
+
+        So do as many such names as the line has kept.
+        """
+        names, before = _names(new.line(found)), _names(old.line(earlier))
+        typed = {name for name in names - before if not is_renamed(name)}
         told = set(WORD.findall(found.message)) - set(WORD.findall(earlier.message))
-        return bool(found.code) and all(map(is_renamed, typed & told))
+        is_rewritten = bool(typed) and len(typed) >= len(names & before)
+        return bool(found.code) and not (typed & told or is_rewritten)
 
     pairs: dict[Diagnostic, Diagnostic] = {}
     # From the surest sign to the weakest: a message can change while the fault stays.
