@@ -128,7 +128,9 @@ class History:
             for entry in run:
                 told |= entry.due
             if run[0].author in family:
-                total |= self.new(run[-1].after, run[0].before) & told
+                brought = self.new(run[-1].after, run[0].before) & told
+                # Its line may since have been given another error of the same kind.
+                total |= Due(brought.must - self.new(self.now, run[-1].after).may, brought.may)
             else:  # The very same error was gone, and another has brought it back.
                 total = Due(total.must - told.may, total.may)
         return total

@@ -16,6 +16,7 @@ from lspgate_lsp.servers.sync import DocumentSync
 
 _PULL = "textDocument/diagnostic"
 _FLYCHECK = "rust-analyzer/flycheck"
+_ASKED_AT = "runs begun when one was last asked for"
 _CRATES = "crates"
 _GO_CONSTRAINT = re.compile(r"^//(go:build| \+build) ", re.MULTILINE)
 _TS_SEVERITIES = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
@@ -129,26 +130,27 @@ async def flycheck(server: Server, sync: DocumentSync, file: SourceFile) -> list
 
     def is_idle() -> bool:
         checking = any(token.startswith(_FLYCHECK) for token in notifications.working)
-        return bool(notifications.status.get("quiescent")) and not checking
+        # A caller that left may have asked for a run that has not begun. Ours would cut it off.
+        is_due = notifications.status.get(_ASKED_AT) == notifications.begun[_FLYCHECK]
+        return bool(notifications.status.get("quiescent")) and not (checking or is_due)
 
     def is_broken() -> bool:
         said = notifications.status.get("message") or ""
         return notifications.status.get("health") == "error" or "cargo check failed" in said
 
-    await notifications.until(is_idle)
+    await notifications.until(
+        lambda: is_idle() or (is_broken() and _ASKED_AT in notifications.status)
+    )
     sync.documents.send(file)
     # One run checks the whole workspace, and holds until a file changes.
     run = (_FLYCHECK, sync.cursor)
 
     async def check() -> None:
-        status, begun = notifications.status, notifications.begun[_FLYCHECK]
+        status = notifications.status
+        status[_ASKED_AT] = notifications.begun[_FLYCHECK]
         server.notify("rust-analyzer/runFlycheck", {"textDocument": None})
         await notifications.until(
-            lambda: (
-                is_broken()
-                or notifications.status is not status
-                or (notifications.begun[_FLYCHECK] > begun and is_idle())
-            )
+            lambda: is_broken() or is_idle() or notifications.status is not status
         )
         status[_FLYCHECK] = run
         status.pop(_CRATES, None)
