@@ -45,7 +45,7 @@ class Computers(Targets[Pairing]):
             if not link.data_folder:
                 cause = b"it is not writable"
             else:
-                cause = await link.keeper.ask("store", _token(link, pairing), b"")
+                cause = await link.watchdog.ask("store", _token(link, pairing), b"")
             if cause:
                 raise Failure(
                     "unavailable",
@@ -53,7 +53,7 @@ class Computers(Targets[Pairing]):
                     "Fix that on the computer, and pair again.",
                 )
             with suppress(Failure):
-                await link.keeper.ask("remove", _token(link, self.record(given.name)))
+                await link.watchdog.ask("remove", _token(link, self.record(given.name)))
         finally:
             await link.close()
         await self.put(given.name, pairing)
@@ -65,14 +65,14 @@ class Computers(Targets[Pairing]):
             # Closing the link drops what it has not answered yet.
             with suppress(Failure, TimeoutError):
                 async with asyncio.timeout(_UNPAIR_SECONDS):
-                    await link.keeper.ask("remove", _token(link, self.record(name)))
+                    await link.watchdog.ask("remove", _token(link, self.record(name)))
         await self.remove(name)
 
     async def connect(self, name: str, record: Pairing, request: PlaceRequest) -> Link:
         link = await self.start_link(name, await _transport(name, record, request.caller.env))
         try:
             # Clones of one image share a host key, and ~/.ssh/config may now name another user.
-            if await link.keeper.ask("kinds", _token(link, record)) != b"f":
+            if await link.watchdog.ask("kinds", _token(link, record)) != b"f":
                 raise Failure(
                     "not-authorized",
                     f"{record.address} has the right host key, but is not the computer or user "

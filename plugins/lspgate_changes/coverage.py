@@ -42,14 +42,14 @@ def unchecked_at_stop(review: Review, outdated: Collection[str], wait: float) ->
     lines += [
         f"{some_of(files)} could not be checked: {failure}" for failure, files in gaps.items()
     ]
-    doubts: dict[str, list[Finding]] = {}
+    unknown_reasons: dict[str, list[Finding]] = {}
     for finding in (f for path, own in found.owned.items() if path not in outdated for f in own):
         if not finding.is_sure and finding.diagnostic.severity == "error":
-            doubts.setdefault(_doubt(review, finding), []).append(finding)
-    for doubt, findings in doubts.items():
+            unknown_reasons.setdefault(_reason(review, finding), []).append(finding)
+    for reason, findings in unknown_reasons.items():
         places = [f"{f.diagnostic.file}:{f.diagnostic.line}" for f in findings]
         more = f" and {len(places) - 3:,} more" if places[3:] else ""
-        lines.append(f"{counted(len(places), 'error')} at {', '.join(places[:3])}{more} {doubt}")
+        lines.append(f"{counted(len(places), 'error')} at {', '.join(places[:3])}{more} {reason}")
     left_out = len(lines) - _MAX_CAUSES
     return lines[:_MAX_CAUSES] + [f"… and {counted(left_out, 'more cause')}."] * (left_out > 0)
 
@@ -66,9 +66,9 @@ async def unfinished_subagents(call: Call, log: Log, who: Who) -> list[str]:
     return lines
 
 
-def _doubt(review: Review, finding: Finding) -> str:
+def _reason(review: Review, finding: Finding) -> str:
     if finding.may_be_older:
-        return f"may be older: {review.found.doubts[finding.diagnostic]}"
+        return f"may be older: {review.found.unknown_reasons[finding.diagnostic]}"
     if finding.shared:
         return "may be another agent's or a person's, who could write at the same time."
     return f"came from {finding.part.server_id}, which only stands in for the project's checker."

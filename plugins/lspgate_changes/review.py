@@ -46,7 +46,7 @@ class Pass:
     fixed: dict[str, int] = field(default_factory=dict)
     owned: dict[str, list[Finding]] = field(default_factory=dict)
     """For each file where it is known, what all of the author's changes may have brought."""
-    doubts: dict[Diagnostic, str] = field(default_factory=dict)
+    unknown_reasons: dict[Diagnostic, str] = field(default_factory=dict)
 
 
 class Review:
@@ -171,7 +171,7 @@ class Review:
         runs = history.runs(now, self.members, self._is_own)
         whole = Assessment(reports, first, runs, now, others)
         inherited = [error for author in authors for error in author.inherited]
-        found.moment, found.doubts = moment, whole.doubts
+        found.moment, found.unknown_reasons = moment, whole.unknown_reasons
 
         async def own(verdicts: Sequence[Verdict]) -> None:
             verdicts = [verdict for verdict in verdicts if self.counts(verdict.file)]

@@ -1,4 +1,4 @@
-"""The ASGI app that the HTTP door mounts at /mcp."""
+"""The ASGI app that the HTTP listener mounts at /mcp."""
 
 import httpx2
 import pytest

@@ -201,10 +201,10 @@ async def test_a_stricter_tsconfig(project, dialect):
     stricter = TSCONFIG.replace('"strict"', '"exactOptionalPropertyTypes": true, "strict"')
     assert "30 new errors" in (await agent.write({"tsconfig.json": stricter})).text
     assert (await agent.stop()).denied
-    news = await project.call("edit.report", project.caller(conversation=agent.id), wait=PATIENCE)
+    report = await project.call("edit.report", project.caller(conversation=agent.id), wait=PATIENCE)
     places = sorted(f"m{n}.ts:{line}" for n in range(3) for line in range(1, 11))
-    assert sorted(f"{found['file']}:{found['line']}" for found in news.data["own"]) == places
-    assert news.data["unchecked"] == []
+    assert sorted(f"{found['file']}:{found['line']}" for found in report.data["own"]) == places
+    assert report.data["unchecked"] == []
     await assert_gate(project, *places)
 
 

@@ -1,4 +1,4 @@
-"""The connection itself: its phases, bad messages, and the two doors."""
+"""The connection itself: its phases, bad messages, and the two transports."""
 
 import asyncio
 

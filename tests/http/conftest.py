@@ -66,9 +66,9 @@ def serving(project, curl_for):
     @asynccontextmanager
     async def serve(*argv, **caller):
         parsed = project.kernel.command_line.parse(["serve", "--http", "127.0.0.1:0", *argv])
-        door, terminal = parsed.entry, Terminal()
-        params = door.params(**parsed.params)
-        task = asyncio.create_task(door.handler(project.caller(**caller), params, terminal))
+        entry, terminal = parsed.entry, Terminal()
+        params = entry.params(**parsed.params)
+        task = asyncio.create_task(entry.handler(project.caller(**caller), params, terminal))
         await asyncio.wait([task, terminal.said], return_when=asyncio.FIRST_COMPLETED)
         try:
             yield curl_for(terminal.said.result()) if terminal.said.done() else await task

@@ -78,7 +78,7 @@ async def test_a_shared_server_stays_warm_when_its_conversations_end(project):
     assert lines(await check(project, conversation="d")) == [1] and len(server.launches) == 1
 
 
-@pytest.mark.parametrize("how", ["cancel", "settle", "timeout"])
+@pytest.mark.parametrize("how", ["cancel", "end", "timeout"])
 async def test_giving_up_on_a_check_reaches_the_server(project, how):
     server = scripted(project)
     await check(project, "a.my")
@@ -90,7 +90,7 @@ async def test_giving_up_on_a_check_reaches_the_server(project, how):
     queued = asyncio.create_task(check(project, conversation="other"))
     if how == "cancel":
         asking.cancel()
-    elif how == "settle":
+    elif how == "end":
         await end(project, "c")
     assert (await server.until("$/cancelRequest"))["params"] == {"id": request["id"]}
     server.set(hold=[])

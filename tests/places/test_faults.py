@@ -80,22 +80,24 @@ async def test_a_close_is_not_confirmed_while_the_computer_is_away(project, sshd
         await enter(project)
 
 
-async def test_a_killed_keeper_still_leaves_nothing(project, sshd):
+async def test_a_killed_watchdog_still_leaves_nothing(project, sshd):
     place, nap = await enter(project), unique_sleep()
     process = await place.spawn(nap.split(), "/")
     await until(lambda: running(nap))
-    [keeper] = [
-        found for found in sshd.processes() if is_keeper(found) and not is_keeper(found.parent())
+    [watchdog] = [
+        found
+        for found in sshd.processes()
+        if is_watchdog(found) and not is_watchdog(found.parent())
     ]
-    keeper.send_signal(signal.SIGKILL)
+    watchdog.send_signal(signal.SIGKILL)
     with pytest.raises(Failure, match="was lost"):
         await process.wait()
     await until(lambda: not guests(sshd))
 
 
-def is_keeper(process):
+def is_watchdog(process):
     try:
-        return "keeper" in process.environ().get("LSPGATE_REMOTE_LEASE", "")
+        return "watchdog" in process.environ().get("LSPGATE_REMOTE_LEASE", "")
     except psutil.Error:
         return False
 

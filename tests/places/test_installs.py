@@ -86,11 +86,11 @@ async def test_the_http_routes_act_on_the_place_in_the_header(project, sshd):
             return json.load(reply)
 
     options = {"cwd": project.root, "env": project.daemon_env(), "stdout": subprocess.PIPE}
-    with subprocess.Popen([LSPGATE, "serve", "--http", "127.0.0.1:0"], **options) as door:
+    with subprocess.Popen([LSPGATE, "serve", "--http", "127.0.0.1:0"], **options) as entry:
         try:
-            url = door.stdout.readline().decode().split()[-1]
+            url = entry.stdout.readline().decode().split()[-1]
             request("/brain/lsp/install", "computer:box", b'{"command": "mine-ls"}')
             listings = [request("/brain/lsp", on) for on in ("computer:box", "host")]
             assert list(map(is_installed, listings)) == [True, False]
         finally:
-            door.terminate()
+            entry.terminate()

@@ -210,8 +210,8 @@ class Player:
             self.project.kernel.command_line.parse(["hook", self.agent]),
             _Streams(data),
         )
-        door, caller = parsed.entry, self.project.caller(**self.caller)
-        code = await door.handler(caller, door.params(**parsed.params), streams)
+        entry, caller = parsed.entry, self.project.caller(**self.caller)
+        code = await entry.handler(caller, entry.params(**parsed.params), streams)
         return streams.stdout.decode(), streams.stderr.decode(), code
 
     def _patch(self, files):

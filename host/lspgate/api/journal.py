@@ -58,8 +58,8 @@ class Journal:
         """The cursor at which a link last came, went or was replaced."""
         self.libraries: set[str] = set()
         """The virtualenvs and package folders seen in a host tree. Some may be gone."""
-        self.holders: set[object] = set()
-        """Whoever needs the history to go on. A place may drop a journal that nobody holds."""
+        self.subscribers: set[object] = set()
+        """Whoever needs the history to go on. A place may drop a journal that has none."""
         self._history: deque[tuple[str, Change] | None] = deque(maxlen=_HISTORY)
 
     def record(self, path: str, *, exists: bool = True) -> None:

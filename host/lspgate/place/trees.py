@@ -54,11 +54,11 @@ class Trees:
             return tree.tracker.journal
 
     def sweep(self, idle_seconds: float) -> None:
-        """Close the trees that nobody holds, but for a few recent ones."""
+        """Close the trees that have no subscriber, but for a few recent ones."""
         free = [
             (time.monotonic() - tree.used, root)
             for root, tree in self._trees.items()
-            if not tree.lock.locked() and not (tree.tracker and tree.tracker.journal.holders)
+            if not tree.lock.locked() and not (tree.tracker and tree.tracker.journal.subscribers)
         ]
         for rank, (idle, root) in enumerate(sorted(free)):
             if idle > (idle_seconds if rank < _SPARE_TREES else 5):

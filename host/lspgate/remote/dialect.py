@@ -14,7 +14,7 @@ class Lease:
 
     mark: str
     """Unique to the process. It announces itself with a line of this mark and its id."""
-    keeper: tuple[str, int] | None
+    watchdog: tuple[str, int] | None
     """The mark and id of the helper that will end it. Nothing starts unless that one is there."""
 
 

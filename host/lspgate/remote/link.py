@@ -1,6 +1,6 @@
 """One connection to a container or a computer, and the processes that live on it.
 
-The first helper is the keeper. It gets a heartbeat, and ends every process of this link when the
+The first helper is the watchdog. It gets a heartbeat, and ends every process of this link when the
 beat stops or its input ends. A second helper serves files, so a slow disk delays no beat.
 """
 
@@ -34,7 +34,7 @@ class Transport(Protocol):
 class Link:
     """Once lost it stays so. A later call makes a new one."""
 
-    keeper: Helper
+    watchdog: Helper
     files: Helper
     trees: Trees
     generation: str
@@ -56,23 +56,23 @@ class Link:
         self._lease_seconds = lease_seconds
         self._mark = f"lspgate-{secrets.token_hex(8)}."
         self._numbers = itertools.count()
-        self._keeper: tuple[str, int] | None = None
+        self._watchdog: tuple[str, int] | None = None
         self._helpers: list[Helper] = []
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def connect(self) -> Self:
-        """Start the keeper alone, through which a caller can make sure who is at the other end."""
+        """Start the watchdog alone, through which a caller can check who is at the other end."""
         try:
-            lease = Lease(f"{self._mark}keeper.", None)
+            lease = Lease(f"{self._mark}watchdog.", None)
             channel, pid = await self._start(lease, self.dialect.helper(lease))
         except BaseException:
             self._transport.abort()
             raise
-        self._keeper = lease.mark, pid
-        self.keeper = self._helper(channel)
+        self._watchdog = lease.mark, pid
+        self.watchdog = self._helper(channel)
         self._life = asyncio.create_task(self._live())
         try:
-            facts = as_text(await self.keeper.ask("hello", patience=_LAUNCH_SECONDS))
+            facts = as_text(await self.watchdog.ask("hello", patience=_LAUNCH_SECONDS))
             missing, *rest = facts.split("\0")
             self.generation, self.home, self.data_folder, self.shell, path = rest
             if missing:
@@ -86,7 +86,7 @@ class Link:
     async def folder(self, given: str) -> str:
         """The real path of a folder that must exist. A relative one starts at the home folder."""
         path = self.dialect.rules.join(self.home or "/", given)
-        asked = self.keeper.ask("kinds", path), self.keeper.ask("real", path)
+        asked = self.watchdog.ask("kinds", path), self.watchdog.ask("real", path)
         kind, real = await asyncio.gather(*asked)
         if kind != b"d":
             message = f"{path} is no folder on {self.name}. Name the project's folder with --dir."
@@ -108,7 +108,7 @@ class Link:
 
     @property
     def is_lost(self) -> bool:
-        return self.keeper.lost.done()
+        return self.watchdog.lost.done()
 
     def background(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
         task = asyncio.create_task(work)
@@ -122,25 +122,25 @@ class Link:
         with suppress(TimeoutError):
             async with asyncio.timeout(3):
                 await asyncio.gather(*(process.close() for process in list(self.processes)))
-        self.keeper.lose(cause)
+        self.watchdog.lose(cause)
         await asyncio.shield(self._life)
 
     def _helper(self, process: Process) -> Helper:
         helper = Helper(process, self.dialect.request, self.name)
         self._helpers.append(helper)
-        helper.lost.add_done_callback(lambda lost: self.keeper.lose(lost.result()))
+        helper.lost.add_done_callback(lambda lost: self.watchdog.lose(lost.result()))
         return helper
 
     async def _live(self) -> None:
-        """Beat until the keeper is lost, then let go of everything."""
+        """Beat until the watchdog is lost, then let go of everything."""
         seconds = self._lease_seconds
-        self.keeper.tell("keep", f"{self._mark}p", str(seconds))
+        self.watchdog.tell("keep", f"{self._mark}p", str(seconds))
         with suppress(Failure):
             while not self.is_lost:
-                await asyncio.wait([self.keeper.lost], timeout=seconds / 8)
-                await self.keeper.ask("beat", patience=seconds / 2)
+                await asyncio.wait([self.watchdog.lost], timeout=seconds / 8)
+                await self.watchdog.ask("beat", patience=seconds / 2)
         for helper in self._helpers:
-            helper.lose(self.keeper.lost.result())
+            helper.lose(self.watchdog.lost.result())
             helper.process.end_input()
         channels = [helper.process for helper in self._helpers]
         channels += [process.channel for process in self.processes]
@@ -148,8 +148,8 @@ class Link:
         self._transport.abort()
 
     async def _launch(self, opening: Callable[[Lease], bytes]) -> RemoteProcess:
-        self.keeper.check()
-        lease = Lease(f"{self._mark}p{next(self._numbers)}.", self._keeper)
+        self.watchdog.check()
+        lease = Lease(f"{self._mark}p{next(self._numbers)}.", self._watchdog)
         starting = self.background(self._adopt(lease, opening(lease)))
         try:
             return await asyncio.shield(starting)
@@ -161,8 +161,8 @@ class Link:
         channel, pid = await self._start(lease, opening)
         if self.is_lost:
             await channel.close()
-            self.keeper.check()
-        self.keeper.tell("hold", str(pid))
+            self.watchdog.check()
+        self.watchdog.tell("hold", str(pid))
         process = RemoteProcess(self, channel, lease.mark, pid)
         self.processes.add(process)
         return process

@@ -23,7 +23,7 @@ class RemotePlace(HelpedPlace):
     def check(self) -> None:
         """The account and the record are still there, and so is this run of the place."""
         self._recheck()
-        self._link.keeper.check()
+        self._link.watchdog.check()
 
     async def ask(self, *words: Argument) -> bytes:
         self.check()

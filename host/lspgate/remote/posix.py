@@ -41,8 +41,8 @@ class Posix(Dialect):
 
 def _launch(lease: Lease, cwd: str, env: Mapping[str, str], argv: Sequence[str]) -> bytes:
     steps = [_NEWLINE]
-    if lease.keeper is not None:
-        mark, pid = lease.keeper
+    if lease.watchdog is not None:
+        mark, pid = lease.watchdog
         steps.append(
             f"grep -qs {mark} /proc/{pid}/environ || {{ [ ! -e /proc/self ] && kill -0 {pid}; }}"
             " || { echo it is not the same run of the system >&2; exit 1; }".encode()

@@ -19,7 +19,7 @@ class Owner(Protocol):
 
     name: str
     generation: str
-    keeper: Helper
+    watchdog: Helper
     processes: set["RemoteProcess"]
 
     @property
@@ -32,7 +32,7 @@ class Owner(Protocol):
 
 
 class RemoteProcess(Process):
-    """Closing a channel does not end its program, so the keeper does that and confirms it."""
+    """Closing a channel does not end its program, so the watchdog does that and confirms it."""
 
     pid = None
 
@@ -53,7 +53,7 @@ class RemoteProcess(Process):
     async def wait(self) -> int:
         code = await asyncio.shield(self._exit)
         if code is None:
-            lost = self._link.keeper.lost
+            lost = self._link.watchdog.lost
             raise unavailable(self._link.name, lost.result() if lost.done() else "a channel broke")
         return code
 
@@ -61,7 +61,7 @@ class RemoteProcess(Process):
         with suppress(Failure):
             code = await self.channel.wait()
             if code:  # An engine reports a container that died as if the program had failed.
-                await self._link.keeper.ask("beat")
+                await self._link.watchdog.ask("beat")
             return code
         return None
 
@@ -86,17 +86,17 @@ class RemoteProcess(Process):
     async def _end_tree(self) -> bool:
         link = self._link
         if not link.is_lost:
-            return await self._sweep(link.keeper, str(self._group))
+            return await self._sweep(link.watchdog, str(self._group))
         later = await link.successor() if link.successor else None
-        # With the place removed there is nobody to ask, and the keeper's lease has to do.
+        # With the place removed there is nobody to ask, and the watchdog's lease has to do.
         if later is None or later.generation != link.generation:
             return True
         # By now the group's number may be another's. The mark never is.
-        return await self._sweep(later.keeper, "")
+        return await self._sweep(later.watchdog, "")
 
-    async def _sweep(self, keeper: Helper, group: str) -> bool:
+    async def _sweep(self, watchdog: Helper, group: str) -> bool:
         for signal, pause in _SWEEPS:
-            if not await keeper.ask("sweep", signal, self._mark, group):
+            if not await watchdog.ask("sweep", signal, self._mark, group):
                 return True
             await asyncio.sleep(pause)
         return False

@@ -43,7 +43,9 @@ class Trees:
             tree = Tree(self._helper, self._rules, root, number)
         self._trees[root] = tree
         free = [
-            old for old in self._trees.values() if not (old.journal.holders or old.lock.locked())
+            old
+            for old in self._trees.values()
+            if not (old.journal.subscribers or old.lock.locked())
         ]
         for old in free[:-_SPARE_TREES]:
             self._helper.tell("forget", self._trees.pop(old.journal.root).number)

@@ -1,4 +1,4 @@
-// Ties a channel's processes to the keeper. Like the other files here, it is C# 5, which is all
+// Ties a channel's processes to the watchdog. Like the other files here, it is C# 5, which is all
 // that Windows PowerShell compiles.
 namespace Lspgate
 {
@@ -13,7 +13,7 @@ namespace Lspgate
         const int ExtendedLimits = 9, KillOnClose = 0x2000, FlagsOffset = 16, TerminateAccess = 8;
 
         // Puts this process, and so all that it starts, in a job that ends with it.
-        public static void Take(string mark, string keeperMark, int keeperId)
+        public static void Take(string mark, string watchdogMark, int watchdogId)
         {
             Process self = Process.GetCurrentProcess();
             IntPtr job = CreateJobObjectW(IntPtr.Zero, mark);
@@ -22,12 +22,12 @@ namespace Lspgate
             if (!SetInformationJobObject(job, ExtendedLimits, limits, limits.Length)
                 || !AssignProcessToJobObject(job, self.Handle))
                 throw new InvalidOperationException("no job object can be made");
-            if (keeperMark != "")
+            if (watchdogMark != "")
             {
-                if (!Visit(keeperMark, false))
+                if (!Visit(watchdogMark, false))
                     throw new InvalidOperationException("it is not the same run of the system");
-                Process keeper = Process.GetProcessById(keeperId);
-                ThreadStart follow = () => { keeper.WaitForExit(); Visit(mark, true); };
+                Process watchdog = Process.GetProcessById(watchdogId);
+                ThreadStart follow = () => { watchdog.WaitForExit(); Visit(mark, true); };
                 new Thread(follow) { IsBackground = true }.Start();
             }
             byte[] line = Encoding.ASCII.GetBytes(mark + self.Id + "\n");

@@ -56,8 +56,8 @@ def batch_arguments(arguments: Sequence[str]) -> str:
 
 def _opening(lease: Lease, sources: Sequence[str], call: Sequence[str]) -> bytes:
     """The script with its arguments, as .NET's `BinaryReader` reads a string."""
-    keeper, pid = lease.keeper or ("", 0)
-    given = _encoded(["\n".join(map(_file, sources)), lease.mark, keeper, str(pid), *call])
+    watchdog, pid = lease.watchdog or ("", 0)
+    given = _encoded(["\n".join(map(_file, sources)), lease.mark, watchdog, str(pid), *call])
     script = f"$given = '{given}'\n{_file('start.ps1')}".encode()
     length, size = bytearray(), len(script)
     while size >= 0x80:

@@ -57,11 +57,11 @@ function Start-Program([string] $name, [string] $folder, [string] $plain, [strin
 }
 
 try {
-    $source, $mark, $keeper, $keeperId, $function, $words = $given.Split(' ') | ForEach-Object {
+    $source, $mark, $watchdog, $watchdogId, $function, $words = $given.Split(' ') | ForEach-Object {
         [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($_))
     }
     Add-Type -TypeDefinition $source
-    [Lspgate.Lease]::Take($mark, $keeper, [int] $keeperId)
+    [Lspgate.Lease]::Take($mark, $watchdog, [int] $watchdogId)
     & $function @words
 }
 catch {

@@ -7,7 +7,7 @@ from lspgate.api import Failure, Journal, Place, Process
 from lspgate.remote.files import HelpedPlace
 from lspgate.remote.helper import Argument
 from lspgate_managed.bubblewrap.sandbox import Sandbox, View
-from lspgate_managed.bubblewrap.view import BUNDLED, CACHE, WORKSPACE, Sight
+from lspgate_managed.bubblewrap.view import BUNDLED, CACHE, WORKSPACE, Layout
 from lspgate_paths import POSIX
 
 
@@ -20,18 +20,18 @@ class BubblewrapPlace(HelpedPlace):
     cache_folder = CACHE
     installs_on_host = True
 
-    def __init__(self, sight: Sight, sandbox: Sandbox, host: Place) -> None:
-        self._sight = sight
+    def __init__(self, layout: Layout, sandbox: Sandbox, host: Place) -> None:
+        self._layout = layout
         self._sandbox = sandbox
         self._host = host
-        self._request = request = sight.request
+        self._request = request = layout.request
         self._source: Journal | None = None
         self._view: View | None = None
         self.key = f"sandbox:{request.account.name}:{request.workspace}"
-        self.data_folder = sight.inside(host.data_folder)
-        self.caller_venv = sight.venv and sight.inside(sight.venv)
-        self.search_path = list(map(sight.inside, sight.search_path()))
-        directory = sight.inside(request.caller.directory or WORKSPACE)
+        self.data_folder = layout.inside(host.data_folder)
+        self.caller_venv = layout.venv and layout.inside(layout.venv)
+        self.search_path = list(map(layout.inside, layout.search_path()))
+        directory = layout.inside(request.caller.directory or WORKSPACE)
         self.directory = directory if POSIX.contains(WORKSPACE, directory) else WORKSPACE
 
     async def ask(self, *words: Argument) -> bytes:
@@ -58,14 +58,14 @@ class BubblewrapPlace(HelpedPlace):
         source = await self._host.journal(on_host)
         if root == WORKSPACE:
             self._source, self._view = source, None
-        return self._sandbox.journal(self._sight, source)
+        return self._sandbox.journal(self._layout, source)
 
     async def which(
         self, names: Sequence[str], first: Sequence[str] = (), last: Sequence[str] = ()
     ) -> dict[str, str]:
         self._view = None
         # As on the host, the bundled servers come after those that the user installed.
-        return await super().which(names, first, [*last, self._sight.inside(BUNDLED)])
+        return await super().which(names, first, [*last, self._layout.inside(BUNDLED)])
 
     async def spawn(
         self,
@@ -85,5 +85,5 @@ class BubblewrapPlace(HelpedPlace):
 
     async def _look(self) -> View:
         source = self._source or await self._host.journal(self._request.workspace)
-        self._view = await self._sandbox.view(self._sight, self._host, source)
+        self._view = await self._sandbox.view(self._layout, self._host, source)
         return self._view

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lspgate.api import Change, Failure, Journal, Place
 from lspgate.remote.helper import Helper, as_json
-from lspgate_managed.bubblewrap.view import PYTHON, WORKSPACE, Sight
+from lspgate_managed.bubblewrap.view import PYTHON, WORKSPACE, Layout
 
 _GUEST = Path(__file__).with_name("guest.py").read_text()
 _VIEWS = 4
@@ -30,44 +30,44 @@ class Sandbox:
         self._lock = asyncio.Lock()
         self._journals: dict[str, _SandboxJournal] = {}
 
-    async def view(self, sight: Sight, host: Place, source: Journal) -> View:
+    async def view(self, layout: Layout, host: Place, source: Journal) -> View:
         """The view for this caller, made anew when programs or packages came or went."""
         self.used = time.monotonic()
-        workspace = sight.request.workspace
+        workspace = layout.request.workspace
         stamp = (
-            *(id(source), source.packages_cursor, sight.venv),
+            *(id(source), source.packages_cursor, layout.venv),
             *_stamps([workspace, f"{workspace}/.git"], "st_ino"),
-            *_stamps([*sight.search_path(), *map(str, sight.servers.glob("*"))], "st_mtime_ns"),
+            *_stamps([*layout.search_path(), *map(str, layout.servers.glob("*"))], "st_mtime_ns"),
         )
         view = self._views.get(stamp)
         if view is None or view.helper.lost.done():
-            return await asyncio.shield(self._build(stamp, sight, host, source))
+            return await asyncio.shield(self._build(stamp, layout, host, source))
         return view
 
-    async def _build(self, stamp: Hashable, sight: Sight, host: Place, source: Journal) -> View:
+    async def _build(self, stamp: Hashable, layout: Layout, host: Place, source: Journal) -> View:
         async with self._lock:
             view = self._views.pop(stamp, None)
             if view is None or view.helper.lost.done():
                 if view is not None:
                     await view.helper.process.close()
-                view = await _start(sight, host, source)
+                view = await _start(layout, host, source)
             self._views[stamp] = view
             if len(self._views) > _VIEWS:
                 await _stop(self._views.pop(next(iter(self._views))))
             return view
 
-    def journal(self, sight: Sight, source: Journal) -> Journal:
+    def journal(self, layout: Layout, source: Journal) -> Journal:
         inside = self._journals.get(source.root)
         if inside is None or inside.source is not source:
-            inside = self._journals[source.root] = _SandboxJournal(sight, source)
-        return inside.refresh(sight)
+            inside = self._journals[source.root] = _SandboxJournal(layout, source)
+        return inside.refresh(layout)
 
     def is_held(self) -> bool:
-        return any(inside.journal.holders for inside in self._journals.values())
+        return any(inside.journal.subscribers for inside in self._journals.values())
 
     async def close(self) -> None:
         for inside in self._journals.values():
-            inside.source.holders.discard(inside)
+            inside.source.subscribers.discard(inside)
         async with self._lock:
             await asyncio.gather(*map(_stop, self._views.values()))
 
@@ -75,46 +75,46 @@ class Sandbox:
 class _SandboxJournal:
     """The host's journal of the workspace, in the sandbox's spelling."""
 
-    def __init__(self, sight: Sight, source: Journal) -> None:
+    def __init__(self, layout: Layout, source: Journal) -> None:
         self.source = source
-        self.journal = Journal(sight.inside(source.root), map(sight.inside, source.files))
-        self.journal.links = set(map(sight.inside, source.links))
+        self.journal = Journal(layout.inside(source.root), map(layout.inside, source.files))
+        self.journal.links = set(map(layout.inside, source.links))
         self._cursor = source.cursor
-        source.holders.add(self)
+        source.subscribers.add(self)
 
-    def refresh(self, sight: Sight) -> Journal:
+    def refresh(self, layout: Layout) -> Journal:
         source, journal = self.source, self.journal
         changes = source.since(self._cursor, fleeting=True)
         if changes is None:
-            journal.forget(map(sight.inside, source.files))
+            journal.forget(map(layout.inside, source.files))
         else:
             for path, change in changes.items():
                 # In two steps, so that a file that went and came, or came and went, is told so.
-                inside, exists = sight.inside(path), change is not Change.DELETED
+                inside, exists = layout.inside(path), change is not Change.DELETED
                 if change is not Change.CHANGED:
                     journal.record(inside, exists=not exists)
                 journal.record(inside, exists=exists)
             if source.packages_cursor > self._cursor:
                 journal.record_packages()
         if source.links_cursor > self._cursor:
-            links = set(map(sight.inside, source.links))
+            links = set(map(layout.inside, source.links))
             for link in links | journal.links:
                 journal.record_link(link, exists=link in links)
         self._cursor = source.cursor
         return journal
 
 
-async def _start(sight: Sight, host: Place, source: Journal) -> View:
+async def _start(layout: Layout, host: Place, source: Journal) -> View:
     # A bwrap from the workspace would be the sandboxed code's own choice.
     found = (await host.which(["bwrap"])).get("bwrap")
-    if found is None or sight.inside(found) != found:
+    if found is None or layout.inside(found) != found:
         raise Failure(
             "unavailable",
             "`--on sandbox` needs bubblewrap, on Linux, and bwrap is not on PATH. Install the "
             "package `bubblewrap`, or attach a container with `lspgate sandbox add`.",
         )
-    command = [found, *await asyncio.to_thread(sight.arguments, list(source.libraries))]
-    python = [sight.inside(PYTHON), "-I", "-S", "-c", _GUEST]
+    command = [found, *await asyncio.to_thread(layout.arguments, list(source.libraries))]
+    python = [layout.inside(PYTHON), "-I", "-S", "-c", _GUEST]
     helper = Helper(await host.spawn([*command, "--", *python], "/"), as_json, "The sandbox")
     try:
         await helper.ask("kinds", WORKSPACE)

@@ -9,7 +9,7 @@ from lspgate.api import Failure, Host, Place, PlaceRequest
 from lspgate.remote.targets import is_idle
 from lspgate_managed.bubblewrap.place import BubblewrapPlace
 from lspgate_managed.bubblewrap.sandbox import Sandbox
-from lspgate_managed.bubblewrap.view import Sight
+from lspgate_managed.bubblewrap.view import Layout
 
 
 class Sandboxes:
@@ -30,8 +30,8 @@ class Sandboxes:
         sandbox = self._live.get(name) or self._live.setdefault(name, Sandbox())
         sandbox.used = time.monotonic()
         folders = self._host.folders
-        sight = Sight(request, folders, folders.cache / "sandboxes" / name)
-        return BubblewrapPlace(sight, sandbox, host)
+        layout = Layout(request, folders, folders.cache / "sandboxes" / name)
+        return BubblewrapPlace(layout, sandbox, host)
 
     def sweep(self) -> None:
         for name, sandbox in list(self._live.items()):

@@ -23,7 +23,7 @@ _OWN = ("/proc", "/dev", WORKSPACE, CACHE)
 
 
 @dataclass(frozen=True)
-class Sight:
+class Layout:
     """One caller's sandbox: where its parts lie on the host."""
 
     request: PlaceRequest

@@ -41,7 +41,7 @@ class Assessment:
         self._start, self._runs, self._now = start, runs, now
         self._comparisons: dict[tuple[Snapshot, Snapshot], Comparison] = {}
         self.changed = {path for run in runs for path in run.before.differing(run.after)}
-        self.doubts: dict[Diagnostic, str] = {}
+        self.unknown_reasons: dict[Diagnostic, str] = {}
         """Why each finding that may be older has no baseline."""
 
     def checkable(self, paths: Collection[str]) -> list[str]:
@@ -98,16 +98,18 @@ class Assessment:
             start, end = run.before, end if run.after == start else run.after
             if fresh and end not in (run.after, self._now):
                 left = await self.between(end, self._now).trace(files)
-                fresh = {d: fresh[d] for d in fresh if d in left.earlier or d in left.doubts}
+                fresh = {
+                    d: fresh[d] for d in fresh if d in left.earlier or d in left.unknown_reasons
+                }
             for anew in await self._written_anew(run, {d.file: files[d.file] for d in fresh}):
                 fresh.pop(anew, None)
             for found in unproved:
                 if found.diagnostic in fresh:
-                    doubt = fresh[found.diagnostic] or since.doubts.get(found.diagnostic)
-                    self.doubts |= {found.diagnostic: doubt} if doubt else {}
-                    found = replace(found, may_be_older=bool(doubt), shared=not run.is_sure)
+                    reason = fresh[found.diagnostic] or since.unknown_reasons.get(found.diagnostic)
+                    self.unknown_reasons |= {found.diagnostic: reason} if reason else {}
+                    found = replace(found, may_be_older=bool(reason), shared=not run.is_sure)
                     brought[found.diagnostic] = found
-                    proved |= {found.diagnostic} if run.is_sure and not doubt else set()
+                    proved |= {found.diagnostic} if run.is_sure and not reason else set()
         return list(brought.values())
 
     async def inherited(
@@ -132,7 +134,7 @@ class Assessment:
         return self._comparisons[old, new]
 
     async def _fresh_in(self, run: Run, present: Findings) -> dict[Diagnostic, str | None]:
-        """Those of the present findings that one run brought, each with any doubt about that."""
+        """Those of the present findings that one run brought, each with any reason to doubt it."""
         impact = (
             await self._reports.graph.impact(self._call, run.before, run.after)
             if run.after != self._now
@@ -156,11 +158,11 @@ class Assessment:
                 {p: then.baselines[p] for p in files}
             )
             fresh = {
-                found: doubt or trace.doubts.get(then.earlier[found])
-                for found, doubt in fresh.items()
+                found: reason or trace.unknown_reasons.get(then.earlier[found])
+                for found, reason in fresh.items()
                 if then.earlier[found] not in trace.earlier
             }
-        return fresh | then.doubts
+        return fresh | then.unknown_reasons
 
     async def _written_anew(self, run: Run, present: Findings) -> list[Diagnostic]:
         """Those of the present findings that others' later edits of their files brought."""
@@ -168,7 +170,7 @@ class Assessment:
         for other in (other for other in self._others if other.position > run.position):
             edited = {p: present[p] for p in present if other.before.get(p) != other.after.get(p)}
             fresh = await self._fresh_in(other, edited) if edited else {}
-            found += [diagnostic for diagnostic, doubt in fresh.items() if not doubt]
+            found += [diagnostic for diagnostic, reason in fresh.items() if not reason]
         return found
 
     async def _moved_on(self, after: Snapshot, paths: Sequence[str]) -> list[str]:

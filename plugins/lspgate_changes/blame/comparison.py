@@ -25,7 +25,7 @@ class Trace:
 
     earlier: dict[Diagnostic, Diagnostic] = field(default_factory=dict)
     """The same finding in the old snapshot."""
-    doubts: dict[Diagnostic, str] = field(default_factory=dict)
+    unknown_reasons: dict[Diagnostic, str] = field(default_factory=dict)
     """Why no baseline could be had for it."""
     baselines: dict[str, list[Finding]] = field(default_factory=dict)
     """The old snapshot's findings in the files that `earlier` names."""
@@ -56,7 +56,7 @@ class Comparison:
             trace.earlier |= pairs
             for found in findings[path]:
                 if found.diagnostic not in pairs and (why := _lack(bases[origin], found)):
-                    trace.doubts[found.diagnostic] = why
+                    trace.unknown_reasons[found.diagnostic] = why
         await self._trace_moved_lines(findings, trace)
         return trace
 
@@ -123,7 +123,7 @@ class Comparison:
             left += [d for d in _plain(own) if text(d, old) in lines.lost[source]]
             for found in arrived:
                 if why := _lack(bases[source], found):
-                    trace.doubts[found.diagnostic] = why
+                    trace.unknown_reasons[found.diagnostic] = why
         arrivals = list(dict.fromkeys(_plain([f for own in sources.values() for f in own])))
         known = trace.earlier | self._moved
         same = pair_off(
@@ -136,7 +136,7 @@ class Comparison:
         self._moved |= same | pair_off(left, arrivals, lambda d: text(d, old), text, known | same)
         for moved in self._moved.keys() & arrivals:
             trace.earlier[moved] = self._moved[moved]
-            trace.doubts.pop(moved, None)
+            trace.unknown_reasons.pop(moved, None)
 
     async def _baselines(self, wanted: Findings) -> dict[str, Verdict]:
         """The old verdict of each file, from the kinds of checker that gave these findings."""

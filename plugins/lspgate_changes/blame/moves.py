@@ -25,7 +25,7 @@ class MovedLines:
 
     def __init__(self, lost: Lines, gained: Lines, origins: dict[str, str]) -> None:
         self.lost, self.gained, self._origins = lost, gained, origins
-        self.lost_by, self.gained_by = _holders(lost), _holders(gained)
+        self.lost_by, self.gained_by = _files_by_line(lost), _files_by_line(gained)
 
     def is_renamed(self, word: str) -> bool:
         """Whether it stands on several of the gained lines, or in the new name of a moved file."""
@@ -96,19 +96,23 @@ def _counted(file: SourceFile | None) -> Counter[str]:
     return Counter(filter(None, map(unformatted, file.lines if file else ())))
 
 
-def _holders(files: Lines) -> dict[str, list[str]]:
-    holders: dict[str, list[str]] = {}
+def _files_by_line(files: Lines) -> dict[str, list[str]]:
+    files_by_line: dict[str, list[str]] = {}
     for path, lines in files.items():
         for line in lines:
-            holders.setdefault(line, []).append(path)
-    return holders
+            files_by_line.setdefault(line, []).append(path)
+    return files_by_line
 
 
 def _similar_moves(deleted: Lines, created: Lines) -> dict[str, str]:
     """The likest pairs first."""
-    holders, pairs = _holders(deleted), []
+    files_by_line, pairs = _files_by_line(deleted), []
     for path, lines in created.items():
-        rare = (holders[line] for line in lines if len(holders.get(line, ())) in range(1, _COMMON))
+        rare = (
+            files_by_line[line]
+            for line in lines
+            if len(files_by_line.get(line, ())) in range(1, _COMMON)
+        )
         for origin, _ in Counter(origin for files in rare for origin in files).most_common(3):
             shared = (lines & deleted[origin]).total()
             likeness = 2 * shared / (lines.total() + deleted[origin].total())

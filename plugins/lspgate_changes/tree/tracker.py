@@ -112,7 +112,7 @@ class Tracker:
             self.ignored_changes |= {path for path in changed if is_read_by_servers(kinds, path)}
         self.release()
         self.journal, self.cursor = journal, cursor
-        journal.holders.add(self)
+        journal.subscribers.add(self)
         rows = [PathChange(p, self.now.get(p), p, id) for p, id in ids.items()]
         rows = [row for row in rows if row.old_id != row.new_id]
         ids = {row.new_path: row.new_id for row in rows}
@@ -128,7 +128,7 @@ class Tracker:
 
     def release(self) -> None:
         if self.journal:
-            self.journal.holders.discard(self)
+            self.journal.subscribers.discard(self)
 
     async def _follow(
         self, call: Call, kinds: FileKinds, journal: Journal, touched: set[str]

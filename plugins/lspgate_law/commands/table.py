@@ -73,7 +73,11 @@ ACTIONS = [
         "gate list", "gate.list_gates", Params, None, "List the gates, and whether each is clear."
     ),
     _row(
-        "gate path", "gate.path", Params, None, "Print the path of the file that mirrors the andon."
+        "gate path",
+        "gate.path",
+        Params,
+        None,
+        "Print the path of the file that holds the andon's state.",
     ),
     _row(
         "agent context",
@@ -264,7 +268,7 @@ ACTIONS = [
         "mesh.run",
         p.Maintenance,
         "max/autonomicLoop",
-        "Run one step of the law's upkeep.",
+        "Run one step of the law's housekeeping.",
         "open",
     ),
     _row(

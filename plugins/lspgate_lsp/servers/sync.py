@@ -38,7 +38,7 @@ class DocumentSync:
         self._source_links: dict[str, list[str]] = {}
         self._package_links: dict[str, list[str]] = {}
         self._finding_libraries = asyncio.create_task(self._find_libraries(call))
-        journal.holders.add(self)
+        journal.subscribers.add(self)
 
     async def is_outdated(self, call: Call) -> bool:
         """Whether something changed that only a fresh process is sure to see."""
@@ -147,7 +147,7 @@ class DocumentSync:
     def release(self) -> None:
         self._finding_libraries.cancel()
         for journal in (self.journal, *self.libraries):
-            journal.holders.discard(self)
+            journal.subscribers.discard(self)
 
     async def _find_libraries(self, call: Call) -> None:
         """Packages can also be installed outside the tree: in a virtualenv, or system-wide."""
@@ -167,5 +167,5 @@ class DocumentSync:
             for root, kind in zip(roots, await place.kinds(roots), strict=True):
                 if kind == "folder":
                     library = await place.journal(root)
-                    library.holders.add(self)
+                    library.subscribers.add(self)
                     self.libraries[library] = library.cursor
