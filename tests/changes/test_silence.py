@@ -241,3 +241,10 @@ async def test_a_name_that_is_not_utf8_is_unchecked_and_harms_no_other_file(proj
     assert gate.data["gate"] == "UNKNOWN" and "caf" in gate.text
     assert (await project.call("check", paths=["app.py"])).status == "clean"
     assert_told(await Player(project).shell(SED), CALL)
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+async def test_a_break_in_files_with_other_line_ends(project, end):
+    texts = {"lib.py": LIB, "app.py": APP}
+    commit(project, {name: f"# A note.\n{texts[name]}".replace("\n", end) for name in texts})
+    await assert_caught(Player(project), SED, "app.py:3")

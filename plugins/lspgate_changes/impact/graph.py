@@ -200,7 +200,7 @@ class Graph:
     ) -> Interface | None:
         if (known := self._interfaces.get((path, id))) is None:
             for data in (await self._tracker.blobs.read(call, [(path, id)])).values():
-                text = SourceFile(path, data).text
+                text = "\n".join(SourceFile(path, data).lines)
                 known = None if "\0" in text else dialect.interface(path, text)
                 self._interfaces.put((path, id), known)
         return known

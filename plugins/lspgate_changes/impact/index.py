@@ -73,6 +73,6 @@ class Index:
         if data is None:
             # What is too large or a link has no verdict of its own, and passes nothing on.
             return UNKNOWN if id.isalnum() else _NO_IMPORTS
-        imports = self.dialect.imports(path, SourceFile(path, data).text)
+        imports = self.dialect.imports(path, "\n".join(SourceFile(path, data).lines))
         is_build_output = id == IGNORED and path.endswith((".js", ".json"))
         return Imports(imports.needs, imports.provides) if is_build_output else imports
