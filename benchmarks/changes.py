@@ -32,7 +32,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.agents import RICH, RXJS, breaking_edits
+from benchmarks.corpora import RICH, RXJS, breaking_edits
 from benchmarks.inner_loop import TS5, Row, checked, ratio
 from benchmarks.stage import interleaved, timed, workspace
 from support.scripted import Scripted
