@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 from lspgate.api import WORKSPACE_FILE, Attempt, Call, Denial, Failure, Result
+from lspgate.api.config import WORKSPACE_FOLDER
 from lspgate.api.places import unwritable
 from lspgate.system.files import set_mode
 from lspgate.system.paths import HOST
@@ -92,7 +93,8 @@ async def _authorize(call: Call, target: str) -> None:
             f"{call.account.name} is a reader and may not write {target}. "
             "Leave out -o, and the export is the answer.",
         )
-    if HOST.relative(target, call.workspace).split("/")[0] in (WORKSPACE_FILE, ".lspgate", ".git"):
+    top = HOST.relative(target, call.workspace).split("/")[0]
+    if top in (WORKSPACE_FILE, WORKSPACE_FOLDER, ".git"):
         raise Failure("not-authorized", f"An export may not replace {target}. Name another file.")
     # The owner has a shell anyway. For other accounts this is an edit like any other.
     if call.account.roots is not None:

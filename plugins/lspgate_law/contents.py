@@ -5,9 +5,9 @@ import hashlib
 from collections.abc import Iterable
 
 from lspgate.api import WORKSPACE_FILE, Call, Failure, Journal, servers_of
+from lspgate.api.config import WORKSPACE_FOLDER
 from lspgate_law.hashing import fingerprint
 
-LAW_FOLDER = ".lspgate"
 UNREADABLE = "unreadable"
 
 _MAX_BYTES = 2**28
@@ -17,7 +17,7 @@ _AT_ONCE = 8
 
 def is_law_file(shown: str) -> bool:
     # In any case of letters, since many file systems take them as one name.
-    return shown.lower().partition("/")[0] in (WORKSPACE_FILE, LAW_FOLDER)
+    return shown.lower().partition("/")[0] in (WORKSPACE_FILE, WORKSPACE_FOLDER)
 
 
 class Contents:
@@ -65,7 +65,7 @@ class Contents:
 
     async def law_files(self, call: Call) -> dict[str, str]:
         """The hashes of `lspgate.toml` and of all in `.lspgate/`."""
-        own = [call.locate(WORKSPACE_FILE), call.locate(LAW_FOLDER)]
+        own = [call.locate(WORKSPACE_FILE), call.locate(WORKSPACE_FOLDER)]
         # A tree without them is spared a journal, which a home folder could not afford.
         if call.place.on_host and not any(await call.place.kinds(own)):
             return {}

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import count, islice
 
 from lspgate.api import WORKSPACE_FILE, law
+from lspgate.api.config import WORKSPACE_FOLDER
 from lspgate.api.law import LawSettings
 from lspgate_rules.allow import allowances
 from lspgate_rules.canary.catalog import BROKEN_PACK, CANARY
@@ -46,7 +47,7 @@ class PackSet:
 
     def scan(self, document: Document, settings: LawSettings) -> list[Hit] | None:
         """What the rules find and no comment allows. None when no rule covers the file."""
-        if document.name == WORKSPACE_FILE or document.name.startswith(".lspgate/"):
+        if document.name == WORKSPACE_FILE or document.name.startswith(f"{WORKSPACE_FOLDER}/"):
             # No agent may edit these, so an error here would be a dead end.
             errors = [pack.error for pack in self.packs if pack.file == document.name]
             return [BROKEN_PACK.hit(0, 0, error) for error in errors if error] or None

@@ -7,9 +7,10 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from lspgate.api import Table, explain
+from lspgate.api.config import WORKSPACE_FOLDER
 from lspgate_rules.model import Pack, Rule, RuleTable
 
-FOLDER = ".lspgate/rules"
+FOLDER = f"{WORKSPACE_FOLDER}/rules"
 FORMAT = 1
 MAX_BYTES = 2**20
 

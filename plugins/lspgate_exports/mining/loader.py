@@ -8,10 +8,11 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from lspgate.api import Call, Failure, Table, explain
+from lspgate.api.config import WORKSPACE_FOLDER
 from lspgate_exports.mining.declare import Constraint, Model
 from lspgate_exports.mining.templates import TEMPLATES
 
-FOLDER = ".lspgate/models"
+FOLDER = f"{WORKSPACE_FOLDER}/models"
 _BUILT_IN = ("compositor", "anti-llm")
 _MAX_BYTES = 2**18
 
