@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from lspgate.api import Call, Failure, FileKinds, SourceFile, Verdict
+from lspgate.api import Call, Declaration, Failure, FileKinds, SourceFile, Verdict
 from lspgate.api.editors import Editor, PrivateServers
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.checker import Checker
@@ -12,6 +12,7 @@ from lspgate_lsp.editing import Editing
 from lspgate_lsp.environment import Environments
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
+from lspgate_lsp.tools.definitions import declaration
 from lspgate_lsp.tools.positions import ResolvedPosition
 from lspgate_lsp.tools.quoted import ask_everywhere
 from lspgate_lsp.tools.requests import FileRequest, ask
@@ -55,6 +56,11 @@ class ServerProvider:
         self, call: Call, paths: Sequence[str], overlays: Sequence[SourceFile] = ()
     ) -> list[Verdict]:
         return await Checker(self._services, call, overlays).verdicts(paths)
+
+    async def declaration(
+        self, call: Call, symbol: str, path: str | None = None, line: int | None = None
+    ) -> Declaration:
+        return await declaration(self._services, call, symbol, path, line)
 
     async def request(
         self,

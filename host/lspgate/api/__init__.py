@@ -19,6 +19,7 @@ from lspgate.api.calls import Action, Call, Folders, Host
 from lspgate.api.changes import ChangeReport, ChangeSet, Finding, PathChange, Snapshot
 from lspgate.api.checkers import Changes, FileKinds, LanguageServers, Source, changes_of, servers_of
 from lspgate.api.config import WORKSPACE_FILE, Config, Limits, Section, Table
+from lspgate.api.declarations import Declaration
 from lspgate.api.hookspecs import hookimpl
 from lspgate.api.journal import Change, Journal
 from lspgate.api.places import Completed, Kind, Place, PlaceKind, PlaceRequest, Process
@@ -48,6 +49,7 @@ __all__ = [
     "Completed",
     "Config",
     "Conversation",
+    "Declaration",
     "Denial",
     "Diagnostic",
     "Failure",

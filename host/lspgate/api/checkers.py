@@ -5,6 +5,7 @@ from typing import Any, Protocol, cast
 
 from lspgate.api.calls import Call
 from lspgate.api.changes import ChangeReport, Snapshot
+from lspgate.api.declarations import Declaration
 from lspgate.api.editors import Editor, PrivateServers
 from lspgate.api.results import Diagnostic
 from lspgate.api.text import SourceFile
@@ -61,6 +62,15 @@ class LanguageServers(Protocol):
         self, call: Call, paths: Sequence[str], overlays: Sequence[SourceFile] = ()
     ) -> list[Verdict]:
         """What the servers alone say with `overlays` in place of the disk. Nobody else hears it."""
+
+    async def declaration(
+        self, call: Call, symbol: str, path: str | None = None, line: int | None = None
+    ) -> Declaration:
+        """What a name means: in a file that declares or uses it, or else in the workspace.
+
+        `symbol` may carry its own file, as `PATH:NAME` or `PATH:LINE:NAME`. Raises
+        `Failure("bad-position")` for none or several, with `candidates` in that form.
+        """
 
     async def request(
         self,

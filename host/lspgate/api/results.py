@@ -48,6 +48,8 @@ class Location:
     line: int
     character: int
     source_line: str | None = None
+    container: str | None = None
+    """The full name of the symbol around it."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Symbol:
     character: int
     children: Sequence["Symbol"] = ()
     source_line: str | None = None
+    end_line: int | None = None
+    container: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "children": [child.to_json() for child in self.children]}

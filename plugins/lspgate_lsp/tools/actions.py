@@ -1,26 +1,43 @@
 """The six tools as rows of the action table."""
 
 import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lspgate.api import Action, Command
+from lspgate.api import Action, Call, Command, Result
 from lspgate_lsp.services import LspServices
-from lspgate_lsp.tools import diagnostics, navigation, symbols
+from lspgate_lsp.tools import definitions, diagnostics, navigation, symbols
+from lspgate_lsp.tools.lookup import P, anchored
+from lspgate_lsp.tools.paging import noted
 from lspgate_lsp.tools.schemas import Check, Definition, OneFile, Position, Query, References
 
 _PLACED = re.compile(r"(?P<file_path>.+?):(?P<line>\d+)(?::(?P<character>\d+))?:?", re.DOTALL)
 
 
 def _split_position(arguments: dict[str, Any]) -> dict[str, Any]:
-    """`FILE:LINE:COL` and `FILE:LINE SYMBOL`."""
-    placed = _PLACED.fullmatch(arguments["file_path"])
-    parts = placed.groupdict() if placed else {}
-    return arguments | {key: value for key, value in parts.items() if value is not None}
+    """`SYMBOL`, `FILE SYMBOL`, `FILE:LINE SYMBOL` and `FILE:LINE:COL`."""
+    if placed := _PLACED.fullmatch(arguments.get("file_path", "")):
+        return arguments | {key: value for key, value in placed.groupdict().items() if value}
+    if "file_path" in arguments and not arguments.keys() & {"symbol", "character"}:
+        arguments["symbol"] = arguments.pop("file_path")
+    return arguments
+
+
+async def _by_name(
+    services: LspServices,
+    handler: Callable[[LspServices, Call, P], Awaitable[Result]],
+    call: Call,
+    params: P,
+) -> Result:
+    params, notes = await anchored(services, call, params)
+    result = await handler(services, call, params)
+    return replace(result, text="\n".join([result.text, *noted(notes)]))
 
 
 def _at(verb: str, *more: str) -> Command:
-    forms = ["cart.py Cart.total", "cart.py:12 total", "cart.py:12:9", *more]
+    forms = ["Cart.total", "cart.py total", "cart.py:12 total", "cart.py:12:9", *more]
     examples = [f"{verb} {form}" for form in forms]
     return Command(
         verb, ["file_path", "symbol"], rewrite=_split_position, examples=examples, everyday=True
@@ -40,8 +57,8 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
             "LspGoToDefinition",
             "Where a symbol, its type or its implementations are defined.",
             Definition,
-            partial(navigation.find, services),
-            command=_at("definition", "cart.py cart --kind type"),
+            partial(definitions.definition, services),
+            command=_at("definition", "Cart.total --body", "cart.py cart --kind type"),
             tool=True,
             policy="navigation",
         ),
@@ -49,7 +66,7 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
             "LspFindReferences",
             "Every use of a symbol in the project, or a function's callers or callees.",
             References,
-            partial(navigation.find, services),
+            partial(_by_name, services, navigation.find),
             command=_at("references", "cart.py total --kind callers"),
             tool=True,
             policy="navigation",
@@ -58,7 +75,7 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
             "LspHover",
             "A symbol's type, signature and documentation.",
             Position,
-            partial(navigation.hover, services),
+            partial(_by_name, services, navigation.hover),
             command=_at("hover"),
             tool=True,
             policy="navigation",

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from lspgate.api import Call, Location, SourceFile
+from lspgate_lsp.declarations.names import WORD, last_word, words
+from lspgate_lsp.declarations.tree import declarations_of
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.tools.paging import excerpt
 from lspgate_lsp.tools.search_scope import read_all
 
-WORD = re.compile(r"[\w$]+")
+__all__ = ["WORD", "last_word", "words"]
+
 _START = {"line": 0, "character": 0}
 
 
@@ -38,12 +41,15 @@ async def locate(call: Call, found: Sequence[Target]) -> list[Location]:
     """One location per target, in order."""
     paths = {target.uri: call.place.rules.from_uri(target.uri) for target in found}
     files = await read_all(call, [path for path in dict.fromkeys(paths.values()) if path])
+    declarations = {path: await declarations_of(file) for path, file in files.items()}
     locations = []
     for target in found:
         path, start = paths[target.uri], target.range["start"]
         if path in files:
             line, character = position_of(files[path], target)
-            locations.append(Location(call.show(path), line, character, files[path].line(line)))
+            container = declarations[path].container((line, character))
+            text = files[path].line(line)
+            locations.append(Location(call.show(path), line, character, text, container))
         else:
             shown = call.show(path) if path else target.uri
             locations.append(Location(shown, start["line"] + 1, start["character"] + 1))
@@ -72,19 +78,11 @@ def columns(text: str, name: str) -> list[int]:
     return [hit.start() + 1 for hit in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)]
 
 
-def last_word(name: str) -> str:
-    """`total` from `(*Cart).total`, `Cart::total` or `total(int)`."""
-    return next(reversed(words(name)), "")
-
-
-def words(name: str) -> list[str]:
-    return WORD.findall(re.sub(r"(?<=[\w$>]) ?\(.*|(?<=[\w$])<[^<>]*>", "", name))
-
-
 def distinct(locations: Iterable[Location]) -> list[Location]:
     return sorted(set(locations), key=lambda found: (found.file, found.line, found.character))
 
 
 def describe(location: Location) -> str:
     place = f"{location.file}:{location.line}:{location.character}"
-    return f"{place}: {excerpt(location.source_line)}" if location.source_line else place
+    line = f"{place}: {excerpt(location.source_line)}" if location.source_line else place
+    return f"{line} [in {location.container}]" if location.container else line

@@ -87,6 +87,7 @@ async def _ask_at(
         position = {"position": request.file.to_lsp(at.line, at.character)}
         return await question(request, position, at.word(request.file))
 
+    assert params.file_path
     return await ask(services, call, params.file_path, method, at_position)
 
 

@@ -1,11 +1,19 @@
 """A file's symbols as a tree, whichever of the two shapes the server sends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from lspgate.api import SourceFile, Symbol
+from lspgate.api import Call, SourceFile, Symbol
+from lspgate_lsp.declarations.model import FUNCTIONS, Declarations, Declared
+from lspgate_lsp.declarations.names import words
+from lspgate_lsp.declarations.spans import whole_lines
+from lspgate_lsp.declarations.tree import declarations_of
 from lspgate_lsp.servers.notifications import Raw
+from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import Target, position_of
-from lspgate_lsp.tools.requests import FileRequest
+from lspgate_lsp.tools.requests import FileRequest, ask
+
+OUTLINE = "textDocument/documentSymbol"
 
 
 def kind_name(kind: object) -> str:
@@ -16,21 +24,73 @@ def kind_name(kind: object) -> str:
 
 
 async def outline_of(request: FileRequest, file: SourceFile) -> list[Symbol]:
-    reply = await request.session.ask("textDocument/documentSymbol", {}, file) or []
     shown = request.call.show(file.path)
+    ends = {point: d.end[0] for d in (await declarations_of(file)).all for point in d.points[-1:]}
 
     def convert(items: Sequence[Raw]) -> list[Symbol]:
         symbols = []
         for item in items:
-            target = Target("", item["selectionRange"], item["name"])
-            line, character = position_of(file, target)
+            line, character = position_of(file, Target("", item["selectionRange"], item["name"]))
             kind, children = kind_name(item["kind"]), convert(item.get("children") or ())
+            # For some servers a variable ends with its name.
+            end = max(_end(file, item)[0], ends.get((line, character), line))
             symbols.append(
-                Symbol(item["name"], kind, shown, line, character, children, file.line(line))
+                Symbol(item["name"], kind, shown, line, character, children, file.line(line), end)
             )
         return sorted(symbols, key=lambda symbol: (symbol.line, symbol.character))
 
-    return convert(_nest(reply) if reply and "location" in reply[0] else reply)
+    return convert(await _items(request, file))
+
+
+async def declared_in(request: FileRequest, file: SourceFile) -> Declarations:
+    """By the syntax tree. Where there is no whole one, by the server."""
+    tree = await declarations_of(file)
+    if tree.is_whole or not request.session.server.offers(OUTLINE):
+        return tree
+    found = dict.fromkeys(_declared(file, tree, await _items(request, file)))
+    return replace(tree, all=sorted(found, key=lambda each: each.start))
+
+
+async def declared_by_any(
+    services: LspServices, call: Call, file: SourceFile, beside: str | None = None
+) -> Declarations:
+    """The same, outside a session. For a library's file, the server of `beside` is asked."""
+    if (tree := await declarations_of(file)).is_whole:
+        return tree
+    path = file.path if call.place.boundary(file.path) or not beside else beside
+    return (await ask(services, call, path, OUTLINE, lambda r: declared_in(r, file))).value
+
+
+def _declared(
+    file: SourceFile, tree: Declarations, items: Sequence[Raw], parent: Declared | None = None
+) -> Iterator[Declared]:
+    for item in items:
+        point = position_of(file, Target("", item["selectionRange"], item["name"]))
+        start, end = file.from_lsp(item["range"]["start"]), _end(file, item)
+        own = tree.at(point)
+        is_bare = item["range"] == item["selectionRange"] and start[0] == end[0]
+        if not own or not (is_bare or own.points[1:] or own.end[0] == end[0]):
+            chain = (*(parent.chain if parent else ()), *(words(item["name"]) or ["_"]))
+            is_minor = bool(parent and (parent.is_minor or parent.kind in FUNCTIONS))
+            # Such as an `impl` block, which bears its type's name without declaring it.
+            is_block = " " in item["name"].partition("(")[0]
+            kind = "impl" if is_block else kind_name(item["kind"])
+            span = whole_lines(file, start, end)
+            own = Declared(chain, kind, (point,), *span, is_minor, item["name"] * is_block)
+        yield own
+        yield from _declared(file, tree, item.get("children") or (), own)
+
+
+def _end(file: SourceFile, item: Raw) -> tuple[int, int]:
+    line, character = file.from_lsp(item["range"]["end"])
+    if character == 1 and line - 1 > item["range"]["start"]["line"]:
+        return line - 1, len(file.line(line - 1)) + 1
+    return line, character
+
+
+async def _items(request: FileRequest, file: SourceFile) -> Sequence[Raw]:
+    reply: Sequence[Raw] = await request.session.ask(OUTLINE, {}, file) or []
+    return _nest(reply) if reply and "location" in reply[0] else reply
 
 
 def _nest(flat: Sequence[Raw]) -> list[Raw]:
@@ -38,7 +98,8 @@ def _nest(flat: Sequence[Raw]) -> list[Raw]:
     top: list[Raw] = []
     latest: dict[str, Raw] = {}
     for item in sorted(flat, key=lambda item: item["location"]["range"]["start"]["line"]):
-        node = {**item, "selectionRange": item["location"]["range"], "children": []}
+        span = item["location"]["range"]
+        node = {**item, "range": span, "selectionRange": span, "children": []}
         parent = latest.get(item.get("containerName") or "")
         (parent["children"] if parent else top).append(node)
         latest[item["name"]] = node

@@ -1,7 +1,9 @@
 """Text that is short enough for a model, and says how to get the rest."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import TypeVar
 
 from lspgate.api import Failure, Result
@@ -16,6 +18,12 @@ def page(items: Sequence[T], offset: int, size: int, render: Callable[[T], str])
     if (left := len(items) - offset - size) > 0:
         lines.append(f"… {left:,} more; ask again with offset={offset + size}.")
     return lines
+
+
+def page_by_size(lines: Sequence[str], offset: int, characters: int) -> list[str]:
+    """As many lines as fit, and at least one."""
+    sizes = accumulate(len(line) + 1 for line in lines[offset:])
+    return page(lines, offset, max(bisect_right(list(sizes), characters), 1), str)
 
 
 def noted(notes: Iterable[str]) -> list[str]:

@@ -1,64 +1,74 @@
-"""Finding the position that a caller means: by name, or by line and column."""
+"""Finding the position that a caller means in a file: by name, or by line and column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NoReturn
 
-from lspgate.api import Failure, SourceFile, Symbol, counted
-from lspgate_lsp.tools.locations import WORD, Target, columns, position_of, targets, words
-from lspgate_lsp.tools.outline import outline_of
-from lspgate_lsp.tools.paging import excerpt
+from lspgate.api import Failure, SourceFile, counted
+from lspgate_lsp.declarations.model import Declared
+from lspgate_lsp.declarations.names import WORD, matches, meant_in_file, symbols_among, words
+from lspgate_lsp.tools.candidates import Candidate, ambiguous, declared_as
+from lspgate_lsp.tools.libraries import read_pointed
+from lspgate_lsp.tools.locations import Target, columns, position_of, targets
+from lspgate_lsp.tools.outline import declared_in
 from lspgate_lsp.tools.requests import FileRequest
 from lspgate_lsp.tools.schemas import Position
-from lspgate_lsp.tools.search_scope import read_all
 
-_DEFINITION = "textDocument/definition"
-_HOLD_LOCALS = ("function", "method", "constructor")
+DEFINITION = "textDocument/definition"
 _MAX_USES = 40
-_MAX_CANDIDATES = 12
 
 
 @dataclass(frozen=True)
 class ResolvedPosition:
     line: int
     character: int
-    label: str = ""
 
     def word(self, file: SourceFile) -> str:
         hits = WORD.finditer(file.line(self.line))
         return next((hit[0] for hit in hits if hit.start() < self.character <= hit.end() + 1), "")
 
 
+@dataclass(frozen=True)
+class Meaning:
+    """A use of a name, and what the server says that it refers to."""
+
+    at: ResolvedPosition
+    target: Target
+    file: SourceFile | None
+    declared: Declared | None
+
+    @property
+    def key(self) -> object:
+        own = self.declared
+        return self.target.uri, (own.chain, own.block) if own else str(self.target.range["start"])
+
+
 async def resolve(request: FileRequest, params: Position) -> ResolvedPosition:
-    file, shown = request.file, request.call.show(request.file.path)
-    _check_bounds(file, shown, params)
+    call, file, shown = request.call, request.file, request.call.show(request.file.path)
+    check_bounds(file, shown, params)
     if not params.symbol:
         assert params.line is not None and params.character is not None
         return ResolvedPosition(params.line, params.character)
-    name = params.symbol.strip()
-    wanted = words(name)
-    spots = []
-    if wanted and request.session.server.offers("textDocument/documentSymbol"):
-        declared = _declarations(await outline_of(request, file), wanted)
-        if params.line is None:
-            # Overloads, and a property with its setter, are one declaration.
-            spots = list({at.label: at for at in reversed(list(declared))}.values())[::-1]
-        else:
-            spots = [at for at in declared if at.line == params.line][:1]
-    spots = spots or await _uses(request, name, params)
+    name, declarations = params.symbol.strip(), await declared_in(request, file)
+    declared = symbols_among(meant_in_file(name, file.path, declarations, params.line))
+    if declared[1:] and params.line is None:
+        raise ambiguous(call, name, [declared_as(file, each, declarations) for each in declared])
+    if declared:
+        points = [point for each in declared for point in each.points]
+        return ResolvedPosition(*next((p for p in points if p[0] == params.line), points[0]))
+    spots = await _uses(request, name, params)
     if len(spots) == 1:
         return spots[0]
     if spots:
-        _ambiguous(file, shown, name, sorted(spots, key=lambda at: at.line))
+        raise ambiguous(call, name, [Candidate(file, name, at.line, True) for at in spots])
     where = shown if params.line is None else f"line {params.line} of {shown}"
     raise Failure(
         "bad-position",
         f"There is no `{name}` in {where}. LspDocumentSymbol lists the file's names, and "
-        "LspWorkspaceSymbol searches all files.",
+        "without a file all are searched.",
     )
 
 
-def _check_bounds(file: SourceFile, shown: str, params: Position) -> None:
+def check_bounds(file: SourceFile, shown: str, params: Position) -> None:
     count = len(file.lines) - (len(file.lines) > 1 and not file.lines[-1])
     if params.line is not None and not 1 <= params.line <= count:
         cause = f"{shown} has {counted(count, 'line')}, so there is no line {params.line}"
@@ -71,72 +81,51 @@ def _check_bounds(file: SourceFile, shown: str, params: Position) -> None:
     raise Failure("bad-position", f"{cause}. Count from 1, or name the `symbol` instead.")
 
 
-def _declarations(
-    symbols: Sequence[Symbol], wanted: list[str], above: Sequence[str] = (), local: bool = False
-) -> Iterator[ResolvedPosition]:
-    """A function's locals count only when the name says whose they are."""
-    for symbol in symbols:
-        chain = [*above, *words(symbol.name)]
-        rest = iter(chain[:-1])
-        is_named = chain[-1:] == wanted[-1:] and all(word in rest for word in wanted[:-1])
-        # An `impl` block bears its type's name without declaring it.
-        if is_named and " " not in symbol.name.partition("(")[0] and (wanted[1:] or not local):
-            yield ResolvedPosition(symbol.line, symbol.character, ".".join(chain))
-        yield from _declarations(
-            symbol.children, wanted, chain, local or symbol.kind in _HOLD_LOCALS
-        )
+async def meanings(request: FileRequest, name: str, line: int | None = None) -> list[Meaning]:
+    """The first use in the file of each different thing that bears the name."""
+    literal, loose = _spots(request.file, name, line)
+    return await _meanings(request, name, literal or loose, bool(literal))
+
+
+def _spots(
+    file: SourceFile, name: str, line: int | None
+) -> tuple[list[ResolvedPosition], list[ResolvedPosition]]:
+    """Where the name's last word stands: within the name as written, and anywhere."""
+    last = [name, *words(name)][-1]
+    numbers = [line] if line else [n for n, text in enumerate(file.lines, 1) if last in text]
+    shift = name.rfind(last)
+    return (
+        [ResolvedPosition(n, c + shift) for n in numbers for c in columns(file.line(n), name)],
+        [ResolvedPosition(n, c) for n in numbers for c in columns(file.line(n), last)],
+    )
 
 
 async def _uses(request: FileRequest, name: str, params: Position) -> list[ResolvedPosition]:
-    """The first use of each different thing that bears the name."""
-    file, wanted = request.file, words(name)
-    numbers = range(1, len(file.lines) + 1) if params.line is None else [params.line]
-    last = wanted[-1] if wanted else name
-    shift = name.rfind(last)
-    literal = [ResolvedPosition(n, c + shift) for n in numbers for c in columns(file.line(n), name)]
-    spots = literal or [
-        ResolvedPosition(n, c) for n in numbers for c in columns(file.line(n), last)
-    ]
+    literal, loose = _spots(request.file, name, params.line)
+    spots = literal or loose
     if params.character is not None:
         spots = sorted(spots, key=lambda at: abs(at.character - (params.character or 0)))[:1]
-    if len(literal) == 1 or not request.session.server.offers(_DEFINITION):
+    if len(literal) == 1 or not request.session.server.offers(DEFINITION):
         return literal[:1]
-    meanings: dict[str, ResolvedPosition] = {}
+    found = await _meanings(request, name, spots, bool(literal))
+    return [meaning.at for meaning in found] or literal[:1]
+
+
+async def _meanings(
+    request: FileRequest, name: str, spots: Sequence[ResolvedPosition], is_literal: bool
+) -> list[Meaning]:
+    call, file = request.call, request.file
+    found: dict[object, Meaning] = {}
     for at in spots[:_MAX_USES]:
         position = {"position": file.to_lsp(at.line, at.character)}
-        for target in targets(await request.session.ask(_DEFINITION, position, file))[:1]:
+        for target in targets(await request.session.ask(DEFINITION, position, file))[:1]:
+            home, declared = await read_pointed(call, call.place.rules.from_uri(target.uri)), None
+            if home:
+                line = position_of(home, target)[0]
+                named = matches(name, home.path, await declared_in(request, home))
+                declared = next((d for _, d in named if line in dict(d.points)), None)
             # `Cart.total` may stand for `cart.total()`, but only if that is a Cart.
-            label = await _declared_as(request, target, wanted)
-            if literal or label:
-                meanings.setdefault(f"{target.uri} {label or target.range['start']}", at)
-    return list(meanings.values()) or literal[:1]
-
-
-async def _declared_as(request: FileRequest, target: Target, wanted: list[str]) -> str | None:
-    """The full name of the declaration at `target`, if it is one that `wanted` names."""
-    path = request.call.place.rules.from_uri(target.uri)
-    if path is None or not request.session.server.offers("textDocument/documentSymbol"):
-        return None
-    for file in (await read_all(request.call, [path])).values():
-        line, _ = position_of(file, target)
-        declared = _declarations(await outline_of(request, file), wanted)
-        return next((at.label for at in declared if at.line == line), None)
-    return None
-
-
-def _ambiguous(
-    file: SourceFile, shown: str, name: str, spots: Sequence[ResolvedPosition]
-) -> NoReturn:
-    lines = [
-        f"{shown}:{at.line}:{at.character}: "
-        + (f"{at.label}: " if at.label else "")
-        + excerpt(file.line(at.line))
-        for at in spots[:_MAX_CANDIDATES]
-    ]
-    if len(spots) > len(lines):
-        lines.append(f"… {len(spots) - len(lines)} more.")
-    raise Failure(
-        "bad-position",
-        f"`{name}` has {len(spots)} meanings in {shown}. Add `line`, or use a fuller name:\n"
-        + "\n".join(lines),
-    )
+            if is_literal or declared:
+                meaning = Meaning(at, target, home, declared)
+                found.setdefault(meaning.key, meaning)
+    return list(found.values())

@@ -21,18 +21,16 @@ class Check(Params):
 
 
 class Position(Params):
-    file_path: File
-    symbol: str | None = Field(
-        None, description="A name declared or used in the file, like `total` or `Cart.total`."
-    )
+    file_path: PlacePath | None = Field(None, description="Optional with `symbol`.")
+    symbol: str | None = Field(None, description="Like `total`, `Cart.total` or `cart.Cart`.")
     line: int | None = Field(None, description="From 1. Narrows `symbol`.")
     character: int | None = Field(None, description="From 1. With `line`, in place of `symbol`.")
     offset: Offset = 0
 
     @model_validator(mode="after")
     def _names_a_position(self) -> Self:
-        if not self.symbol and (self.line is None or self.character is None):
-            raise ValueError("give `symbol`, or both `line` and `character`")
+        if not self.symbol and None in (self.file_path, self.line, self.character):
+            raise ValueError("give `symbol`, or a file with both `line` and `character`")
         return self
 
 
@@ -40,6 +38,7 @@ class Definition(Position):
     kind: Literal["definition", "type", "implementation"] = Field(
         "definition", description="`type` goes to the definition of its type."
     )
+    body: bool = Field(False, description="Show the whole declaration, also a library's.")
 
 
 class References(Position):
