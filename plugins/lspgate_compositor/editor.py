@@ -5,10 +5,9 @@ import itertools
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from pygls.exceptions import JsonRpcException
-
 from lspgate.api import Attempt, Denial, Failure, SourceFile
 from lspgate.api.editors import Child, Raw
+from lspgate.api.rpc import RpcError
 from lspgate_compositor import capabilities
 from lspgate_compositor.access import Access
 from lspgate_compositor.capabilities import REFRESHES, dig
@@ -88,7 +87,7 @@ class Editor:
                 reply = await self._ask(APPLY_EDIT, self._documents.for_editor(params))
             self.applied += bool(dig(reply, "applied"))
             return reply if isinstance(reply, dict) else {"applied": False}
-        except (Failure, JsonRpcException) as error:
+        except (Failure, RpcError) as error:
             told = f"An edit by {server_id} was not applied: {error.message}"
             self._peer.notify("window/showMessage", {"type": 2, "message": told})
             return {"applied": False, "failureReason": error.message}

@@ -5,23 +5,21 @@ import logging
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
-from lsprotocol.types import ErrorCodes, LSPErrorCodes
 from pydantic import BaseModel, ValidationError
-from pygls.exceptions import JsonRpcException
 
 from lspgate.api import Failure, Result, explain
-from lspgate.api.rpc import Endpoint, Id
+from lspgate.api.rpc import Endpoint, ErrorCodes, Id, RpcError
 
 log = logging.getLogger(__name__)
 
 M = TypeVar("M", bound=BaseModel)
 
 
-def refusal(result: Result) -> JsonRpcException:
+def refusal(result: Result) -> RpcError:
     """A result that is no answer, as an error whose `data` is that result."""
     codes = {"bad-request": ErrorCodes.InvalidParams, "internal-error": ErrorCodes.InternalError}
-    code = codes.get(result.reason or "", LSPErrorCodes.RequestFailed)
-    return JsonRpcException(result.text, int(code), result.to_json())
+    code = codes.get(result.reason or "", ErrorCodes.RequestFailed)
+    return RpcError(result.text, int(code), result.to_json())
 
 
 def parse(model: type[M], params: Any) -> M:
@@ -68,16 +66,16 @@ class Peer(Endpoint):
         del self.answering[id]
         if task.cancelled():
             work.close()  # It may not have begun.
-            self.reject(id, LSPErrorCodes.RequestCancelled, "The request was cancelled.")
+            self.reject(id, ErrorCodes.RequestCancelled, "The request was cancelled.")
         elif error := task.exception():
-            if not isinstance(error, JsonRpcException):
+            if not isinstance(error, RpcError):
                 error = refusal(_as_failure(error).to_result())
             self.reject(id, error.code, error.message, error.data)
 
     def _reap(self, task: "asyncio.Task[Any]") -> None:
         self._background.discard(task)
         error = None if task.cancelled() else task.exception()
-        if error and not isinstance(error, JsonRpcException):
+        if error and not isinstance(error, RpcError):
             self.notify("window/logMessage", {"type": 1, "message": _as_failure(error).message})
 
 

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from lsprotocol.types import ErrorCodes, LSPErrorCodes
-from pygls.exceptions import JsonRpcException
-
 from lspgate.api import Attempt, Call, Failure, SourceFile
 from lspgate.api.editors import Child, PrivateServers, Raw, ServerSet
+from lspgate.api.rpc import ErrorCodes, RpcError
 from lspgate_compositor import fallback
 from lspgate_compositor.access import Access
 from lspgate_compositor.capabilities import dig
@@ -93,7 +91,7 @@ class Router:
             server_sets = await self._server_sets(call, paths[:1] if path is None else [path])
             primary = next((c for one in server_sets for c in one.children if c.navigates), None)
             if primary is None:
-                raise JsonRpcException(f"No server has {method}.", ErrorCodes.MethodNotFound)
+                raise RpcError(f"No server has {method}.", ErrorCodes.MethodNotFound)
             if not is_request:
                 return await primary.tell(call, method, params)
             try:
@@ -101,7 +99,7 @@ class Router:
             except Failure as failure:
                 if "code" not in failure.data:
                     raise
-                raise JsonRpcException(failure.message, failure.data["code"]) from failure
+                raise RpcError(failure.message, failure.data["code"]) from failure
 
     def _askings(
         self, call: Call, feature: Feature, params: Raw, server_set: ServerSet, file: SourceFile
@@ -122,7 +120,7 @@ class Router:
         except Failure as failure:
             if failure.reason == "unsupported-language":
                 return None
-            if failure.data.get("code") == LSPErrorCodes.ContentModified:
+            if failure.data.get("code") == ErrorCodes.ContentModified:
                 raise outdated() from failure
             raise
         return self._replies.dress(feature, child, file.path, reply)
@@ -182,8 +180,8 @@ class Router:
         return map_all(params, lambda uri: place.rules.to_uri(paths[uri])), list(paths.values())
 
 
-def outdated() -> JsonRpcException:
-    return JsonRpcException("The document changed meanwhile.", LSPErrorCodes.ContentModified)
+def outdated() -> RpcError:
+    return RpcError("The document changed meanwhile.", ErrorCodes.ContentModified)
 
 
 def _is_triggered(offer: Raw, params: Raw) -> bool:

@@ -4,11 +4,11 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from lsprotocol.types import METHOD_TO_TYPES, ErrorCodes
-from pygls.exceptions import JsonRpcException
+from lsprotocol.types import METHOD_TO_TYPES
 
 from lspgate.api import Call, Caller, Failure, servers_of
 from lspgate.api.editors import Child, PrivateServers, Raw
+from lspgate.api.rpc import ErrorCodes, RpcError
 from lspgate_compositor import capabilities
 from lspgate_compositor.access import Access
 from lspgate_compositor.capabilities import dig
@@ -125,7 +125,7 @@ class Service:
             return await self._router.execute(call, params)
         if method in METHOD_TO_TYPES or method.startswith(("$/", "max/")):
             cause = f"lspgate does not serve {method[:200]}. See `lspgate metamodel --help`."
-            raise JsonRpcException(cause, ErrorCodes.MethodNotFound)
+            raise RpcError(cause, ErrorCodes.MethodNotFound)
         return await self._router.pass_on(call, method, params, is_request=True)
 
     async def _pass_on(self, method: str, params: Any) -> None:

@@ -8,12 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from lsprotocol.types import ErrorCodes
-
 from lspgate.api import VERSION, Caller, Conversation, Failure, Host
 from lspgate.api.editors import Raw
 from lspgate.api.frames import BodyError, FrameError, read_frame
-from lspgate.api.rpc import Id
+from lspgate.api.rpc import ErrorCodes, Id
 from lspgate.system.paths import HOST
 from lspgate_compositor.access import Access
 from lspgate_compositor.capabilities import dig

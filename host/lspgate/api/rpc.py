@@ -1,44 +1,59 @@
-"""One end of a JSON-RPC connection: pygls, with plain dictionaries.
+"""One end of a JSON-RPC connection, with plain dictionaries.
 
-All of lspgate's use of pygls's private methods is here, which is why its version is bounded.
+It does without pygls and lsprotocol, whose import would double the time that a daemon needs to
+give its first answer.
 """
 
 import asyncio
 import itertools
 from collections.abc import Callable
-from typing import Any, cast
-
-import cattrs
-from lsprotocol.types import CANCEL_REQUEST, ResponseError
-from pygls.exceptions import JsonRpcException
-from pygls.protocol import JsonRPCProtocol
+from enum import IntEnum
+from typing import Any
 
 from lspgate.api.frames import to_frame
 
 Id = int | str
 
 
-class Endpoint(JsonRPCProtocol):
+class ErrorCodes(IntEnum):
+    ParseError = -32700
+    InvalidRequest = -32600
+    MethodNotFound = -32601
+    InvalidParams = -32602
+    InternalError = -32603
+    ServerNotInitialized = -32002
+    RequestCancelled = -32800
+    ContentModified = -32801
+    RequestFailed = -32803
+
+
+class RpcError(Exception):
+    """An error reply, received or to be sent."""
+
+    def __init__(self, message: str, code: int, data: Any = None) -> None:
+        super().__init__(message)
+        self.message, self.code, self.data = message, code, data
+
+
+class Endpoint:
     def __init__(self, write: Callable[[bytes], None]) -> None:
-        super().__init__(cast(Any, self), cattrs.Converter(omit_if_default=True))
-        self.set_writer(cast(Any, self))
         self.write = write
-        """pygls calls this with each frame."""
         self.asking: dict[int, asyncio.Future[Any]] = {}
-        """Our requests that have no reply yet. pygls keeps both directions' ids in one table."""
+        """Our requests that have no reply yet."""
         self._ids = itertools.count(1)
 
+    def notify(self, method: str, params: Any = None) -> None:
+        self._send({"method": method}, params)
+
     async def request(self, method: str, params: Any = None) -> Any:
-        """The reply. Raises `JsonRpcException` when that is an error."""
+        """The reply. Raises `RpcError` when that is an error."""
         id = next(self._ids)
-        # Not `send_request`: its future is for threads, and costs each reply two more wake-ups.
         reply = self.asking[id] = asyncio.get_running_loop().create_future()
         try:
-            given = {} if params is None else {"params": params}
-            self.write(to_frame({"id": id, "method": method, **given}))
+            self._send({"id": id, "method": method}, params)
             return await reply
         except asyncio.CancelledError:
-            self.notify(CANCEL_REQUEST, {"id": id})
+            self.notify("$/cancelRequest", {"id": id})
             raise
         finally:
             del self.asking[id]
@@ -53,8 +68,8 @@ class Endpoint(JsonRPCProtocol):
         if not isinstance(error, dict):
             error = {"message": error or "a reply with neither a result nor an error"}
         code = error.get("code")
-        problem = ResponseError(code if isinstance(code, int) else 0, str(error.get("message")))
-        reply.set_exception(JsonRpcException.from_error(problem))
+        code = code if isinstance(code, int) and code else ErrorCodes.InternalError.value
+        reply.set_exception(RpcError(str(error.get("message")), code))
 
     def reply(self, id: Id, result: Any) -> None:
         self.write(to_frame({"id": id, "result": result}))
@@ -63,13 +78,5 @@ class Endpoint(JsonRPCProtocol):
         error = {"code": int(code), "message": message} | ({"data": data} if data else {})
         self.write(to_frame({"id": id, "error": error}))
 
-    def _serialize_message(self, data: Any) -> Any:
-        if not hasattr(data, "__attrs_attrs__"):
-            return str(data)  # A date in the user's TOML settings.
-        # Shallow, where pygls would copy every document's text and keep `"params": null`.
-        fields = {field.name: getattr(data, field.name) for field in data.__attrs_attrs__}
-        return {key: value for key, value in fields.items() if value is not None}
-
-    def _report_server_error(self, error: Exception, _: object) -> None:
-        """pygls calls this on its server when it cannot send."""
-        raise error
+    def _send(self, head: dict[str, Any], params: Any) -> None:
+        self.write(to_frame(head if params is None else {**head, "params": params}))

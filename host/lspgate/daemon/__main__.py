@@ -1,5 +1,6 @@
 """Started by `lspgate.client.launch` with a listening socket and the lock that it must hold."""
 
+import gc
 import os
 import sys
 
@@ -11,6 +12,7 @@ def main() -> None:
     detach(int(lock))  # Before the slow imports, since the caller waits for it.
     os.set_inheritable(int(listener), False)
     os.set_inheritable(int(lock), False)
+    gc.disable()  # Until it has loaded: all that is made by then stays.
     from lspgate.daemon.server import serve
 
     serve(int(listener), log, state or None)

@@ -1,1 +1,1 @@
-"""The wire: JSON-RPC on pygls, and what we tell servers that we can do."""
+"""The wire: JSON-RPC, and what we tell servers that we can do."""

@@ -5,12 +5,9 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from lsprotocol.types import ErrorCodes
-from pygls.exceptions import JsonRpcException
-
 from lspgate.api import Failure, Process
 from lspgate.api.frames import FrameError, read_frame
-from lspgate.api.rpc import Endpoint
+from lspgate.api.rpc import Endpoint, ErrorCodes, RpcError
 from lspgate_lsp.protocol.errors import Rejection
 
 
@@ -41,7 +38,7 @@ class Connection(Endpoint):
         """Also after `end`, for the goodbye."""
         try:
             return await self.request(method, params)
-        except JsonRpcException as error:
+        except RpcError as error:
             raise Rejection(method, error.code, error.message) from None
 
     async def listen(self, frame_limit: int) -> None:

@@ -1,26 +1,23 @@
 """One server process, from its launch to its confirmed end."""
 
 import asyncio
-import importlib
 import logging
 import os
 import time
 from collections import deque
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lspgate.api import VERSION, Failure, Limits, Place, Process
 from lspgate.api.editors import Editor
 from lspgate.api.frames import FrameError
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.protocol.capabilities import CLIENT, provider_key
+from lspgate_lsp.protocol.connection import Connection
 from lspgate_lsp.protocol.errors import Rejection
 from lspgate_lsp.servers.notifications import Notifications, Raw
 from lspgate_lsp.servers.phases import Phase, move
-
-if TYPE_CHECKING:
-    from lspgate_lsp.protocol.connection import Connection
 
 log = logging.getLogger(__name__)
 
@@ -145,9 +142,7 @@ class Server:
         await asyncio.wait([self._spawning])
         if self._process is None:
             return
-        # pygls is slow to import, so it loads while the server does.
-        module = await asyncio.to_thread(importlib.import_module, "lspgate_lsp.protocol.connection")
-        connection = module.Connection(self._process, self.notifications.answer, self._hear)
+        connection = Connection(self._process, self.notifications.answer, self._hear)
         self._connection = connection
         self._readers.append(self._begin(self._listen(connection, limits)))
         await self._shake_hands(os.getpid() if place.on_host else None)
@@ -184,7 +179,7 @@ class Server:
         self.phase = move(self.phase, Phase.INITIALIZED)
         self.has_started = True
 
-    async def _listen(self, connection: "Connection", limits: Limits) -> None:
+    async def _listen(self, connection: Connection, limits: Limits) -> None:
         assert self._process is not None
         reading = asyncio.create_task(connection.listen(limits.max_frame_bytes))
         # A child that inherited the pipe can keep it open after the server is dead.

@@ -15,12 +15,16 @@ from lspgate_lsp.tools.requests import FileRequest, ask
 
 OUTLINE = "textDocument/documentSymbol"
 
+_KINDS = (
+    "file module namespace package class method property field constructor enum interface function "
+    "variable constant string number boolean array object key null enummember struct event "
+    "operator typeparameter"
+)
+"""LSP's `SymbolKind`, from 1. Importing lsprotocol for it would take a third of a second."""
+
 
 def kind_name(kind: object) -> str:
-    from lsprotocol.types import SymbolKind
-
-    known = (member.name.lower() for member in SymbolKind if member.value == kind)
-    return next(known, "symbol")
+    return next((name for at, name in enumerate(_KINDS.split(), 1) if at == kind), "symbol")
 
 
 async def outline_of(request: FileRequest, file: SourceFile) -> list[Symbol]:
