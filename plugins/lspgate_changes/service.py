@@ -1,6 +1,6 @@
 """What other plugins may ask of a workspace's changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from lspgate.api import (
     Call,
@@ -17,6 +17,7 @@ from lspgate_changes.blame.reports import Outdated, Reports
 from lspgate_changes.history.log import Run
 from lspgate_changes.report import describe
 from lspgate_changes.review import MAX_PASSES, RESTLESS
+from lspgate_changes.what_if import foresee
 from lspgate_changes.workspace import Workspace
 from lspgate_changes.workspaces import Workspaces
 
@@ -47,15 +48,26 @@ class Service:
     async def judge(
         self, call: Call, baseline: Snapshot, skip: Callable[[str], bool] = lambda _: False
     ) -> ChangeReport:
-        for _ in range(MAX_PASSES):
-            try:
-                return await _judge(self._workspaces.of(call), call, baseline, skip)
-            except Outdated:
-                call = call.renewed()
-        raise Failure("no-response", RESTLESS)
+        return await _until_settled(
+            call, lambda c: _judge(self._workspaces.of(c), c, baseline, skip)
+        )
+
+    async def what_if(self, call: Call, files: Mapping[str, bytes | None]) -> ChangeReport:
+        return await _until_settled(call, lambda c: foresee(self._workspaces.of(c), c, files))
 
     async def describe(self, call: Call, found: Sequence[Diagnostic], limit: int) -> list[str]:
         return await describe(call, found, limit)
+
+
+async def _until_settled(
+    call: Call, one_pass: Callable[[Call], Awaitable[ChangeReport]]
+) -> ChangeReport:
+    for _ in range(MAX_PASSES):
+        try:
+            return await one_pass(call)
+        except Outdated:
+            call = call.renewed()
+    raise Failure("no-response", RESTLESS)
 
 
 async def _judge(

@@ -12,7 +12,6 @@ from support.languages import TY, errors
     ("path", "reason", "cause"),
     [
         ("missing.py", "unreadable", "does not exist"),
-        ("folder", "unreadable", "is a folder"),
         ("pipe.py", "unreadable", "not a regular file"),
         ("binary.py", "unreadable", "binary"),
         ("large.py", "unreadable", "max_file_bytes"),
@@ -24,7 +23,7 @@ from support.languages import TY, errors
 )
 async def test_a_file_that_cannot_be_checked(project, tool, path, reason, cause):
     project.configure("", max_file_bytes=100)
-    project.write({"folder/a.py": "", "binary.py": b"\0\1", "large.py": "#" * 101})
+    project.write({"binary.py": b"\0\1", "large.py": "#" * 101})
     project.write({"notes.xyz": "", "main.ts": ""})
     os.mkfifo(project.root / "pipe.py")
     (project.home / "secret.py").write_text(TY.bad)

@@ -53,6 +53,9 @@ def test_the_example_project(project):
         done = project.cli(*line.split())
         assert done.returncode == code and expected in done.stdout + done.stderr, (line, done)
         assert "\x1b" not in done.stdout
+    for text, code, expected in [(b"", 1, b"new errors"), (b"caf\xe9", 64, b"not UTF-8")]:
+        done = project.cli("check", "shop/cart.py", "--stdin", input=text, text=False)
+        assert done.returncode == code and expected in done.stdout + done.stderr, done
 
     below = project.cli("--workspace", "..", "check", "checkout.py", cwd=project.root / "shop")
     assert below.stdout.startswith("shop/checkout.py:10:23")

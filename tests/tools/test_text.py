@@ -14,13 +14,13 @@ POSITION = ["file_path", "symbol", "line", "character", "offset"]
 async def test_the_six_schemas_are_pinned_and_small(project):
     tools = (await project.call("tool.list")).data["tools"]
     assert {
-        tool["name"]: (list(tool["inputSchema"]["properties"]), tool["inputSchema"]["required"])
+        tool["name"]: (list(tool["inputSchema"]["properties"]), tool["inputSchema"].get("required"))
         for tool in tools
     } == {
-        "LspDiagnostics": (["file_path", "offset"], ["file_path"]),
-        "LspGoToDefinition": ([*POSITION, "kind"], ["file_path"]),
-        "LspFindReferences": ([*POSITION, "kind"], ["file_path"]),
-        "LspHover": (POSITION, ["file_path"]),
+        "LspDiagnostics": (["file_path", "offset", "content"], None),
+        "LspGoToDefinition": ([*POSITION, "kind", "body"], None),
+        "LspFindReferences": ([*POSITION, "kind"], None),
+        "LspHover": (POSITION, None),
         "LspDocumentSymbol": (["file_path", "offset"], ["file_path"]),
         "LspWorkspaceSymbol": (["query", "offset"], ["query"]),
     }

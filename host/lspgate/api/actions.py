@@ -50,6 +50,12 @@ class Command:
     examples: Sequence[str] = ()
     everyday: bool = False
     """Listed by `lspgate --help`, and not only by `--help --all`."""
+    stdin: Sequence[str] = ()
+    """The text fields whose flag takes no value, and reads standard input instead."""
+
+
+STANDARD_INPUT = object()
+"""Among parsed arguments it stands for that text, which is read after `Command.rewrite`."""
 
 
 class Terminal(Protocol):

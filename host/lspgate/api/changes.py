@@ -120,3 +120,5 @@ class ChangeReport:
     """What holds for the files that `owned` leaves out."""
     agent: str | None = None
     """The subagent that is the author, if it is not the conversation itself."""
+    fixed: int = 0
+    """In a what-if: how many of the present errors would go."""

@@ -117,6 +117,13 @@ class Changes(Protocol):
     ) -> ChangeReport:
         """Check every file that the changes since then can affect, and say what is new."""
 
+    async def what_if(self, call: Call, files: Mapping[str, bytes | None]) -> ChangeReport:
+        """What `judge` would say once these admitted paths held these bytes. None deletes a file.
+
+        The workspace, the law and other callers see nothing of it. A file that could not be
+        checked that way has a verdict with `gaps`.
+        """
+
     async def describe(self, call: Call, found: Sequence[Diagnostic], limit: int) -> list[str]:
         """At most `limit` findings with their source lines, those of one cause together."""
 

@@ -66,6 +66,8 @@ def _carry(address: Address, hello: dict[str, object], link: Link, inputs: list[
         if channel == wire.PROGRESS:
             width = os.get_terminal_size(2).columns or 80
             emit(2, payload.decode(errors="replace")[: width - 1].encode())
+        elif channel == wire.INPUT:
+            link.send(_whole_input())
         elif channel != wire.RELAY:
             emit(1 if channel == wire.OUT else 2, payload)
         elif payload == b"mcp":
@@ -79,6 +81,13 @@ def _carry(address: Address, hello: dict[str, object], link: Link, inputs: list[
                 return _carry(address, hello, link, [] if is_direct else [0])
         else:
             inputs = [0]
+
+
+def _whole_input() -> bytes:
+    data = sys.stdin.buffer.read(wire.MAX_INPUT_BYTES + 1) if sys.stdin else None
+    if data is None or len(data) > wire.MAX_INPUT_BYTES:
+        return wire.frame(wire.ERR)
+    return wire.frame(wire.INPUT, data)
 
 
 def _peek(argv: list[str]) -> tuple[dict[str, str], list[str]]:

@@ -13,9 +13,12 @@ OUT = b"o"
 ERR = b"e"
 PROGRESS = b"p"
 RELAY = b"r"
+INPUT = b"i"
+"""Asks for all of standard input. The client answers with one such frame, or an empty `ERR`."""
 EXIT = b"x"
 
 HEADER_BYTES = 5
+MAX_INPUT_BYTES = 2**26
 
 
 def to_json(value: object) -> str:

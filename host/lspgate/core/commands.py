@@ -12,6 +12,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, NoReturn, Union, get_args, get_origin
 
 from lspgate.api import Action, Command, StreamCommand
+from lspgate.api.actions import STANDARD_INPUT
 from lspgate.core import manual
 from lspgate.core.plugins import index
 
@@ -198,6 +199,8 @@ def _argument(
         return [name], options
     if kind is bool:
         options = {"help": options["help"], "action": "store_true", "default": None}
+    elif name in command.stdin:
+        options = {"help": options["help"], "action": "store_const", "const": STANDARD_INPUT}
     elif many:
         options["action"] = "append"
     spellings = command.flags.get(name, ["--" + name.replace("_", "-")])

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from lspgate.api import Caller, Failure, Result, StreamCommand
+from lspgate.api.actions import STANDARD_INPUT
 from lspgate.client import wire
 from lspgate.core import guard
 from lspgate.core.commands import Usage
@@ -65,7 +66,7 @@ class Session:
                 caller = replace(caller, progress=self._progress)
             if isinstance(parsed.entry, StreamCommand):
                 return await self._open(parsed.entry, caller, parsed.params)
-            result = await self._call(caller, parsed.entry.name, parsed.params)
+            result = await self._call(caller, parsed.entry.name, await self._filled(parsed.params))
         except Usage as usage:
             as_json = as_json and usage.mistake
             mistake = Result("unknown", usage.text, "bad-request")
@@ -80,6 +81,20 @@ class Session:
         elif result.text:
             await self._show(result, hello["env"], out_is_tty)
         return result.exit_code
+
+    async def _filled(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
+        """With the text of standard input, where they ask for it."""
+        if not any(value is STANDARD_INPUT for value in params.values()):
+            return params
+        self._send(wire.INPUT)
+        header = await self.stdin.readexactly(wire.HEADER_BYTES)
+        if header[:1] == wire.ERR:
+            raise Usage("Standard input is closed or too long. Pipe the text in.", mistake=True)
+        try:
+            text = (await self.stdin.readexactly(wire.payload_length(header))).decode()
+        except UnicodeDecodeError:
+            raise Usage("Standard input is not UTF-8. Convert it.", mistake=True) from None
+        return {key: text if value is STANDARD_INPUT else value for key, value in params.items()}
 
     async def _show(self, result: Result, env: Mapping[str, str], is_tty: bool) -> None:
         text = printable(result.text) if is_tty else result.text

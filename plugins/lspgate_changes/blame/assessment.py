@@ -71,14 +71,15 @@ class Assessment:
                 verdict, old = await self._with_other_parts(served[path]), verdict
                 fresh += [verdict] if basis is None or verdict != old else []
                 published[path] = served[path], verdict
-            # What no project includes cannot be broken from outside.
-            is_apart = any(gap.data.get("outside_project") for gap in verdict.gaps)
-            verdicts.append(
-                replace(verdict, parts=()) if is_apart and path not in self.changed else verdict
-            )
+            verdicts.append(self._unless_apart(verdict))
         if fresh:
             await call.host.notify("lspgate_verdicts", call=call.renewed(), verdicts=fresh)
         return verdicts
+
+    async def imagined(self, paths: Sequence[str]) -> list[Verdict]:
+        """The same for a snapshot that is not on disk. Nobody hears of them."""
+        served = await self._reports.past(self._now, paths)
+        return [self._unless_apart(await self._with_other_parts(served[path])) for path in paths]
 
     async def brought(self, verdicts: Sequence[Verdict]) -> list[Finding]:
         """The findings of these present verdicts that the runs brought."""
@@ -179,6 +180,12 @@ class Assessment:
         known = await self._reports.cached(after, changed)
         changed = [path for path in changed if path not in known or findings_of(known[path])]
         return await self.between(after, self._now).moves.destinations(changed) if changed else []
+
+    def _unless_apart(self, verdict: Verdict) -> Verdict:
+        """What no project includes cannot be broken from outside."""
+        is_apart = any(gap.data.get("outside_project") for gap in verdict.gaps)
+        is_changed = verdict.file in self.changed
+        return replace(verdict, parts=()) if is_apart and not is_changed else verdict
 
     async def _with_other_parts(self, verdict: Verdict) -> Verdict:
         call, blobs = self._call, self._reports.workspace.tracker.blobs

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from lspgate.api import CheckerResult, Failure, Snapshot, SourceFile, Verdict, servers_of
+from lspgate_changes.baselines.cache import Cache
 from lspgate_changes.baselines.replica import Replica
 from lspgate_changes.tree.blobs import has_content
 from lspgate_changes.tree.reading import name_of
@@ -20,17 +21,21 @@ class Outdated(Exception):
 class Reports:
     """Serves one pass over the files, in one environment."""
 
-    def __init__(self, workspace: Workspace, moment: Moment) -> None:
+    def __init__(
+        self, workspace: Workspace, moment: Moment, imagined: Snapshot | None = None
+    ) -> None:
+        """The verdicts of an `imagined` snapshot serve this pass alone."""
         self.workspace = workspace
         self.moment = moment
         """The latest look at the workspace."""
         self.graph = moment.graph
-        self._cache = workspace.cache(moment.environment)
+        self._shared, self._own = workspace.cache(moment.environment), Cache()
+        self._imagined = imagined
         self._given_up: dict[str | None, Failure] = {}
         """By language, so that a server that does not answer is waited for once."""
 
     async def cached(self, snapshot: Snapshot, paths: Sequence[str]) -> dict[str, Verdict]:
-        return await self._cache.get(self.moment.call, self.graph, snapshot, paths)
+        return await self._cache(snapshot).get(self.moment.call, self.graph, snapshot, paths)
 
     async def present(self, snapshot: Snapshot, paths: Sequence[str]) -> dict[str, Verdict]:
         """The servers' verdicts on the disk. Raises `Outdated` if those are not this snapshot's."""
@@ -112,7 +117,7 @@ class Reports:
         reached = await self.graph.impact_of_writing(call, touched) if touched else ()
         for verdict in verdicts:
             if verdict.file not in reached and verdict.file not in moved:
-                self._cache.put(snapshot, verdict)
+                self._cache(snapshot).put(snapshot, verdict)
                 found[verdict.file] = verdict
                 for gap in verdict.gaps:
                     if gap.reason == "no-response" and family(verdict.file):
@@ -134,7 +139,7 @@ class Reports:
             failures |= {path: gone for path in paths if path in lost}
             found = await replica.verdicts([path for path in paths if path not in failures])
             for verdict in found.values():
-                self._cache.put(snapshot, verdict)
+                self._cache(snapshot).put(snapshot, verdict)
             return found | {path: self._failed(path, why) for path, why in failures.items()}
 
         workspace = self.workspace
@@ -146,6 +151,9 @@ class Reports:
             if failure.reason in ("not-authorized", "bad-config"):
                 raise
             return {path: self._failed(path, failure) for path in paths}
+
+    def _cache(self, snapshot: Snapshot) -> Cache:
+        return self._own if snapshot == self._imagined else self._shared
 
     def _failed(self, path: str, failure: Failure) -> Verdict:
         return Verdict(self.moment.call.locate(path), path, None, failure=failure)

@@ -1,7 +1,8 @@
 """Files' content by id. git keeps what it has, and the private store keeps the rest."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from lspgate.api import Call, Limits, Snapshot, SourceFile
 from lspgate.api.changes import LINK, UNREAD
@@ -28,6 +29,7 @@ class Blobs:
         self._repository_of = repository_of
         self._recent: dict[str, bytes] = {}
         self._recent_bytes = 0
+        self._held: list[dict[str, bytes]] = []
         self.limit = Limits().max_history_bytes
         self.stored_bytes = stored_bytes
         """At least as many as the store holds."""
@@ -42,10 +44,20 @@ class Blobs:
         self._remember(id, data)
         return id
 
+    @contextmanager
+    def holding(self, contents: Iterable[bytes]) -> Iterator[None]:
+        """Know these for a while, without storing them."""
+        self._held.append(held := {blob_id(data): data for data in contents})
+        try:
+            yield
+        finally:
+            self._held.remove(held)
+
     async def at_hand(self, ids: Iterable[str | None]) -> dict[str, bytes]:
         """The content of those for which git need not be asked."""
         wanted = {id for id in ids if id and has_content(id)}
         recent = {id: self._recent[id] for id in wanted if id in self._recent}
+        recent |= {id: held[id] for held in self._held for id in wanted & held.keys()}
         return recent | await self._store.blobs(wanted - recent.keys())
 
     async def read(self, call: Call, wanted: Iterable[tuple[str, str | None]]) -> dict[str, bytes]:

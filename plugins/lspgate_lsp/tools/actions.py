@@ -11,7 +11,15 @@ from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools import definitions, diagnostics, navigation, symbols
 from lspgate_lsp.tools.lookup import P, anchored
 from lspgate_lsp.tools.paging import noted
-from lspgate_lsp.tools.schemas import Check, Definition, OneFile, Position, Query, References
+from lspgate_lsp.tools.schemas import (
+    Check,
+    Definition,
+    Diagnostics,
+    OneFile,
+    Position,
+    Query,
+    References,
+)
 
 _PLACED = re.compile(r"(?P<file_path>.+?):(?P<line>\d+)(?::(?P<character>\d+))?:?", re.DOTALL)
 
@@ -48,8 +56,8 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
     return [
         Action(
             "LspDiagnostics",
-            "Errors and warnings in a file as it is on disk now. Use it after an edit.",
-            OneFile,
+            "Errors and warnings on disk now. With `content`: what that text would break anywhere.",
+            Diagnostics,
             partial(diagnostics.diagnose, services),
             tool=True,
         ),
@@ -106,7 +114,13 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
             command=Command(
                 "check",
                 ["paths"],
-                examples=["check", "check src tests/test_cart.py"],
+                flags={"content": ["--stdin"]},
+                stdin=["content"],
+                examples=[
+                    "check",
+                    "check src tests/test_cart.py",
+                    "check cart.py --stdin < new.py",
+                ],
                 everyday=True,
             ),
         ),

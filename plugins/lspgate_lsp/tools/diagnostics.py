@@ -8,19 +8,21 @@ from lspgate.api.results import SEVERITIES
 from lspgate_lsp.checker import Checker
 from lspgate_lsp.repository import changed_files
 from lspgate_lsp.services import LspServices
+from lspgate_lsp.tools.findings import PAGE, causes, gaps_of
 from lspgate_lsp.tools.paging import noted, page
-from lspgate_lsp.tools.schemas import Check, OneFile
-
-_PAGE = 20
-_MAX_CAUSES = 5
+from lspgate_lsp.tools.schemas import Check, Diagnostics
+from lspgate_lsp.tools.what_if import try_content
 
 
-async def diagnose(services: LspServices, call: Call, params: OneFile) -> Result:
-    verdicts = await Checker(services, call).verdicts([params.file_path])
-    return _report(call, verdicts, {params.file_path}, params.offset)
+async def diagnose(services: LspServices, call: Call, params: Diagnostics) -> Result:
+    paths = [params.file_path] if params.file_path else []
+    asked = Check.model_construct(paths=paths, content=params.content, offset=params.offset)
+    return await check(services, call, asked)
 
 
 async def check(services: LspServices, call: Call, params: Check) -> Result:
+    if params.content is not None:
+        return await try_content(call, params.paths[0], params.content, params.offset)
     paths, named = [], set()
     if not params.paths:
         changed = await changed_files(call)
@@ -28,12 +30,12 @@ async def check(services: LspServices, call: Call, params: Check) -> Result:
             raise Failure(
                 "unreadable",
                 "git reports no changes here, as this is no repository or git is missing. "
-                "Name files or folders, such as `lspgate check .`",
+                "Name a file or a folder, such as `.`",
             )
         journal = await call.journal()
         paths = [path for path in changed if path in journal.files]
         if not paths:
-            return Result(text="No changed file to check. `lspgate check .` checks all.")
+            return Result(text="No changed file to check. Name the folder `.` to check all.")
     for path, kind in zip(params.paths, await call.place.kinds(params.paths), strict=True):
         if kind == "folder":
             paths += await services.listings.files(call, path)
@@ -43,7 +45,7 @@ async def check(services: LspServices, call: Call, params: Check) -> Result:
     verdicts = await Checker(services, call).verdicts(list(dict.fromkeys(paths)))
     result = _report(call, verdicts, named, params.offset)
     if result.reason == "not-a-known-language" and not params.paths:
-        return Result(text="No changed source file to check. `lspgate check .` checks all.")
+        return Result(text="No changed source file to check. Name the folder `.` to check all.")
     return result
 
 
@@ -51,7 +53,7 @@ def _report(call: Call, verdicts: Sequence[Verdict], named: set[str], offset: in
     found = sorted((d for verdict in verdicts for d in verdict.diagnostics), key=Diagnostic.rank)
     shown = [diagnostic for diagnostic in found if diagnostic.severity != "hint"]
     gaps: list[tuple[Verdict | None, Failure]]
-    gaps = [(v, failure) for v in verdicts for failure in _gaps(v, v.path in named)]
+    gaps = [(v, failure) for v in verdicts for failure in gaps_of(v, v.path in named)]
     checked = [v for v in verdicts if any(p.language_server and not p.failure for p in v.parts)]
     skipped = [v for v in verdicts if v.path not in named and not v.gaps]
     notes = [*call.config.notes, *(note for verdict in verdicts for note in verdict.notes)]
@@ -59,13 +61,13 @@ def _report(call: Call, verdicts: Sequence[Verdict], named: set[str], offset: in
     if not gaps and not checked and not shown:
         nothing = "No file here is in a language with a server. See `lspgate doctor`."
         gaps = [(None, Failure("not-a-known-language", nothing))]
-    lines = page(shown, offset, _PAGE, Diagnostic.describe)
+    lines = page(shown, offset, PAGE, Diagnostic.describe)
     data = {"checked": len(checked)}
     if gaps:
         partial = shown or any(not verdict.failures for verdict in checked)
         reason = "incomplete" if partial else gaps[0][1].reason
         lines += [_summary(shown, verdicts, checked)] if shown else []
-        failure = Failure(reason, _causes(gaps, many=len(verdicts) > 1)).to_result()
+        failure = Failure(reason, causes(gaps, many=len(verdicts) > 1)).to_result()
         text = "\n".join([failure.text, *lines, *noted(notes)])
         return Result(failure.status, text, reason, found, data=data)
     is_clean = all(diagnostic.severity == "info" for diagnostic in shown)
@@ -73,29 +75,10 @@ def _report(call: Call, verdicts: Sequence[Verdict], named: set[str], offset: in
     return Result("clean" if is_clean else "problems", text, None, found, data=data)
 
 
-def _gaps(verdict: Verdict, is_named: bool) -> list[Failure]:
-    """Whoever names a file wants to know why nothing is said of it."""
-    has_problems = any(found.severity in ("error", "warning") for found in verdict.diagnostics)
-    return verdict.failures if is_named and not has_problems else verdict.gaps
-
-
 def _skip_notes(skipped: Sequence[Verdict]) -> list[str]:
     failures = (failure for verdict in skipped for failure in verdict.failures)
-    causes = Counter(f.message for f in failures if f.reason == "no-server-installed")
-    return [f"Skipped {counted(n, 'data file')}: {cause}" for cause, n in causes.most_common(3)]
-
-
-def _causes(gaps: Sequence[tuple[Verdict | None, Failure]], many: bool) -> str:
-    files: dict[str, list[str]] = {}
-    for verdict, failure in gaps:
-        files.setdefault(failure.message, []).extend([verdict.file] if verdict and many else [])
-    lines = []
-    for message, own in list(files.items())[:_MAX_CAUSES]:
-        others = f" and {len(own) - 1:,} more" if len(own) > 1 else ""
-        lines.append(f"Not checked: {own[0]}{others}. {message}" if own else message)
-    if len(files) > _MAX_CAUSES:
-        lines.append(f"… and {counted(len(files) - _MAX_CAUSES, 'more cause')}.")
-    return "\n".join(lines)
+    counts = Counter(f.message for f in failures if f.reason == "no-server-installed")
+    return [f"Skipped {counted(n, 'data file')}: {cause}" for cause, n in counts.most_common(3)]
 
 
 def _summary(

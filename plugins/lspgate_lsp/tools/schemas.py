@@ -7,17 +7,38 @@ from pydantic import Field, model_validator
 from lspgate.api import Params, PlacePath, PlacePaths
 
 Offset = Annotated[int, Field(ge=0, description="Skip this much, to get the next part.")]
-File = Annotated[PlacePath, Field(description="Absolute, or relative to the working directory.")]
+_TRIED = "Text to try in place of the file's. Nothing is saved."
 
 
 class OneFile(Params):
-    file_path: File
+    file_path: PlacePath = Field(description="Absolute, or relative to the working directory.")
     offset: Offset = 0
+
+
+class Diagnostics(Params):
+    file_path: PlacePath | None = Field(
+        None, description="A file or folder. Default: what git says changed."
+    )
+    offset: Offset = 0
+    content: str | None = Field(None, description=_TRIED)
+
+    @model_validator(mode="after")
+    def _names_the_file(self) -> Self:
+        if self.content is not None and not self.file_path:
+            raise ValueError("give the `file_path` that `content` is for")
+        return self
 
 
 class Check(Params):
     paths: PlacePaths = Field([], description="Files or folders. Default: what git says changed.")
     offset: Offset = 0
+    content: str | None = Field(None, description=_TRIED)
+
+    @model_validator(mode="after")
+    def _names_the_file(self) -> Self:
+        if self.content is not None and len(self.paths) != 1:
+            raise ValueError("name the one file that the text is for")
+        return self
 
 
 class Position(Params):
