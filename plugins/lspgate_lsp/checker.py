@@ -10,6 +10,7 @@ from lspgate.api.results import SEVERITIES
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
+from lspgate_lsp.projects.environments import explain_imports
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.session import DocumentSet, ServerSession
 from lspgate_lsp.services import LspServices
@@ -164,6 +165,7 @@ class Checker:
         if job.file is None:
             return job.verdict
         parts = [job.parts[launch.record.id] for launch in job.selection.launches]
+        parts = [explain_imports(part, job.selection.python) for part in parts]
         parts += [CheckerResult(id, failure=failure) for id, failure in job.selection.missing]
         for source in self._sources:
             if part := await source.examine(self._call, job.file):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Journal
+from lspgate_lsp.catalog.selector import view_of
 from lspgate_lsp.servers.pool import inherited_by
 from lspgate_lsp.services import LspServices
 
@@ -38,8 +39,9 @@ class Environments:
             if present is not library or present.packages_cursor > cursor:
                 libraries.version = next(_VERSIONS)
                 libraries.seen[root] = present, present.cursor
+        selector = self._services.selector
+        await selector.notice_environments(call)
         return (
-            *(libraries.version, journal.packages_cursor, self._services.selector.generation),
-            *(call.config, call.place.key, call.place.caller_venv),
-            *(call.caller.env.get("PATH"), inherited_by(call)),
+            *(libraries.version, journal.packages_cursor, selector.generation),
+            *(view_of(call), inherited_by(call)),
         )

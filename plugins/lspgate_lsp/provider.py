@@ -40,6 +40,11 @@ class ServerProvider:
     async def environment(self, call: Call) -> Hashable:
         return await self._environments.of(call)
 
+    def venvs(self, call: Call) -> Mapping[str, str]:
+        return dict(
+            self._services.selector.answers.in_use.get((call.place.key, call.place.root), {})
+        )
+
     async def stop_in(self, place_key: str) -> None:
         await self._services.pool.stop(lambda entry: entry.key[1] == place_key)
 

@@ -62,10 +62,14 @@ async def test_only_an_admin_trusts(project, server):
     assert (await check(project)).status == "unknown"
 
 
-@pytest.mark.parametrize(
-    ("text", "told"), [(None, "nothing to trust"), ("colour = 1", "unknown key `colour`")]
-)
-async def test_a_missing_or_broken_file_is_not_trusted(project, server, text, told):
-    project.write({"lspgate.toml": text})
+async def test_a_broken_file_is_not_trusted(project, server):
+    project.write({"lspgate.toml": "colour = 1"})
     result = await project.call("trust")
-    assert result.failed and told in result.text
+    assert result.failed and "unknown key `colour`" in result.text
+
+
+async def test_trust_without_a_file_does_not_cover_one_that_comes_later(project, server):
+    project.write({"lspgate.toml": None})
+    assert not (await project.call("trust")).failed
+    project.write({"lspgate.toml": server.record()})
+    assert "lspgate trust" in (await check(project)).text and not server.launches

@@ -46,6 +46,9 @@ class LanguageServers(Protocol):
     async def environment(self, call: Call) -> Hashable:
         """Differs once anything beside the workspace's files may have changed a verdict."""
 
+    def venvs(self, call: Call) -> Mapping[str, str]:
+        """The Python environment of each project that has been asked about, by its folder."""
+
     async def stop_in(self, place_key: str) -> None:
         """End the servers of the place with this key."""
 

@@ -55,6 +55,8 @@ class Config:
     files: Sequence[Mapping[str, Any]] = ()
     notes: Sequence[str] = ()
     """What was skipped in the workspace's file, for answers to pass on."""
+    is_trusted: bool = False
+    """Whether `lspgate trust` holds, so that a program that the workspace names may run."""
     _merged: dict[str, Any] = field(default_factory=dict)
 
     def layers(self, section: Section[T]) -> list[T]:

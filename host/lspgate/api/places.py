@@ -111,6 +111,12 @@ class Place(ABC):
     """False where the project root is always the boundary."""
     caller_venv: str | None = None
     """The caller's active virtualenv, where the place can see it."""
+    venvs: Mapping[str, str] | None = None
+    """Each project's Python environment by its folder, where nothing else may choose one."""
+
+    async def variables(self) -> Mapping[str, str]:
+        """The user's environment variables there, as far as they are known."""
+        return {}
 
     @abstractmethod
     async def admit(self, path: str) -> str:

@@ -124,7 +124,7 @@ class AdminActions:
             ),
             Action(
                 "trust",
-                "Let this workspace's lspgate.toml, as it is now, run programs.",
+                "Let this workspace name programs to run, until its lspgate.toml changes.",
                 Trust,
                 self._trust,
                 "admin",
@@ -203,7 +203,9 @@ class AdminActions:
     async def _trust(self, call: Call, params: Trust) -> Result:
         if params.remove:
             self._settings.distrust(call)
-            return Result(text="This workspace's lspgate.toml may no longer run programs.")
+            return Result(text="This workspace may no longer name programs to run.")
         path, content = await self._settings.trust(call)
+        if not content:
+            return Result(text=f"Trusted this workspace until {path} has settings.")
         shown = json.dumps(content, indent=2, ensure_ascii=False, default=str)
         return Result(text=f"Trusted {path} until its settings change:\n{shown}")

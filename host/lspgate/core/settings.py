@@ -40,17 +40,12 @@ class Settings:
     async def for_workspace(self, call: Call) -> Config:
         """For a call that has only the user's settings so far."""
         path, data = await self._workspace_file(call)
-        if not data:
-            return call.config
-        return self._build(self._user_bytes(), path, data, self._pins.read().get(_pin(call, path)))
+        pin = self._pins.read().get(_pin(call, path))
+        return self._build(self._user_bytes(), path, data, pin) if data or pin else call.config
 
     async def trust(self, call: Call) -> tuple[str, dict[str, Any]]:
-        """Pin the workspace's file as it is now. Returns its path and its content."""
+        """Pin the workspace's file as it is now, be it absent. Returns its path and its content."""
         path, data = await self._workspace_file(call)
-        if not data:
-            raise Failure(
-                "unreadable", f"{path} is missing or empty, so there is nothing to trust."
-            )
         raw = _parse(path, data)
         self._validate(path, raw)
         with self._pins.edit() as pins:
@@ -92,11 +87,11 @@ class Settings:
     def _build_uncached(self, user: bytes, path: str, data: bytes, pin: str | None) -> Config:
         user_path = self._user_file
         files = [self._validate(user_path, _parse(user_path, user))]
-        notes = []
+        notes, raw = [], _parse(path, data)
+        trusted = pin == _digest(raw)
         if data:
-            raw = _parse(path, data)
             self._validate(path, raw)
-            kept, trusted = {}, pin == _digest(raw)
+            kept = {}
             for key, value in raw.items():
                 section = self._sections[key]
                 if section.user_only:
@@ -110,7 +105,7 @@ class Settings:
                         "Read the file, then run `lspgate trust`."
                     )
             files.append(self._validate(path, kept))
-        return Config(files, notes)
+        return Config(files, notes, trusted)
 
     def _validate(self, path: str, raw: dict[str, Any]) -> dict[str, Any]:
         values = {}

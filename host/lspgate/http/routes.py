@@ -51,7 +51,7 @@ class Routes:
         self._host = host
         self._timeout = starter.timeout
         # Servers need the starter's PATH, but that virtualenv is no account's business.
-        own = ("VIRTUAL_ENV", "CONDA_PREFIX", "LSPGATE_TOKEN")
+        own = ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "LSPGATE_TOKEN")
         self._env = {key: value for key, value in starter.env.items() if key not in own}
         self._origins = {origin.lower().rstrip("/") for origin in origins}
         self.mcp: ASGIApp | None = None

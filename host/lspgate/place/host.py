@@ -43,6 +43,9 @@ class HostPlace(Place):
         self.caller_venv = self._env.get("VIRTUAL_ENV") or self._env.get("CONDA_PREFIX") or None
         self.directory = request.caller.directory or self.root
 
+    async def variables(self) -> Mapping[str, str]:
+        return self._env
+
     async def admit(self, path: str) -> str:
         real = os.path.realpath(path)
         if self.boundary(real) is None:

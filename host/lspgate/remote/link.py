@@ -49,6 +49,8 @@ class Link:
         self.name = name
         self.dialect = transport.dialect
         self.env: dict[str, str] = {}
+        self.variables: dict[str, str] | None = None
+        """Those that its programs get, once somebody has asked."""
         self.processes: set[RemoteProcess] = set()
         self.successor: Callable[[], Awaitable[Link | None]] | None = None
         """Gives the link through which to confirm a clean-up once this one is lost."""

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from lspgate.api import Journal, Process
 from lspgate.remote.files import HelpedPlace
-from lspgate.remote.helper import Argument
+from lspgate.remote.helper import Argument, as_text
 from lspgate.remote.link import Link
+from lspgate_paths import POSIX
 
 
 class RemotePlace(HelpedPlace):
@@ -28,6 +29,13 @@ class RemotePlace(HelpedPlace):
     async def ask(self, *words: Argument) -> bytes:
         self.check()
         return await self._link.files.ask(*words)
+
+    async def variables(self) -> Mapping[str, str]:
+        if self._link.variables is None:
+            listing = (await self.run(["env"], "/")).stdout if self.rules is POSIX else b""
+            pairs = (line.partition("=")[::2] for line in as_text(listing).splitlines())
+            self._link.variables = {"HOME": self._link.home, **dict(pairs)}
+        return self._link.variables
 
     async def journal(self, root: str) -> Journal:
         self.check()

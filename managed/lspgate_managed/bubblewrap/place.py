@@ -41,6 +41,9 @@ class BubblewrapPlace(HelpedPlace):
             view = await self._look()
         return await view.helper.ask(*words)
 
+    async def variables(self) -> Mapping[str, str]:
+        return {name: self._layout.inside(text) for name, text in self._request.caller.env.items()}
+
     async def real_path(self, path: str) -> str:
         # Both sides see the workspace's own folders alike. Only links are the helper's to follow.
         if self.boundary(path) and os.path.realpath(on_host := self._on_host(path)) == on_host:

@@ -9,13 +9,13 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from lspgate.api import Call, Failure
+from lspgate.api import Call, Failure, servers_of
 from lspgate_changes.baselines.files import run
 from lspgate_changes.tree.reading import read_links
 from lspgate_paths import POSIX
 
 OUTER_VENV = "../venv"
-"""Where a replica has the caller's virtualenv, if that lies outside the workspace."""
+"""Where a replica has an environment that lies outside the workspace. A number follows."""
 
 _FIND = """
 find . -name .git -prune -o -name node_modules -prune -print -o -name site-packages -prune \\
@@ -46,6 +46,9 @@ class Libraries:
     files: dict[str, bytes] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
     venv: str | None = None
+    """The caller's."""
+    venvs: dict[str, str] = field(default_factory=dict)
+    """Each project's, by its folder."""
 
 
 def repoint(call: Call, root: str, data: bytes) -> bytes:
@@ -68,7 +71,10 @@ async def find_libraries(call: Call, root: str, links: Collection[str]) -> Libra
     tops = {call.locate(name): name[2:] for name in names if name != "."}
     libraries.folders = list(tops.values())
     if place.caller_venv:
-        libraries.venv = tops.setdefault(place.caller_venv, OUTER_VENV)
+        libraries.venv = tops.setdefault(place.caller_venv, f"{OUTER_VENV}{len(tops)}")
+    for folder, venv in servers_of(call).venvs(call).items():
+        if venv in tops or (await place.kinds([venv]))[0]:
+            libraries.venvs[call.show(folder)] = tops.setdefault(venv, f"{OUTER_VENV}{len(tops)}")
     if all(top.endswith("/node_modules") for top in tops):
         await _refuse_system_install(call, root)
     entries = (await run(call, "/", ["sh", "-c", _ENTRIES, "sh", *tops])).split("\0")[:-1]

@@ -10,11 +10,10 @@ from dataclasses import dataclass, field, replace
 from lspgate.api import Failure, Journal, Snapshot, Verdict, servers_of
 from lspgate.api.changes import LINK
 from lspgate_changes.baselines.files import Folder
-from lspgate_changes.baselines.libraries import find_libraries, repoint, repoint_link
+from lspgate_changes.baselines.libraries import Libraries, find_libraries, repoint, repoint_link
 from lspgate_changes.baselines.replica_place import ReplicaPlace
 from lspgate_changes.tree.reading import ancestors, name_of, read_files
 from lspgate_changes.tree.tracker import Tracker, is_read_by_servers
-from lspgate_paths import POSIX
 
 _UNSURE = "unsure"
 """The id of a copy that was made while its file was being written."""
@@ -29,7 +28,7 @@ class Replica:
     """What it was made for. None while it is not whole."""
     shown: Snapshot = field(default_factory=lambda: Snapshot({}))
     journals: dict[str, Journal] = field(default_factory=dict)
-    venv: str | None = None
+    libraries: Libraries = field(default_factory=Libraries)
     linked: set[str] = field(default_factory=set)
     """Its libraries and ignored links. Writing below one would reach the workspace."""
     proved: set[str] = field(default_factory=set)
@@ -37,7 +36,7 @@ class Replica:
 
     @property
     def place(self) -> ReplicaPlace:
-        return ReplicaPlace(self.folder.call.place, self.journals, self.folder.root, self.venv)
+        return ReplicaPlace(self.folder.call.place, self.journals, self.folder.root, self.libraries)
 
     async def fill(self, environment: Hashable) -> None:
         """Make the empty folder a copy of the present."""
@@ -45,7 +44,7 @@ class Replica:
         now, journal, cursor, links = tracker.now, tracker.journal, tracker.cursor, tracker.links
         kinds, ignored = servers_of(call).kinds(call), set(tracker.ignored)
         libraries = await find_libraries(call, folder.root, links)
-        self.venv = libraries.venv and POSIX.join(folder.root, libraries.venv)
+        self.libraries = Libraries(venv=libraries.venv, venvs=libraries.venvs)
         self.linked = {*libraries.folders, *(link for link in links if not now.get(link))}
         if len(ignored) > _MAX_IGNORED_DATA:
             ignored = {path for path in ignored if is_read_by_servers(kinds, path)}

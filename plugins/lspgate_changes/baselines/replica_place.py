@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from lspgate.api import Failure, Journal, Kind, Place, Process
+from lspgate_changes.baselines.libraries import Libraries
 
 
 class ReplicaPlace(Place):
     def __init__(
-        self, base: Place, journals: dict[str, Journal], root: str, venv: str | None
+        self, base: Place, journals: dict[str, Journal], root: str, libraries: Libraries
     ) -> None:
         self._base = base
         self._journals = journals
@@ -18,7 +19,9 @@ class ReplicaPlace(Place):
         self.cache_folder = base.rules.parent(root)
         self.on_host, self.installs_on_host = base.on_host, base.installs_on_host
         self.searches_markers = base.searches_markers
-        self.caller_venv = venv
+        join = base.rules.join
+        self.caller_venv = libraries.venv and join(root, libraries.venv)
+        self.venvs = {join(root, at): join(root, venv) for at, venv in libraries.venvs.items()}
 
     async def admit(self, path: str) -> str:
         """It is asked only for the plain files that were written into it."""

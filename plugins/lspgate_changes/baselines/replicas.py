@@ -34,14 +34,17 @@ class ReplicaSlot:
     ) -> T:
         if call.place.rules is not POSIX:
             raise Failure("incomplete", "On Windows no copy of the project is made.")
+        venvs, rules = servers_of(call).venvs(call).items(), call.place.rules
+        # One in a project's `.venv` is there in any case.
+        made_for = environment, frozenset(p for p in venvs if p[1] != rules.join(p[0], ".venv"))
 
         async def in_turn() -> T:
             async with self._lock:
                 replica = self._replica
-                if not replica or (replica.environment, replica.tracker) != (environment, tracker):
+                if not replica or (replica.environment, replica.tracker) != (made_for, tracker):
                     await self._remove()
                     replica = self._replica = Replica(await Folder.make(call, _home(call)), tracker)
-                    await replica.fill(environment)
+                    await replica.fill(made_for)
                 replica.folder.call = call
                 try:
                     return await work(replica)

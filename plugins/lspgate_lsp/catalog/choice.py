@@ -8,6 +8,7 @@ from lspgate_lsp.catalog.context import ProjectContext
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
 from lspgate_lsp.catalog.records import Catalog, Tier, built_in
+from lspgate_lsp.projects.environments import PythonEnvironment
 
 _TIERS: tuple[Tier, ...] = ("primary", "secondary", "diagnostics-only")
 
@@ -21,6 +22,7 @@ class Selection:
     stand_in: str | None = None
     """The id of a server that serves only because the project's choice is not installed."""
     notes: Sequence[str] = ()
+    python: PythonEnvironment | None = None
 
 
 class Choice:

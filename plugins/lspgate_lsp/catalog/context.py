@@ -1,20 +1,19 @@
 """What lies above a folder: markers, a tool's configuration, a virtualenv, npm packages."""
 
 import asyncio
-import json
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from lspgate.api import Completed, Failure, Journal, Place
+from lspgate.api import Completed, Journal, Place
 from lspgate_lsp.catalog.installs import Installed, read_installs
+from lspgate_lsp.projects.asking import Answers
+from lspgate_lsp.projects.environments import NAMES, PythonEnvironment, Search
+from lspgate_lsp.settings_files import parse, read_text, value_at
 from lspgate_paths import WINDOWS, folders_up, nearest_root
 
-_VENV_NAMES = (".venv", "venv", ".env", "env")
-_MAX_MANIFEST_BYTES = 2**19
 _PROBE_SECONDS = 15
 
 
@@ -27,7 +26,10 @@ class NpmPackage:
 class Findings:
     """Answers about a place's files, each fetched once."""
 
-    def __init__(self) -> None:
+    def __init__(self, answers: Answers | None = None, *, is_trusted: bool = False) -> None:
+        self.answers = answers or Answers()
+        self.is_trusted = is_trusted
+        self.environments: dict[str, PythonEnvironment] = {}
         self.exists: dict[str, bool] = {}
         self.documents: dict[str, Any] = {}
         self.programs: dict[tuple[Any, ...], dict[str, str]] = {}
@@ -36,7 +38,7 @@ class Findings:
         self.probes: dict[tuple[str, ...], Completed] = {}
 
     def forget_programs(self) -> None:
-        for found in (self.programs, self.installs, self.probes):
+        for found in (self.environments, self.programs, self.installs, self.probes):
             found.clear()
 
 
@@ -52,7 +54,7 @@ class ProjectContext:
 
     async def prefetch(self, names: Iterable[str]) -> None:
         """Look for these names in every folder at once, which spares a far place's round trips."""
-        usual = ("node_modules/.bin", *(f"{name}/pyvenv.cfg" for name in _VENV_NAMES))
+        usual = ("node_modules/.bin", *NAMES)
         await self._existing([self._join(f, n) for n in {*usual, *names} for f in self._folders])
 
     async def root(self, *kinds_of_markers: Sequence[str]) -> str:
@@ -68,10 +70,16 @@ class ProjectContext:
         return bool(await self._signed(signs))
 
     async def venv(self) -> str | None:
-        """The project's virtualenv, or else the caller's."""
-        marks = [self._join(f, name, "pyvenv.cfg") for f in self._folders for name in _VENV_NAMES]
-        found = map(self._place.rules.parent, await self._existing(marks))
-        return next(found, self._place.caller_venv)
+        """The folder of the project's Python environment, or else of the caller's."""
+        return (await self.environment()).folder
+
+    async def environment(self) -> PythonEnvironment:
+        known, folder = self._known, self._place.rules.parent(self._file)
+        if folder not in known.environments:
+            ways = (self._existing, self._document, self._on_path)
+            search = Search(self._place, self._folders, *ways, known.answers, known.is_trusted)
+            known.environments[folder] = await search.run()
+        return known.environments[folder]
 
     def scripts(self, venv: str) -> str:
         return self._join(venv, "Scripts" if self._place.rules is WINDOWS else "bin")
@@ -83,6 +91,11 @@ class ProjectContext:
             self._join(f, "node_modules/.bin") for f in await self._holding("node_modules/.bin")
         ]
         first += [self.scripts(venv)] if venv else []
+        return await self._on_path(names, first, last)
+
+    async def _on_path(
+        self, names: Sequence[str], first: Sequence[str] = (), last: Sequence[str] = ()
+    ) -> dict[str, str]:
         key = (tuple(names), tuple(first), tuple(last))
         if key not in self._known.programs:
             self._known.programs[key] = await self._place.which(names, first, last)
@@ -124,10 +137,8 @@ class ProjectContext:
         for sign in signs:
             name, _, table = sign.partition(":")
             for folder in await self._holding(name):
-                value: Any = await self._document(self._join(folder, name)) if table else {}
-                for key in table.split(".") if table else ():
-                    value = value.get(key) if isinstance(value, dict) else None
-                if value is not None:
+                document = await self._document(self._join(folder, name)) if table else {}
+                if value_at(document, table) is not None:
                     folders.add(folder)
         return folders
 
@@ -149,15 +160,8 @@ class ProjectContext:
 
     async def _document(self, path: str) -> dict[str, Any]:
         if path not in self._known.documents:
-            parse = json.loads if path.endswith(".json") else tomllib.loads
-            try:
-                data = await self._place.read(path, _MAX_MANIFEST_BYTES)
-                self._known.documents[path] = dict(parse(data.decode("utf-8-sig")))
-            except (ValueError, TypeError):
-                self._known.documents[path] = {}  # The file's own tool will say what is wrong.
-            except Failure as failure:
-                if failure.reason != "unreadable":
-                    raise
-                self._known.documents[path] = {}
+            self._known.documents[path] = (
+                parse(path, await read_text(self._place, path) or "") or {}
+            )
         document: dict[str, Any] = self._known.documents[path]
         return document

@@ -79,7 +79,8 @@ class Locator:
             values |= {"package": package.folder} if package else {}
         if record.language == "python":
             if venv := await around.venv():
-                values["venv"] = venv
+                kind = "conda" if (await around.environment()).is_conda else "virtualenv"
+                values |= {"venv": venv, kind: venv}
                 path.insert(0, around.scripts(venv))
             pythons = [programs[name] for name in _PYTHONS if name in programs]
             pythons.sort(key=lambda python: not (venv and place.rules.contains(venv, python)))

@@ -56,7 +56,8 @@ class Install(Table):
 
 class ServerRecord(Table):
     """Strings in `command`, `env`, options and settings may hold `{root}`, `{cache}`, `{python}`,
-    `{venv}` and `{package}`. A key whose placeholder has no value is left out."""
+    `{venv}` (also as `{virtualenv}` or `{conda}`, by its kind) and `{package}`.
+    A key whose placeholder has no value is left out."""
 
     id: str = Field(pattern=r"^\w[\w.+-]*$")
     command: list[str] = Field([], min_length=1)

@@ -11,16 +11,18 @@ from lspgate_lsp.catalog.auto_install import AutoInstalls
 from lspgate_lsp.catalog.choice import Choice, Selection
 from lspgate_lsp.catalog.context import Findings, ProjectContext
 from lspgate_lsp.catalog.records import catalog_of, extension
+from lspgate_lsp.projects.asking import Answers
+from lspgate_lsp.projects.managers import VARIABLES
 
 _TRUSTED_SECONDS = 30
 """No journal tells of a program that appears on PATH."""
 
 
 class _Memory:
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, findings: Findings) -> None:
         self.began = time.monotonic()
         self.cursor = journal.cursor
-        self.findings = Findings()
+        self.findings = findings
         self.selections: dict[tuple[str, str], Selection] = {}
 
     def holds(self, journal: Journal) -> bool:
@@ -44,6 +46,7 @@ class Selector:
         self._memories: WeakKeyDictionary[Journal, dict[tuple[Any, ...], _Memory]]
         self._memories = WeakKeyDictionary()
         self.auto_installs = AutoInstalls()
+        self.answers = Answers()
         self.generation = 0
         """Counts the times that all choices were forgotten, as after an install."""
 
@@ -71,16 +74,20 @@ class Selector:
                 "If one exists, add a [[server]] for it to config.toml.",
             )
         journal = await call.journal(place.boundary(path) or folder)
-        memories = self._memories.setdefault(journal, {})
-        view = (place.key, place.root, call.config, call.caller.env.get("PATH"), place.caller_venv)
+        await self.notice_environments(call)
+        memories, view = self._memories.setdefault(journal, {}), view_of(call)
         if view not in memories or not memories[view].holds(journal):
             for old in [old for old, memory in memories.items() if not memory.holds(journal)]:
                 del memories[old]
-            memories[view] = _Memory(journal)
+            memories[view] = _Memory(
+                journal, Findings(self.answers, is_trusted=call.config.is_trusted)
+            )
         memory = memories[view]
         if (folder, claim) not in memory.selections:
             around = ProjectContext(place, journal, path, memory.findings)
             selection = await Choice(place, catalog, around, name).make()
+            if catalog.language_of_code(name) == "python":
+                selection = replace(selection, python=await around.environment())
             if selection.missing and (not selection.launches or catalog.is_code(name)):
                 # The user may be installing it right now, so look again next time.
                 memory.findings.forget_programs()
@@ -88,6 +95,21 @@ class Selector:
             memory.selections[folder, claim] = selection
         return memory.selections[folder, claim]
 
+    async def notice_environments(self, call: Call) -> None:
+        """Choose anew once a Python environment was made, or a tool would name another."""
+        if await self.answers.drop_outdated(call):
+            self._forget_choices()
+
     def forget(self) -> None:
+        self.answers.forget()
+        self._forget_choices()
+
+    def _forget_choices(self) -> None:
         self._memories.clear()
         self.generation += 1
+
+
+def view_of(call: Call) -> tuple[Any, ...]:
+    """All of a call that decides a choice."""
+    place, variables = call.place, map(call.caller.env.get, ("PATH", *VARIABLES))
+    return place.key, place.root, call.config, place.caller_venv, *variables

@@ -163,7 +163,8 @@ async def _launch_for(
     own = (f for f in files if any(r is record for r in catalog.claimants(place.rules.name(f))))
     sample = min(own, key=lambda path: path.count(place.rules.separator), default=None)
     file = sample or place.rules.join(place.root, "file")
-    around = ProjectContext(place, await call.journal(), file, Findings())
+    known = Findings(services.selector.answers, is_trusted=call.config.is_trusted)
+    around = ProjectContext(place, await call.journal(), file, known)
     found = await Locator(place, around, [record]).launch(record)
     if isinstance(found, Failure):
         raise found

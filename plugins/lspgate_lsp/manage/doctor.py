@@ -69,6 +69,7 @@ async def _examine(
             launches.setdefault(launch.key, (launch, sample))
         missing.update(selection.missing)
         notes += selection.notes
+        notes += [selection.python.problem] if selection.python and selection.python.problem else []
     if (untried := len(launches) - _MAX_LAUNCHES) > 0:
         notes.append(f"Not tried: {counted(untried, 'more project')}.")
     rows = [await _try(services, call, *pair) for pair in list(launches.values())[:_MAX_LAUNCHES]]

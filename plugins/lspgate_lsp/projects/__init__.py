@@ -1,0 +1,1 @@
+"""The workspace's projects: their files, dependencies and environments."""

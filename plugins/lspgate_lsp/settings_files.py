@@ -1,0 +1,48 @@
+"""The files in which projects configure their tools, as tables."""
+
+import json
+import re
+import tomllib
+from typing import Any
+
+from lspgate.api import Failure, Place
+
+_MAX_BYTES = 2**19
+_STRING = r'("(?:\\.|[^"\\])*")'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
+_YAML_SCALAR = re.compile(r"""^(\w+):[ \t]+["']?([^"'#\r\n]+)""", re.MULTILINE)
+
+
+async def read_text(place: Place, path: str, limit: int = _MAX_BYTES) -> str | None:
+    """None for a file that is missing, too large or not readable."""
+    try:
+        return (await place.read(path, limit)).decode("utf-8-sig", errors="replace")
+    except Failure as failure:
+        if failure.reason != "unreadable":
+            raise
+        return None
+
+
+def parse(name: str, text: str) -> dict[str, Any] | None:
+    """None for a broken file, of which its own tool will say what is wrong.
+
+    Of YAML only the plain values at the top are read. Any other file's text has the key `text`.
+    """
+    try:
+        if name.endswith((".json", ".jsonc")):
+            return dict(json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))))
+        if name.endswith(".toml"):
+            return tomllib.loads(text)
+    except (ValueError, TypeError, RecursionError):
+        return None
+    if name.endswith((".yml", ".yaml")):
+        return {key: value.strip() for key, value in _YAML_SCALAR.findall(text)}
+    return {"text": text.strip()}
+
+
+def value_at(table: Any, keys: str) -> Any:
+    """The value under `a.b`, or None. With no keys, the table itself."""
+    for key in keys.split(".") if keys else ():
+        table = table.get(key) if isinstance(table, dict) else None
+    return table
