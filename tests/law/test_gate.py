@@ -172,6 +172,8 @@ async def test_own_actions(project, strict):
         assert result.status == ("refused" if strict else "ok") and "HOUSE-001" in result.text
     for name, more in FIVE:
         assert (await project.call(name, file_path="a.py", **more)).status == "ok"
+    for symbol, status in (("a.count", "ok"), ("b.count", "refused" if strict else "ok")):
+        assert (await project.call("LspGoToDefinition", symbol=symbol)).status == status
     assert (await project.call("LspDiagnostics", file_path="b.py")).status == "problems"
     for name in ("state.show", "conformance.score", "server.list", "server.warm", "trust"):
         assert not (await project.call(name)).failed

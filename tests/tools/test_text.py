@@ -21,7 +21,7 @@ async def test_the_six_schemas_are_pinned_and_small(project):
         "LspGoToDefinition": ([*POSITION, "kind", "body"], None),
         "LspFindReferences": ([*POSITION, "kind"], None),
         "LspHover": (POSITION, None),
-        "LspDocumentSymbol": (["file_path", "offset"], ["file_path"]),
+        "LspDocumentSymbol": (["file_path", "offset", "depth"], ["file_path"]),
         "LspWorkspaceSymbol": (["query", "offset"], ["query"]),
     }
     kinds = [tool["inputSchema"]["properties"].get("kind", {}).get("enum") for tool in tools]

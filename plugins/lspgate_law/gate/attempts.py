@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from lspgate.api import Action, Attempt, Call, Denial, Failure, Notice, changes_of
+from lspgate.api import Action, Attempt, Call, Denial, Failure, Notice, changes_of, servers_of
 from lspgate.api.law import LAW
 from lspgate_law.gate import limits, rulings, shell
 from lspgate_law.gate.blockers import find_blockers, unknown_because
@@ -66,7 +66,8 @@ async def _load_facts(call: Call, attempt: Attempt) -> GateFacts:
     if limits.fixed_denial(attempt, facts):
         return facts
     if action:
-        return await _with_the_workspaces_blockers(call, action, facts)
+        facts = await _with_the_workspaces_blockers(call, action, facts)
+        return await _with_the_symbols_file(call, attempt, facts)
     if attempt.kind == "stop":
         return await _at_stop(call, attempt, facts)
     return await _with_the_agents_blockers(call, attempt, facts)
@@ -83,6 +84,16 @@ async def _with_the_workspaces_blockers(
         return facts
     blockers = await find_blockers(law, call, WORKSPACE, FIRED)
     return replace(facts, settings=call.config.table(LAW), blockers=blockers)
+
+
+async def _with_the_symbols_file(call: Call, attempt: Attempt, facts: GateFacts) -> GateFacts:
+    """A question that names no file is about the file that declares its symbol."""
+    symbol = getattr(attempt.params, "symbol", None)
+    if symbol and not facts.files and facts.blockers.andon and facts.settings.strict:
+        with suppress(Failure):
+            declaration = await servers_of(call).declaration(call, symbol)
+            return replace(facts, files=[call.show(declaration.file.path)])
+    return facts
 
 
 async def _with_the_agents_blockers(call: Call, attempt: Attempt, facts: GateFacts) -> GateFacts:

@@ -8,14 +8,14 @@ from typing import Any
 
 from lspgate.api import Action, Call, Command, Result
 from lspgate_lsp.services import LspServices
-from lspgate_lsp.tools import definitions, diagnostics, navigation, symbols
+from lspgate_lsp.tools import definitions, diagnostics, maps, navigation, symbols
 from lspgate_lsp.tools.lookup import P, anchored
 from lspgate_lsp.tools.paging import noted
 from lspgate_lsp.tools.schemas import (
     Check,
     Definition,
     Diagnostics,
-    OneFile,
+    Outline,
     Position,
     Query,
     References,
@@ -90,10 +90,15 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
         ),
         Action(
             "LspDocumentSymbol",
-            "A file's outline: its classes, functions and other names, with their lines.",
-            OneFile,
-            partial(symbols.outline, services),
-            command=Command("outline", ["file_path"], everyday=True),
+            "A file's classes, functions and other names with their lines, or a folder's map.",
+            Outline,
+            partial(maps.outline, services),
+            command=Command(
+                "outline",
+                ["file_path"],
+                examples=["outline cart.py --depth 1", "outline src"],
+                everyday=True,
+            ),
             tool=True,
             policy="navigation",
         ),

@@ -29,18 +29,20 @@ def kind_name(kind: object) -> str:
 
 async def outline_of(request: FileRequest, file: SourceFile) -> list[Symbol]:
     shown = request.call.show(file.path)
-    ends = {point: d.end[0] for d in (await declarations_of(file)).all for point in d.points[-1:]}
+    by_point = {point: d for d in (await declarations_of(file)).all for point in d.points}
 
-    def convert(items: Sequence[Raw]) -> list[Symbol]:
+    def convert(items: Sequence[Raw], above: Sequence[str] = ()) -> list[Symbol]:
         symbols = []
         for item in items:
             line, character = position_of(file, Target("", item["selectionRange"], item["name"]))
-            kind, children = kind_name(item["kind"]), convert(item.get("children") or ())
+            declared = by_point.get((line, character))
+            chain = declared.chain if declared else [*above, *(words(item["name"]) or ["_"])]
+            kind, children = kind_name(item["kind"]), convert(item.get("children") or (), chain)
             # For some servers a variable ends with its name.
-            end = max(_end(file, item)[0], ends.get((line, character), line))
-            symbols.append(
-                Symbol(item["name"], kind, shown, line, character, children, file.line(line), end)
-            )
+            end = _end(file, item)[0]
+            end = max(end, declared.end[0]) if declared and not declared.points[1:] else end
+            rest = file.line(line), end, ".".join(chain[:-1]) or None
+            symbols.append(Symbol(item["name"], kind, shown, line, character, children, *rest))
         return sorted(symbols, key=lambda symbol: (symbol.line, symbol.character))
 
     return convert(await _items(request, file))

@@ -10,9 +10,10 @@ Offset = Annotated[int, Field(ge=0, description="Skip this much, to get the next
 _TRIED = "Text to try in place of the file's. Nothing is saved."
 
 
-class OneFile(Params):
-    file_path: PlacePath = Field(description="Absolute, or relative to the working directory.")
+class Outline(Params):
+    file_path: PlacePath = Field(description="A file or folder, relative or absolute.")
     offset: Offset = 0
+    depth: int | None = Field(None, ge=1, description="Levels. Default: all, or 1 for a folder.")
 
 
 class Diagnostics(Params):

@@ -1,43 +1,28 @@
-"""`LspDocumentSymbol` and `LspWorkspaceSymbol`."""
+"""`LspWorkspaceSymbol`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
-from lspgate.api import Call, Failure, Result, Symbol, counted
+from lspgate.api import Call, Failure, Result, Symbol
 from lspgate_lsp.catalog.choice import Selection
+from lspgate_lsp.declarations.model import Declarations
+from lspgate_lsp.declarations.names import module_of
+from lspgate_lsp.declarations.tree import declarations_of
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.locations import last_word, locate, targets, words
-from lspgate_lsp.tools.outline import kind_name, outline_of
+from lspgate_lsp.tools.outline import kind_name
 from lspgate_lsp.tools.paging import excerpt, finish, page
-from lspgate_lsp.tools.requests import ask
-from lspgate_lsp.tools.schemas import OneFile, Query
+from lspgate_lsp.tools.schemas import Query
 from lspgate_lsp.tools.search_scope import read_all, widen
 from lspgate_lsp.tools.unindexed import are_current, introduce
 
-_PER_LEVEL = 50
-_OUTLINE_LINES = 400
 _PAGE = 30
 _SEARCH = "workspace/symbol"
-_BODIES = ("function", "method", "constructor")
-_LOCALS = ("variable", "constant", "property")
-
-
-async def outline(services: LspServices, call: Call, params: OneFile) -> Result:
-    method = "textDocument/documentSymbol"
-    answer = await ask(services, call, params.file_path, method, lambda i: outline_of(i, i.file))
-    symbols = answer.value
-    # Whole symbols, as many as fit.
-    blocks = [_block(symbol) for symbol in symbols[params.offset : params.offset + _PER_LEVEL]]
-    while len(blocks) > 1 and sum(map(len, blocks)) > _OUTLINE_LINES:
-        blocks.pop()
-    rendered = iter(blocks)
-    lines = page(symbols, params.offset, len(blocks), lambda _: "\n".join(next(rendered)))
-    nothing = [f"{answer.server_id} found no symbol in {call.show(params.file_path)}."]
-    return replace(finish(lines or nothing, answer.notes), symbols=symbols)
 
 
 async def search(services: LspServices, call: Call, params: Query) -> Result:
@@ -57,20 +42,8 @@ async def search(services: LspServices, call: Call, params: Query) -> Result:
         raise Failure("not-a-known-language", nothing)
     if not items and len(failures) == len(projects):
         raise failures[0]
-    found = [target for item in items for target in targets(item["location"], item["name"])]
-    symbols = {
-        (at.file, at.line, at.character): Symbol(
-            item["name"],
-            kind_name(item["kind"]),
-            at.file,
-            at.line,
-            at.character,
-            (),
-            at.source_line,
-        )
-        for item, at in zip(items, await locate(call, found), strict=True)
-    }
-    ranked = sorted(symbols.values(), key=lambda symbol: _rank(call, symbol, params.query))
+    symbols = _held(await _symbols(call, items), params.query)
+    ranked = sorted(symbols, key=lambda symbol: _rank(call, symbol, params.query))
     lines = page(ranked, params.offset, _PAGE, _describe) or [f"No symbol like `{params.query}`."]
     gap = " ".join(dict.fromkeys(failure.message for failure in failures)) or None
     return replace(finish(lines, notes, gap), symbols=ranked)
@@ -85,7 +58,7 @@ async def _search_one(
     notes: list[str],
 ) -> tuple[list[Raw], Failure | None]:
     # Servers match single names, so `Cart.total` asks for `total` and filters by container.
-    *owners, name = words(query) if "." in query.strip(".") else [query]
+    name = last_word(query) if _is_qualified(query) else query
 
     async def work(session: ServerSession) -> tuple[list[Raw], Failure | None]:
         if not session.server.offers(_SEARCH):
@@ -99,8 +72,7 @@ async def _search_one(
         items = await session.ask(_SEARCH, {"query": name}) or []
         spots = [target for item in items for target in targets(item["location"], item["name"])]
         items = list(compress(items, await are_current(call, session, spots)))
-        held = [i for i in items if {*owners} <= {*words(f"{i.get('containerName')} {i['name']}")}]
-        return held or items, Failure("incomplete", gap) if gap else None
+        return items, Failure("incomplete", gap) if gap else None
 
     try:
         for launch in selection.launches:
@@ -109,6 +81,41 @@ async def _search_one(
     except Failure as failure:
         return [], failure
     return [], next((failure for _, failure in selection.missing), None)
+
+
+async def _symbols(call: Call, items: Sequence[Raw]) -> list[Symbol]:
+    found = [target for item in items for target in targets(item["location"], item["name"])]
+    locations = await locate(call, found)
+    files = await read_all(call, list({call.locate(at.file) for at in locations if at.source_line}))
+    trees = {call.show(path): await declarations_of(file) for path, file in files.items()}
+    symbols = {}
+    for item, target, at in zip(items, found, locations, strict=True):
+        tree = trees.get(at.file, Declarations())
+        declared = tree.at((at.line, at.character))
+        end = declared.end[0] if declared else max(target.range["end"]["line"] + 1, at.line)
+        container = at.container if tree.all else item.get("containerName") or None
+        name, kind, point = item["name"], kind_name(item["kind"]), (at.line, at.character)
+        symbols[at.file, point] = Symbol(
+            name, kind, at.file, *point, (), at.source_line, end, container
+        )
+    return list(symbols.values())
+
+
+def _is_qualified(query: str) -> bool:
+    return bool(re.search(r"[\w$)](\.|::)[\w$]", query))
+
+
+def _held(symbols: Sequence[Symbol], query: str) -> Sequence[Symbol]:
+    """For `Cart.total`: that one, or else the members of `Cart` that are like it, or else all."""
+    if not _is_qualified(query):
+        return symbols
+    *owners, name = words(query) or [query]
+    held = [
+        each
+        for each in symbols
+        if {*owners} <= {*module_of(each.file), *words(each.container or ""), *words(each.name)}
+    ]
+    return [each for each in held if last_word(each.name) == name] or held or symbols
 
 
 def _rank(call: Call, symbol: Symbol, query: str) -> tuple[object, ...]:
@@ -121,22 +128,6 @@ def _rank(call: Call, symbol: Symbol, query: str) -> tuple[object, ...]:
 
 def _describe(symbol: Symbol) -> str:
     place = f"{symbol.file}:{symbol.line}:{symbol.character}"
-    return f"{place}: {symbol.kind} {symbol.name} | {excerpt(symbol.source_line)}".removesuffix(
-        " | "
-    )
-
-
-def _block(symbol: Symbol, indent: str = "") -> list[str]:
-    name, line = excerpt(symbol.name, 80), excerpt(symbol.source_line, 120)
-    lines = [f"{indent}{symbol.line}:{symbol.character} {symbol.kind} {name} | {line}"]
-    children: Sequence[Symbol] = symbol.children
-    if symbol.kind in _BODIES:
-        children = [child for child in children if child.kind not in _LOCALS]
-    for child in children[:_PER_LEVEL]:
-        if len(lines) >= _OUTLINE_LINES:
-            break
-        lines += _block(child, indent + "  ")
-        children = children[1:]
-    if children:
-        lines.append(f"{indent}  … {counted(len(children), 'more member')}; --json lists all.")
-    return lines
+    line = f" | {excerpt(symbol.source_line)}" if symbol.source_line else ""
+    container = f" [in {symbol.container}]" if symbol.container else ""
+    return f"{place}: {symbol.kind} {symbol.name}{line}{container}"
