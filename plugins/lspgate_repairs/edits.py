@@ -32,6 +32,11 @@ class Edit:
             raise TypeError("not a text edit")
         return cls((numbers[0], numbers[1]), (numbers[2], numbers[3]), raw["newText"])
 
+    @classmethod
+    def at(cls, text: str, start: int, end: int, new: str) -> Self:
+        """By offsets into a file's text."""
+        return cls(_point(text, start), _point(text, end), new)
+
     def to_lsp(self) -> dict[str, Any]:
         start, end = (dict(zip(_POINT_KEYS, at, strict=True)) for at in (self.start, self.end))
         return {"range": {"start": start, "end": end}, "newText": self.text}
@@ -66,6 +71,11 @@ def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
         pieces += [data[done:start], text.encode(errors="replace")]
         done, last = end, edit
     return b"".join([*pieces, data[done:]])
+
+
+def _point(text: str, offset: int) -> Point:
+    lines = _LINE_END.split(text[:offset])
+    return len(lines) - 1, len(lines[-1].encode("utf-16-le")) // 2
 
 
 def _offset(lines: Sequence[bytes], starts: Sequence[int], point: Point) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile, counted, servers_of
 from lspgate_repairs.edits import Edit, Point
-from lspgate_repairs.staging import Edits, Proposal, edits_of
+from lspgate_repairs.proposals import Proposal, WorkspaceEdit, from_lsp
 
 Wanted = Callable[[Point, Point], bool]
 """Whether the finding with this range is meant."""
@@ -47,8 +47,8 @@ async def _from_rules(
                 if fix is None:
                     raise Failure("no-repair", f"{code} has no `fix`. {found.message}")
                 title = f"Line {found.line}: {found.message}"
-                edits = {file.path: [Edit(*_span(file, found), fix)]}
-                options.append([Proposal(title, found.source, code, edits)])
+                change = WorkspaceEdit({file.path: [Edit(*_span(file, found), fix)]})
+                options.append([Proposal(title, found.source, code, change)])
     return options
 
 
@@ -102,10 +102,10 @@ async def _ask(
         for action in sorted(actions, key=lambda action: not action.get("isPreferred")):
             if not action.get("edit") and "data" in action:
                 action = await request("codeAction/resolve", action) or action
-            edits = edits_of(call, action.get("edit") or {})
-            if edits and not _hides(edits, file):
+            change = from_lsp(call, action.get("edit"))
+            if change and not _hides(change, file):
                 title = f"Line {found.line}: {action.get('title')}"
-                proposals.append(Proposal(title, part.server_id, found.code, edits))
+                proposals.append(Proposal(title, part.server_id, found.code, change))
         options.append(proposals)
     return options
 
@@ -123,9 +123,9 @@ def _is_quick_fix(action: dict[str, Any]) -> bool:
     return str(action.get("kind") or "quickfix").startswith("quickfix") and "disabled" not in action
 
 
-def _hides(edits: Edits, file: SourceFile) -> bool:
+def _hides(change: WorkspaceEdit, file: SourceFile) -> bool:
     """Servers offer to suppress a finding as a quick fix, and that repairs nothing."""
-    for edit in edits.get(file.path, ()):
+    for edit in change.edits.get(file.path, ()):
         last = edit.end[0] + (edit.end[1] > 0)
         replaced = "".join(file.lines[edit.start[0] : last]) if edit.start != edit.end else ""
         if len(_SUPPRESSION.findall(edit.text)) > len(_SUPPRESSION.findall(replaced)):
@@ -134,23 +134,27 @@ def _hides(edits: Edits, file: SourceFile) -> bool:
 
 
 def _together(proposals: Sequence[Proposal], findings: int) -> Proposal:
-    merged: dict[str, list[Edit]] = {}
+    whole = WorkspaceEdit()
+    merged = whole.edits
     fixed = 0
     for proposal in proposals:
         fresh = {
             path: [edit for edit in edits if edit not in merged.get(path, ())]
-            for path, edits in proposal.edits.items()
+            for path, edits in proposal.change.edits.items()
         }
         pairs = (
             (new, old) for path in fresh for new in fresh[path] for old in merged.get(path, ())
         )
         if not any(new.overlaps(old) for new, old in pairs):
             fixed += 1
+            whole.created |= proposal.change.created
+            whole.deleted |= proposal.change.deleted
+            whole.moves += [move for move in proposal.change.moves if move not in whole.moves]
             for path, edits in fresh.items():
                 merged.setdefault(path, []).extend(edits)
     share = "all" if fixed == findings else f"{fixed} of"
     title = f"Fix {share} {counted(findings, 'finding')} of {proposals[0].code}"
-    return replace(proposals[0], title=title, edits=merged)
+    return replace(proposals[0], title=title, change=whole)
 
 
 def _point(file: SourceFile, line: int, character: int) -> Point:

@@ -8,23 +8,23 @@ import base64
 import os
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from lspgate.api import Call, Failure, Store, counted
 from lspgate.system.locks import locked_async
 from lspgate_repairs.later_work import index_entries, new_words
-from lspgate_repairs.plans import folder_of
-from lspgate_repairs.rollback import Outcome, roll_back
-from lspgate_repairs.staging import Rewrite
-from lspgate_repairs.writes import Writes
+from lspgate_repairs.plans import Move, folder_of
+from lspgate_repairs.rollback import Outcome, moves_of, roll_back
+from lspgate_repairs.staging import Rewrite, carried, digest, outcome
+from lspgate_repairs.writes import Writes, remove_empty_folders
 
 NAME = "journal.json"
 
-_FORMAT = 2
-_OLDER = (1,)
-"""Format 1 has no record of its writes, so none of them is ever undone."""
+_FORMAT = 3
+_OLDER = (1, 2)
+"""Both only edit files. Format 1 has no record of its writes, so none of them is ever undone."""
 _DRAFT = (".lspgate-", ".tmp")
 """How the name of a place's half-written file begins and ends."""
 _NAMED_FILES = 20
@@ -54,31 +54,47 @@ async def exclusively(call: Call) -> AsyncIterator[None]:
         yield
 
 
-async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, Any]) -> str:
-    """Write the files and return the receipt's id. The caller holds the lock."""
-    path, run = journal_path(call), secrets.token_hex(8)
+async def commit(
+    call: Call,
+    action: str,
+    rewrites: Sequence[Rewrite],
+    moves: Sequence[Move],
+    facts: Mapping[str, Any],
+) -> str:
+    """Write and move the files, and return the receipt's id. The caller holds the lock."""
+    path, run, rules = journal_path(call), secrets.token_hex(8), call.place.rules
     since = await call.receipts.last_seq(writable=True)
-    index = await index_entries(call, [each.before.path for each in rewrites])
+    paths = [*(each.path for each in rewrites), *(end for move in moves for end in move)]
+    index = await index_entries(call, paths)
+    content = await outcome(call, rewrites, await carried(call.renewed(), moves))
+    written = [each for each in rewrites if each.after is not None]
     with Store(path, _FORMAT).edit() as journal:
         journal.update(place=call.place.name, workspace=call.workspace, run=run, since=since)
-        journal.update(plan_id=facts["plan_id"], index=index, words=new_words(rewrites))
+        journal.update(plan_id=facts.get("plan_id"), index=index, words=new_words(rewrites, moves))
         journal["files"] = {
-            each.before.path: {
-                "before": base64.b64encode(each.before.data).decode(),
-                "after": each.after.digest,
+            each.path: {
+                "before": None if each.before is None else base64.b64encode(each.before).decode(),
+                "after": digest(each.after),
             }
-            for each in rewrites
+            for each in written
         }
+        journal["deletions"] = [
+            (each.path, rules.join(call.place.boundary(each.path) or "", f"{run}-{n}".join(_DRAFT)))
+            for n, each in enumerate(rewrites)
+            if each.after is None
+        ]
+        journal["moves"] = moves
     writes = Writes(call, run)
     try:
         await writes.check_replaceable(list(journal["files"]))
-        for each in rewrites:
+        for each in written:
             await writes.write(each)
+        await writes.move(moves_of(journal))
         entry = await call.receipts.record(
             "repair",
-            action="repair.apply",
+            action=action,
             outcome="applied",
-            content={call.show(each.after.path): each.after.digest for each in rewrites},
+            content={call.show(path): digest(data) for path, data in content.items()},
             facts={**facts, "run": run},
         )
     except Failure as failure:
@@ -88,7 +104,8 @@ async def commit(call: Call, rewrites: Sequence[Rewrite], facts: Mapping[str, An
             message = f"{failure.message} The repair may be half applied, until the next call."
             raise Failure(second.reason, message) from second
         raise Failure(failure.reason, f"{failure.message} {message}", **failure.data) from failure
-    _close(call, run)
+    with suppress(Failure):  # It is applied. The next call tries this again.
+        await _finish(call, journal)
     return entry.receipt_id
 
 
@@ -102,34 +119,44 @@ async def recover(call: Call) -> str | None:
         plan_id, run = journal["plan_id"], journal["run"]
         entries = await call.receipts.entries(since=journal["since"], kinds=("repair",))
         if any(entry.facts.get("run") == run for entry in entries):
-            _close(call, run)
+            await _finish(call, journal)
             return None
-        await _remove_drafts(call, journal["files"])
-        outcome = await roll_back(call, journal)
+        await _remove_drafts(call, journal)
+        undone = await roll_back(call, journal)
     except (KeyError, TypeError, ValueError) as error:
         raise Failure("bad-state", f"{path} is damaged. Restore it or move it away.") from error
-    return f"The repair {plan_id} was cut off, and {await _record_rollback(call, journal, outcome)}"
+    which = f"The repair {plan_id}" if plan_id else "A repair"
+    return f"{which} was cut off, and {await _record_rollback(call, journal, undone)}"
+
+
+async def _finish(call: Call, journal: Mapping[str, Any]) -> None:
+    """What follows the commit, since it could not be undone."""
+    for _, aside in journal.get("deletions", ()):
+        await call.place.write(await call.place.admit(aside), None)
+    for old, _ in moves_of(journal):
+        await remove_empty_folders(call, old)
+    _close(call, journal["run"])
 
 
 async def _abort(call: Call, journal: Mapping[str, Any], written: Sequence[str]) -> str:
     """Undo a repair that cannot go on, and say how that leaves the files."""
-    outcome = await roll_back(call, journal)
-    if set(written).isdisjoint(outcome.left):
+    undone = await roll_back(call, journal)
+    if set(written).isdisjoint(undone.left):
         _close(call, journal["run"])
-        if not (restored := len({*written, *outcome.restored})):
+        if not (restored := len({*written, *undone.restored})):
             return "Nothing was written."
         return f"The repair had written {counted(restored, 'file')}, and has been rolled back."
-    message = await _record_rollback(call, journal, outcome)
+    message = await _record_rollback(call, journal, undone)
     return f"The repair had written {counted(len(written), 'file')}, and {message}"
 
 
-async def _record_rollback(call: Call, journal: Mapping[str, Any], outcome: Outcome) -> str:
+async def _record_rollback(call: Call, journal: Mapping[str, Any], undone: Outcome) -> str:
     """Store the rollback's receipt. Returns the rest of a sentence about the repair."""
-    run, left = journal["run"], [call.show(path) for path in outcome.left]
+    run, left = journal["run"], [call.show(path) for path in undone.left]
     await call.receipts.record(
-        "action" if outcome.obstacle else "rollback",
+        "action" if undone.obstacle else "rollback",
         action="repair.recover",
-        outcome="left" if outcome.obstacle else "rolled-back",
+        outcome="left" if undone.obstacle else "rolled-back",
         facts={"plan_id": journal["plan_id"], "run": run, "left": left},
     )
     kept = folder_of(call) / f"undone-{run}.json"
@@ -138,7 +165,7 @@ async def _record_rollback(call: Call, journal: Mapping[str, Any], outcome: Outc
     _close(call, run)
     if not left:
         return "has been rolled back."
-    how = f"is not rolled back: {outcome.obstacle}" if outcome.obstacle else "has been rolled back"
+    how = f"is not rolled back: {undone.obstacle}" if undone.obstacle else "has been rolled back"
     more = f" and {len(left) - _NAMED_FILES:,} more" if len(left) > _NAMED_FILES else ""
     return (
         f"{how}. These files differ from before the repair and are left as they are, "
@@ -151,10 +178,10 @@ def _close(call: Call, run: str) -> None:
     Writes(call, run).forget()
 
 
-async def _remove_drafts(call: Call, paths: Sequence[str]) -> None:
-    rules = call.place.rules
-    folders = set(map(rules.parent, paths))
+async def _remove_drafts(call: Call, journal: Mapping[str, Any]) -> None:
+    rules, moves = call.place.rules, moves_of(journal)
+    folders = set(map(rules.parent, [*journal["files"], *(old for old, _ in moves)]))
     for path in [each for each in (await call.journal()).files if each.endswith(_DRAFT[1])]:
         folder, name = rules.split(path)
-        if folder in folders and name.startswith(_DRAFT[0]):
+        if folder in folders and name.startswith(_DRAFT[0]) and journal["run"] not in name:
             await call.place.write(await call.place.admit(path), None)

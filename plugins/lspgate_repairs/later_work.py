@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from lspgate.api import Call, Failure, servers_of
+from lspgate_repairs.plans import Move
 from lspgate_repairs.staging import Rewrite
 from lspgate_repairs.writes import content, stamps
 
@@ -14,10 +15,11 @@ _WORD = re.compile(r"\w+")
 _FILES_PER_COMMAND = 100
 
 
-def new_words(rewrites: Sequence[Rewrite]) -> list[str]:
-    """The words that the repair adds to some file, such as a rename's new name."""
-    gains = (_words(each.after.data) - _words(each.before.data) for each in rewrites)
-    return sorted({word for gain in gains for word in gain})
+def new_words(rewrites: Sequence[Rewrite], moves: Sequence[Move]) -> list[str]:
+    """The words that the repair adds to some file or path, such as a rename's new name."""
+    pairs = [(each.before or b"", each.after or b"") for each in rewrites]
+    pairs += [(os.fsencode(old), os.fsencode(new)) for old, new in moves]
+    return sorted({word for before, after in pairs for word in _words(after) - _words(before)})
 
 
 def adds_any(words: Collection[str], before: bytes, now: bytes) -> bool:
@@ -25,11 +27,11 @@ def adds_any(words: Collection[str], before: bytes, now: bytes) -> bool:
 
 
 async def later_user(
-    call: Call, words: Collection[str], since: int, planned: Collection[str]
+    call: Call, words: Collection[str], since: int, planned: Collection[str], moved: Collection[str]
 ) -> str | None:
     """A source file outside the plan that has one of the words and was saved after `since`."""
     servers = servers_of(call)
-    languages = {servers.language_of(call, path) for path in planned}
+    languages = {servers.language_of(call, path) for path in (*planned, *moved)}
     paths = [
         path
         for path in await servers.files(call.renewed(), call.place.root)
@@ -44,7 +46,7 @@ async def later_user(
 
 
 async def index_entries(call: Call, paths: Sequence[str]) -> dict[str, str]:
-    """What git's index holds for those files that it knows. Staging or committing changes it."""
+    """What git's index holds for these files and folders. Staging or committing changes it."""
     rules, root = call.place.rules, call.place.root
     names = [rules.relative(path, root) for path in paths if rules.contains(root, path)]
     if not await call.place.which(["git"]):

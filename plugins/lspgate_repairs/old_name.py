@@ -13,7 +13,7 @@ from lspgate.api import Call, Failure, Location, SourceFile, servers_of
 from lspgate.api.grammars import BY_EXTENSION
 from lspgate.api.syntax import context_at, parse
 from lspgate_repairs.plans import Transaction
-from lspgate_repairs.staging import rewrite
+from lspgate_repairs.staging import edited
 
 _FILES_PER_SEARCH = 500
 _MAX_FILES = 300
@@ -30,7 +30,7 @@ async def remaining_uses(call: Call, name: str, transaction: Transaction) -> lis
     for path in (await _mentioning(call, name, sorted(paths)))[:_MAX_FILES]:
         with suppress(Failure):
             file = await call.read(await call.place.admit(path))
-            after = rewrite(call, file, edits.get(file.path, ())).after
+            after = SourceFile(path, edited(call, path, file.data, edits.get(file.path, ())))
             if spot := await asyncio.to_thread(_first_use, call.show(path), after, name):
                 found.append(spot)
     return found

@@ -7,9 +7,10 @@ from lspgate_repairs.edits import Point
 from lspgate_repairs.fixes import propose_fixes
 from lspgate_repairs.old_name import remaining_uses
 from lspgate_repairs.plans import Transaction, load_transaction, save_plan
+from lspgate_repairs.proposals import Proposal
 from lspgate_repairs.rename import last_name, propose_rename
 from lspgate_repairs.schemas import Choice, Plan, Rename
-from lspgate_repairs.staging import Proposal, refusal, stage
+from lspgate_repairs.staging import stage_all
 
 _DIFF_LINES = 120
 _DIFF_WIDTH = 300
@@ -50,25 +51,9 @@ async def show(call: Call, params: Choice) -> Result:
 async def _stage_all(
     call: Call, path: str, propose: Callable[[], Awaitable[Sequence[Proposal]]]
 ) -> list[Transaction]:
-    root = call.place.boundary(path)
-    journal = await call.journal(root)
-    cursor = journal.cursor
-    transactions, refused = [], []
-    for proposal in await propose():
-        try:
-            if transaction := await stage(call, proposal):
-                transactions.append(transaction)
-        except Failure as failure:
-            if failure.reason not in ("gate", "not-authorized"):
-                raise
-            refused.append(failure)
+    transactions = [made for _, made in await stage_all(call, path, propose) if made]
     if not transactions:
-        raise refused[0] if refused else Failure("no-repair", "That would change nothing.")
-    # Edits made for one version of a file must not be bound to the hash of the next.
-    touched = {call.locate(each.file) for made in transactions for each in made.files}
-    changes = journal.since(cursor) if await call.renewed().journal(root) is journal else None
-    if changes is None or touched & changes.keys():
-        raise refusal("stale", "A file changed while the plan was being made", "Plan again.")
+        raise Failure("no-repair", "That would change nothing.")
     return transactions
 
 

@@ -7,25 +7,44 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from lspgate.api import Call, Failure, Store, counted
 from lspgate_repairs.edits import Edit
 
 PLAN_ID = r"^plan-[0-9a-f]{12}$"
 
-_FORMAT = 1
+_FORMAT = 2
+_OLDER = (1,)
+"""Format 1 only edits files that exist."""
 _KEPT_PLANS = 100
 
 
 @dataclass(frozen=True)
 class FileEdits:
-    """`file` is as shown. `before` and `after` are the SHA-256 of its bytes."""
+    """`file` is as shown before any move. `before` and `after` are the SHA-256 of its bytes.
+
+    A file that is created has no `before`, and one that is deleted no `after`.
+    """
 
     file: str
-    before: str
-    after: str
+    before: str | None
+    after: str | None
     edits: Sequence[Edit]
+
+
+class Move(NamedTuple):
+    """Of a file, or of a folder with all that is in it."""
+
+    old: str
+    new: str
+
+
+def after_moves(path: str, moves: Sequence[Move], separator: str = "/") -> str:
+    for old, new in moves:
+        if (path + separator).startswith(old + separator):
+            return new + path[len(old) :]
+    return path
 
 
 @dataclass(frozen=True)
@@ -38,12 +57,14 @@ class Transaction:
     code: str | None
     files: Sequence[FileEdits]
     diff: str
+    moves: Sequence[Move] = ()
+    """As shown. They follow the edits."""
 
     def to_json(self) -> dict[str, Any]:
         files = [
             {**vars(each), "edits": [edit.to_lsp() for edit in each.edits]} for each in self.files
         ]
-        return {**vars(self), "files": files}
+        return {**vars(self), "files": files, "moves": [move._asdict() for move in self.moves]}
 
     @classmethod
     def from_json(cls, raw: Any) -> Self:
@@ -51,11 +72,13 @@ class Transaction:
             FileEdits(**{**each, "edits": [Edit.from_lsp(edit) for edit in each["edits"]]})
             for each in raw["files"]
         ]
-        return cls(**{**raw, "files": files})
+        moves = [Move(**move) for move in raw.get("moves", ())]
+        return cls(**{**raw, "files": files, "moves": moves})
 
     def size(self) -> str:
         edits = sum(len(each.edits) for each in self.files)
-        return f"{counted(edits, 'edit')} in {counted(len(self.files), 'file')}"
+        size = f"{counted(edits, 'edit')} in {counted(len(self.files), 'file')}"
+        return f"{size}, {counted(len(self.moves), 'move')}" if self.moves else size
 
 
 def folder_of(call: Call) -> Path:
@@ -81,7 +104,7 @@ def save_plan(call: Call, transactions: Sequence[Transaction]) -> str:
 
 def load_transaction(call: Call, plan_id: str, index: int) -> Transaction:
     path = folder_of(call) / f"{plan_id}.json"
-    plan = Store(path, _FORMAT).read()
+    plan = Store(path, _FORMAT, _OLDER).read()
     if not plan:
         raise Failure(
             "bad-request", f"There is no {plan_id} in this workspace and place. Plan it again."

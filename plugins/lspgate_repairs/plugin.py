@@ -57,7 +57,7 @@ _ACTIONS: list[Action[Any]] = [
         "repair.apply",
         "Apply a staged plan to all of its files or none, and report any new findings.",
         Choice,
-        applying.apply,
+        applying.apply_plan,
         effect="write",
         command=Command("repair apply", ["plan_id", "transaction_index"]),
         method="max/applyRepairTransaction",

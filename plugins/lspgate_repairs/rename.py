@@ -4,7 +4,8 @@ import keyword
 import re
 
 from lspgate.api import Call, Failure, Location, SourceFile, servers_of
-from lspgate_repairs.staging import Proposal, admit, edits_of
+from lspgate_repairs.proposals import Proposal, from_lsp
+from lspgate_repairs.staging import admit
 
 _WORD = re.compile(r"[\w$]+")
 _NAME = re.compile(r"(?!\d)[#@']?[\w$]+[?!']?")
@@ -20,20 +21,20 @@ async def propose_rename(
     file, spot = await _declaration(call, path, symbol, line)
     params = {"position": file.to_lsp(spot.line, spot.character), "newName": new_name}
     reply = await servers.request(call, file.path, "textDocument/rename", params)
-    edits = edits_of(call, reply or {})
+    change = from_lsp(call, reply)
     # A server that reads a file by itself may count its BOM as a column. In an open one it cannot.
-    first_line = [each for each in edits if any(edit.start[0] == 0 for edit in edits[each])]
+    first_line = [p for p, edits in change.edits.items() if any(e.start[0] == 0 for e in edits)]
     marked = [each for each in first_line if (await call.read(await admit(call, each))).has_bom]
     if marked:
         reply = await servers.request(call, file.path, "textDocument/rename", params, None, marked)
-        edits = edits_of(call, reply or {})
-    if not edits:
+        change = from_lsp(call, reply)
+    if not change:
         raise Failure(
             "no-repair",
             f"The language server will not rename `{symbol}`. It may be built in or belong to a "
             "library. Name something that the project declares.",
         )
-    return Proposal(f"Rename `{symbol}` to `{new_name}`", "rename", None, edits)
+    return Proposal(f"Rename `{symbol}` to `{new_name}`", "rename", None, change)
 
 
 def last_name(symbol: str) -> str:

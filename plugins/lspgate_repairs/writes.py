@@ -8,12 +8,14 @@ from contextlib import suppress
 
 from lspgate.api import Call, Failure
 from lspgate.api.store import Draft, Drafting, Stamp
-from lspgate_paths import POSIX
-from lspgate_repairs.plans import folder_of
+from lspgate_paths import POSIX, folders_up
+from lspgate_repairs.plans import Move, folder_of
 from lspgate_repairs.staging import Rewrite
 
 _FILES_PER_REQUEST = 500
 _CHECKS_AT_ONCE = 16
+MOVES_BEGAN = "moves"
+"""The key of the record whose stamp tells the place's time before the first move."""
 
 
 def drafting(call: Call) -> Drafting | None:
@@ -37,8 +39,19 @@ async def content(call: Call, path: str) -> bytes | None:
     return await call.place.read(await call.place.admit(path), call.config.limits.max_file_bytes)
 
 
+async def remove_empty_folders(call: Call, gone: str) -> None:
+    """Those above a path that has gone. The caller's working directory stays."""
+    place = call.place
+    for folder in folders_up(place.rules, gone, place.boundary(gone))[:-1]:
+        if place.rules.contains(folder, place.directory):
+            return
+        if not await place.remove_folder(folder) and await place.kinds([folder]) != [None]:
+            return
+
+
 class Writes:
-    """The record is part of the journal. It has a line for each file: its path and its stamp.
+    """The record is part of the journal. It has a line for each write and each move, with the
+    path that it leads to and the stamp that is found there afterwards.
 
     A draft's stamp is recorded before the rename, so no crash parts a write from its record.
     Without drafts the record follows the write, and a write that it misses is never undone.
@@ -70,7 +83,7 @@ class Writes:
                 raise Failure("gate", failure.message, refusal="unwritable") from failure
 
     async def write(self, rewrite: Rewrite) -> None:
-        call, path, data = self._call, rewrite.after.path, rewrite.after.data
+        call, path, data = self._call, rewrite.path, rewrite.after or b""
         place = drafting(call)
         draft = await place.draft(path, data) if place else None
         try:
@@ -78,7 +91,7 @@ class Writes:
                 self._record(path, (await place.stamps([draft.path]))[0])
             # Many files take a while on a distant place, and an editor may save in that time.
             now = await content(call, path)
-            if now == rewrite.before.data:
+            if now == rewrite.before:
                 await call.place.write(path, data if draft is None else draft)
                 self.done.append(path)
                 if draft is None:
@@ -91,6 +104,16 @@ class Writes:
         if now != data:
             message = f"{call.show(path)} changed while the repair was applied, so plan again."
             raise Failure("gate", message, refusal="stale")
+
+    async def move(self, moves: Sequence[Move]) -> None:
+        if moves and (place := drafting(self._call)):
+            draft = await place.draft(f"{moves[0].old}.lspgate", b"")
+            self._record(MOVES_BEGAN, (await place.stamps([draft.path]))[0])
+            await self._discard(draft)
+        for old, new in moves:
+            self._record(new, (await stamps(self._call, [old]))[old])
+            await self._call.place.move(old, new)
+            self.done.append(old)
 
     def recorded(self) -> dict[str, Stamp | None]:
         try:

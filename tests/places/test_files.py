@@ -56,7 +56,11 @@ async def test_awkward_names_stay_text(anywhere, place):
             assert await place.which([name], [f"{place.root}/{name}"]) == {name: path}
             assert path in (await place.journal(place.root)).files
             assert path in (await place.journal(f"{place.root}/{name}")).files
-        await place.write(path, None)
+        await place.move(path, moved := f"{place.root}/{name}/{name}.d/{name}")
+        assert not await place.remove_folder(f"{path}.d")
+        assert "it exists" in (await failure(place.move(moved, f"{path}.d"))).message
+        await place.write(moved, None)
+        assert await place.remove_folder(f"{path}.d")
     assert sorted(path.name for path in anywhere.root.rglob("*")) == sorted(AWKWARD)
     assert not (anywhere.home / "owned").exists()
 

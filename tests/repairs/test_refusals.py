@@ -6,7 +6,6 @@ import json
 import pytest
 
 from lspgate.api import Failure
-from lspgate_repairs.staging import edits_of
 from support.places import PLACES, placed
 from support.repairs import HOUSE, applied, edit, snapshot, staged
 
@@ -56,12 +55,6 @@ async def test_a_bad_proposal_is_never_staged(project, edits, said):
     assert not list(project.state.rglob("plan-*"))
 
 
-async def test_a_proposal_that_moves_a_file_is_refused_whole(project):
-    call = await project.kernel.enter(project.caller())
-    with pytest.raises(Failure, match="would rename a file"):
-        edits_of(call, {"documentChanges": [{"kind": "rename", "oldUri": "a", "newUri": "b"}]})
-
-
 async def test_a_file_that_became_a_link_out_of_the_workspace(project):
     project.write({**FILES, "../home/b.txt": "two\n"})
     plan_id = await staged(project, BOTH)
@@ -85,7 +78,7 @@ async def test_plans_that_cannot_be_loaded(project):
     assert (await refused(project, "../trust")).reason == "bad-request"
     assert "has 1 transaction" in (await refused(project, plan_id, transaction_index=1)).text
     [stored] = project.state.rglob(f"{plan_id}.json")
-    stored.write_text(json.dumps({**json.loads(stored.read_text()), "version": 2}))
+    stored.write_text(json.dumps({**json.loads(stored.read_text()), "version": 3}))
     assert "Upgrade lspgate" in (await refused(project, plan_id)).text
 
 

@@ -21,18 +21,23 @@ state, root, on, plan_id, moment = sys.argv[1:]
 async def main():
     kernel, caller = Kernel(find_folders(state)), Caller(None, root, root, on, env=dict(os.environ))
     place = type((await kernel.enter(caller)).place)
-    write, record = place.write, Law.record
+    write, move, record = place.write, place.move, Law.record
 
     async def write_and_die(self, path, data):
         await write(self, path, data)
         if path.endswith(moment):
             os.kill(os.getpid(), signal.SIGKILL)
 
+    async def move_and_die(self, old, new):
+        await move(self, old, new)
+        if new.endswith(moment):
+            os.kill(os.getpid(), signal.SIGKILL)
+
     async def record_and_die(*arguments, **options):
         await record(*arguments, **options)
         os.kill(os.getpid(), signal.SIGKILL)
 
-    place.write, Law.record = write_and_die, record_and_die
+    place.write, place.move, Law.record = write_and_die, move_and_die, record_and_die
     print((await kernel.call(caller, "repair.apply", {"plan_id": plan_id})).text)
 
 asyncio.run(main())
@@ -43,10 +48,11 @@ def contents(project):
     return "".join((project.root / name).read_bytes().decode() for name in OLD).split("\r\n")[:-1]
 
 
-async def crash(project, moment):
+async def crash(project, moment, plan_id=None):
     """Apply a plan in a host that dies after it wrote that file, or else after the receipt."""
-    project.write(OLD)
-    plan_id = await staged(project, EDITS)
+    if plan_id is None:
+        project.write(OLD)
+        plan_id = await staged(project, EDITS)
     await project.close()
     arguments = (project.state, project.root, project.on, plan_id, moment)
     host = await asyncio.create_subprocess_exec(

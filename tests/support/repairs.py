@@ -1,7 +1,10 @@
 """A pack with a fix, and plans made of any edits, for the tests of repairs."""
 
+from itertools import starmap
+
 from lspgate_repairs.plans import save_plan
-from lspgate_repairs.staging import Proposal, edits_of, stage
+from lspgate_repairs.proposals import Proposal, from_lsp
+from lspgate_repairs.staging import stage
 
 HOUSE = {
     ".lspgate/rules/house.toml": """
@@ -23,11 +26,24 @@ def edit(line, start, end, text):
     return {"range": dict(zip(("start", "end"), points, strict=True)), "newText": text}
 
 
-async def staged(project, edits):
-    """The id of a plan for these edits by file, as if a server had proposed them."""
+async def staged(project, edits, before=(), after=()):
+    """The id of a plan for these edits by file, as if a server had proposed them.
+
+    Before and after them come operations: `("create", PATH)`, `("delete", PATH)` and
+    `("rename", OLD, NEW)`.
+    """
     call = await project.kernel.enter(project.caller())
-    changes = {call.place.rules.to_uri(call.locate(name)): each for name, each in edits.items()}
-    proposal = Proposal("An edit", "test", None, edits_of(call, {"changes": changes}))
+
+    def uri(name):
+        return call.place.rules.to_uri(call.locate(name))
+
+    def step(kind, *names):
+        keys = ("oldUri", "newUri") if kind == "rename" else ("uri",)
+        return {"kind": kind, **dict(zip(keys, map(uri, names), strict=True))}
+
+    steps = [{"textDocument": {"uri": uri(name)}, "edits": each} for name, each in edits.items()]
+    steps = [*starmap(step, before), *steps, *starmap(step, after)]
+    proposal = Proposal("An edit", "test", None, from_lsp(call, {"documentChanges": steps}))
     return save_plan(call, [await stage(call, proposal)])
 
 
@@ -45,4 +61,15 @@ def snapshot(project):
     files = (path for path in project.root.rglob("*") if path.is_file())
     return {
         path: (path.read_bytes(), path.stat().st_ino) for path in files if ".git" not in path.parts
+    }
+
+
+def tree(project):
+    """Each file's bytes and mode, and each folder, by name."""
+    paths = (path for path in project.root.rglob("*") if ".git" not in path.parts)
+    return {
+        str(path.relative_to(project.root)): (path.read_bytes(), path.stat().st_mode & 0o777)
+        if path.is_file()
+        else None
+        for path in paths
     }

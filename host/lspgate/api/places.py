@@ -145,6 +145,17 @@ class Place(ABC):
         Raises `Failure("unwritable")`, also for a read-only file.
         """
 
+    async def move(self, old: str, new: str) -> None:
+        """Rename a file or folder with all that belongs to it, making the folders above `new`.
+
+        Raises `Failure("unwritable")`, also where `new` exists.
+        """
+        raise unwritable(old, f"{self.name} cannot move files")
+
+    async def remove_folder(self, path: str) -> bool:
+        """Remove a folder if it is empty, and say whether it was removed."""
+        return False
+
     @abstractmethod
     async def journal(self, root: str) -> Journal:
         """The tree's journal, holding every change that finished before this call.

@@ -90,6 +90,22 @@ class HostPlace(Place):
         except OSError as error:
             raise unwritable(path, error.strerror) from error
 
+    async def move(self, old: str, new: str) -> None:
+        try:
+            if os.path.lexists(new):
+                raise FileExistsError(errno.EEXIST, "it exists")
+            os.makedirs(os.path.dirname(new), exist_ok=True)
+            os.rename(old, new)
+        except OSError as error:
+            raise unwritable(new, error.strerror) from error
+
+    async def remove_folder(self, path: str) -> bool:
+        try:
+            os.rmdir(path)
+        except OSError:
+            return False
+        return True
+
     async def draft(self, path: str, data: bytes) -> Draft:
         try:
             return Draft.at(write_draft(Path(path), data, _writable_mode(path), alike=True), data)

@@ -20,9 +20,8 @@ _STAMP = re.compile(r"(\d+) (\d+) (-?\d+)[^.]*(?:\.(\d{1,9}))?")
 
 
 class HelpedPlace(Place):
-    """Every helper answers `real`, `kinds`, `page`, `store`, `remove` and `programs` alike.
-
-    Those on a POSIX system also answer `draft`, `publish` and `stamps`.
+    """Every helper answers `real`, `kinds`, `page`, `store`, `remove`, `move`, `prune` and
+    `programs` alike. Those on a POSIX system also answer `draft`, `publish` and `stamps`.
     """
 
     search_path: Sequence[str]
@@ -83,6 +82,12 @@ class HelpedPlace(Place):
             await self._change("remove", path)
         else:
             await self._change("store", path, data)
+
+    async def move(self, old: str, new: str) -> None:
+        await self._change("move", new, old)
+
+    async def remove_folder(self, path: str) -> bool:
+        return not await self.ask("prune", path)
 
     async def draft(self, path: str, data: bytes) -> Draft:
         name = self.rules.join(self.rules.parent(path), f".lspgate-{secrets.token_hex(6)}.tmp")

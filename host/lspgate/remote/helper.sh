@@ -129,6 +129,17 @@ remove() {
   writable "$1" && rm -f "$1" 2>&1
 }
 
+# NEW OLD
+move() {
+  if [ -e "$1" ] || [ -L "$1" ]; then echo it exists
+  else { mkdir -p "${1%/*}/" && mv "$2" "$1"; } 2>&1
+  fi
+}
+
+prune() {
+  rmdir "$1" || echo it stays
+}
+
 # FOLDERS NAME...
 programs() (
   folders=$1 IFS=$nl

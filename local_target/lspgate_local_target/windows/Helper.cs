@@ -63,6 +63,15 @@ namespace Lspgate
                     return Change(first, raw[3]);
                 case "remove":
                     return Change(first, null);
+                case "move":
+                    if (File.Exists(first) || Directory.Exists(first)) return "it exists";
+                    Directory.CreateDirectory(Path.GetDirectoryName(first));
+                    if (File.Exists(words[3])) File.Move(words[3], first);
+                    else Directory.Move(words[3], first);
+                    break;
+                case "prune":
+                    Directory.Delete(first);
+                    break;
                 case "programs":
                     for (int at = 3; at < words.Length; at++)
                         answer += findProgram(first, words[at]) + "\0";

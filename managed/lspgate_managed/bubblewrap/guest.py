@@ -76,6 +76,19 @@ def remove(path: str) -> bytes:
     return b""
 
 
+def move(new: str, old: str) -> bytes:
+    if os.path.lexists(new):
+        return b"it exists"
+    os.makedirs(os.path.dirname(new), exist_ok=True)
+    os.rename(old, new)
+    return b""
+
+
+def prune(path: str) -> bytes:
+    os.rmdir(path)
+    return b""
+
+
 def programs(folders: str, *names: str) -> bytes:
     found = []
     for name in names:

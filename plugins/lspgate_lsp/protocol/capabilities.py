@@ -47,7 +47,11 @@ CLIENT: dict[str, Any] = {
         "symbol": _KINDS,
         "diagnostics": {"refreshSupport": True},
         "didChangeWatchedFiles": {"dynamicRegistration": True, "relativePatternSupport": True},
-        "workspaceEdit": {"documentChanges": True},
+        "workspaceEdit": {
+            "documentChanges": True,
+            "resourceOperations": ["create", "rename", "delete"],
+        },
+        "fileOperations": {"willRename": True},
     },
     "window": {"workDoneProgress": True},
     "experimental": {"serverStatusNotification": True},
@@ -63,6 +67,14 @@ _IRREGULAR = {
     "textDocument/prepareTypeHierarchy": "typeHierarchy",
     "completionItem/resolve": "completion",
 }
+
+
+def is_offered(capabilities: dict[str, Any], method: str) -> bool:
+    """Whether these `ServerCapabilities` offer a method."""
+    if method == "workspace/willRenameFiles":
+        return "willRename" in ((capabilities.get("workspace") or {}).get("fileOperations") or {})
+    offer = capabilities.get(provider_key(method))
+    return offer == {} or bool(offer)
 
 
 def provider_key(method: str) -> str:

@@ -13,7 +13,7 @@ from lspgate.api import VERSION, Failure, Limits, Place, Process
 from lspgate.api.editors import Editor
 from lspgate.api.frames import FrameError
 from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.protocol.capabilities import CLIENT, provider_key
+from lspgate_lsp.protocol.capabilities import CLIENT, is_offered
 from lspgate_lsp.protocol.connection import Connection
 from lspgate_lsp.protocol.errors import Rejection
 from lspgate_lsp.servers.notifications import Notifications, Raw
@@ -72,8 +72,8 @@ class Server:
         await self.notifications.until(lambda: self.has_started and not self.failure)
 
     def offers(self, method: str) -> bool:
-        offer = self.capabilities.get(provider_key(method))
-        return offer == {} or bool(offer) or method in self.notifications.registrations.values()
+        registered = self.notifications.registrations.values()
+        return is_offered(self.capabilities, method) or method in registered
 
     def notify(self, method: str, params: Any) -> None:
         assert self._connection is not None
