@@ -54,6 +54,17 @@ def unchecked_at_stop(review: Review, outdated: Collection[str], wait: float) ->
     return lines[:_MAX_CAUSES] + [f"… and {counted(left_out, 'more cause')}."] * (left_out > 0)
 
 
+def lacks_at_stop(review: Review) -> dict[str, list[str]]:
+    """What only the person can mend: configured checkers, and servers that code has none of."""
+    verdicts = [each for path, each in review.found.verdicts.items() if review.counts(path)]
+    return {
+        "lacks": list(dict.fromkeys(lack for verdict in verdicts for lack in verdict.lacks)),
+        "missing": [
+            gap.message for gap in gaps_of(verdicts) if gap.reason == "no-server-installed"
+        ],
+    }
+
+
 async def unfinished_subagents(call: Call, log: Log, who: Who) -> list[str]:
     """Where the agent does not say which of them still run, one may have ended unheard."""
     lines = []

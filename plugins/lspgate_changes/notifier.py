@@ -10,7 +10,13 @@ from typing import Any
 
 from lspgate.api import Call, Finding, Result, counted
 from lspgate.api.results import SEVERITIES, Status
-from lspgate_changes.coverage import Gaps, gaps_of, unchecked_at_stop, unfinished_subagents
+from lspgate_changes.coverage import (
+    Gaps,
+    gaps_of,
+    lacks_at_stop,
+    unchecked_at_stop,
+    unfinished_subagents,
+)
 from lspgate_changes.history.authorship import Who
 from lspgate_changes.report import describe, some_of
 from lspgate_changes.review import Review
@@ -78,6 +84,7 @@ class Notifier:
         data = {
             "own": [vars(each) for each in sorted(own, key=lambda each: each.rank())],
             "unchecked": unchecked,
+            **lacks_at_stop(review),
             "report": await _words(call, report, False),
             "other_report": await _words(call, others, False),
         }

@@ -18,9 +18,8 @@ class Findings:
     def __init__(self, call: Call, file: SourceFile, server_set: ServerSet) -> None:
         self._file = file
         self._server_set = server_set
-        self._servers = {
-            child: asyncio.create_task(child.check(call, file)) for child in server_set.children
-        }
+        checkers = [child for child in server_set.children if child.id != server_set.navigator]
+        self._servers = {child: asyncio.create_task(child.check(call, file)) for child in checkers}
         sources = call.host.collect("lspgate_source")
         self._sources = [asyncio.create_task(_examine(call, file, one)) for one in sources]
 
@@ -35,6 +34,10 @@ class Findings:
     @property
     def answered(self) -> dict[Child, Report]:
         return {child: task.result() for child, task in self._servers.items() if task.done()}
+
+    @property
+    def late(self) -> list[Child]:
+        return [child for child, task in self._servers.items() if not task.done()]
 
     @property
     def pending(self) -> list["asyncio.Task[Report | None] | asyncio.Task[Report]"]:

@@ -149,7 +149,7 @@ class Publisher:
     def _publish_early(self, document: Document, state: _State, findings: Findings) -> None:
         """A slow server's earlier findings stay up, or they would flicker at each keystroke."""
         state.reports |= findings.answered
-        late = [child for child in state.children if child not in findings.answered]
+        late = findings.late
         earlier = [state.reports[child] for child in late if child in state.reports]
         items = findings.items(earlier)
         if self._documents.for_editor(items) != (state.shown or {}).get("diagnostics", []):

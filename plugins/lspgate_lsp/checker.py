@@ -106,17 +106,18 @@ class Checker:
     async def _ask_servers(self, jobs: Sequence[_Job]) -> None:
         groups: dict[str, tuple[Launch, list[_Job]]] = {}
         for job in jobs:
-            for launch in job.selection.launches:
+            for launch in job.selection.checkers:
                 groups.setdefault(launch.key, (launch, []))[1].append(job)
         room = asyncio.Semaphore(min(4, self._call.config.limits.max_servers))
 
         async def serve(launch: Launch, own: list[_Job]) -> None:
+            size = _FILES_PER_ROUND if launch.record.check else _FILES_PER_SESSION
             async with room:
-                for start in range(0, len(own), _FILES_PER_SESSION):
+                for start in range(0, len(own), size):
                     if self._total > _FILES_PER_SESSION:
                         done = f"{self._done + start:,} of {self._total:,}"
                         self._call.progress(f"Checked {done} files with {launch.record.id}…")
-                    await self._ask_server(launch, own[start : start + _FILES_PER_SESSION])
+                    await self._ask_server(launch, own[start : start + size])
 
         await all_of([serve(launch, own) for launch, own in groups.values()])
 
@@ -164,14 +165,14 @@ class Checker:
     async def _conclude(self, job: _Job) -> Verdict:
         if job.file is None:
             return job.verdict
-        parts = [job.parts[launch.record.id] for launch in job.selection.launches]
-        parts = [explain_imports(part, job.selection.python) for part in parts]
-        parts += [CheckerResult(id, failure=failure) for id, failure in job.selection.missing]
+        blank = job.selection.blank(job.verdict)
+        parts = [job.parts[launch.record.id] for launch in job.selection.checkers]
+        parts = [*(explain_imports(part, job.selection.python) for part in parts), *blank.parts]
         for source in self._sources:
             if part := await source.examine(self._call, job.file):
                 parts.append(part)
-        notes = [*job.selection.notes, *(note for part in parts for note in part.notes)]
-        return replace(job.verdict, digest=job.file.digest, parts=parts, notes=notes)
+        notes = [*blank.notes, *(note for part in parts for note in part.notes)]
+        return replace(blank, digest=job.file.digest, parts=parts, notes=notes)
 
     async def _has_moved(self, job: _Job) -> bool:
         if job.file is None or not job.asked or job.file.path in self._overlays:

@@ -59,17 +59,16 @@ class Editing:
         for launch in selection.launches:
             if launch.key not in self._children:
                 self._children[launch.key] = PrivateServer(self._services, self._editor, launch)
-        missing = [CheckerResult(id, failure=why) for id, why in selection.missing]
         is_code = catalog_of(call.config).is_code(call.place.rules.name(path))
-        blank = Verdict(path, call.show(path), None, missing, failure, selection.notes, is_code)
+        blank = selection.blank(Verdict(path, call.show(path), None, (), failure, is_code=is_code))
         children = [self._children[launch.key] for launch in selection.launches]
-        return ServerSet(children, blank, selection.stand_in)
+        return ServerSet(children, blank, selection.stand_in, selection.navigator)
 
 
 class PrivateServer:
     def __init__(self, services: LspServices, editor: Editor, launch: Launch) -> None:
         self.id = launch.record.id
-        self.navigates = launch.record.tier != "diagnostics-only"
+        self.navigates = launch.record.navigates
         self.capabilities: Raw = {}
         self._services = services
         self._editor = editor

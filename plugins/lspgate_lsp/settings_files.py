@@ -27,7 +27,8 @@ async def read_text(place: Place, path: str, limit: int = _MAX_BYTES) -> str | N
 def parse(name: str, text: str) -> dict[str, Any] | None:
     """None for a broken file, of which its own tool will say what is wrong.
 
-    Of YAML only the plain values at the top are read. Any other file's text has the key `text`.
+    Of YAML only the plain values at the top are read, and of setup.cfg the sections' names.
+    Any other file's text has the key `text`.
     """
     try:
         if name.endswith((".json", ".jsonc")):
@@ -38,6 +39,8 @@ def parse(name: str, text: str) -> dict[str, Any] | None:
         return None
     if name.endswith((".yml", ".yaml")):
         return {key: value.strip() for key, value in _YAML_SCALAR.findall(text)}
+    if name.endswith("setup.cfg"):
+        return {section: {} for section in re.findall(r"(?m)^\[(.+?)\]", text)}
     return {"text": text.strip()}
 
 

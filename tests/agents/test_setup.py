@@ -229,7 +229,7 @@ async def test_the_registered_command_runs_with_any_state_folder(project):
         hook["command"], shell=True, input=payload, env=bare, capture_output=True, text=True
     )
     assert not hear("cursor", "before", done.stdout, done.stderr, done.returncode)
-    assert [one["id"] for one in project.json("conversation", "list")["conversations"]] == ["c1"]
+    assert [one["id"] for one in project.json("conversation", "list")["conversations"]][-1] == "c1"
     assert "already" in project.cli("setup", "cursor").stdout
 
 

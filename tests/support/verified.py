@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from support.languages import PYRIGHT, TS5, TS7, TSCONFIG, TY
+from support.toolchain import TOOLS
 
-SMALL, MORE = ("small-servers",), ("more-servers",)
+SMALL, MORE, LINTERS = ("small-servers",), ("more-servers",), ("linters",)
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,14 @@ class Sample:
 
     @property
     def is_extended(self):
-        return self.groups == MORE
+        return self.groups in (MORE, LINTERS)
 
     def prepare(self, project):
         project.use(*self.groups)
         if "clangd" in self.groups:  # Debian keeps the name without a version here.
             project.env["PATH"] = f"/usr/lib/llvm-19/bin:{project.env['PATH']}"
+        if self.groups == LINTERS:
+            (project.root / "node_modules").symlink_to(TOOLS / "linters/node_modules")
         project.configure(f'[languages]\n{self.language} = ["{self.server}"]')
         project.write({**self.others, self.file: self.good})
 
@@ -91,6 +94,19 @@ def _component(language, good, fault):
     return _sample(language, server, MORE, f"Main.{language}", good, fault, others, breaking)
 
 
+def _linter(server, configuration):
+    good = "export const one = 1;\n"
+    return _sample("javascript", server, LINTERS, "main.js", good, "debugger;\n", configuration)
+
+
+ESLINT = _linter(
+    "eslint",
+    {"eslint.config.mjs": 'export default [{ignores: ["dist"]}, {rules: {"no-debugger": 2}}];\n'},
+)
+BIOME = _linter("biome", {"biome.json": '{"files": {"includes": ["**", "!dist"]}}'})
+OXLINT = _linter(
+    "oxlint", {".oxlintrc.json": '{"ignorePatterns": ["dist"], "rules": {"no-debugger": "error"}}'}
+)
 GO = _sample(
     "go",
     "gopls",
@@ -136,10 +152,14 @@ VERIFIED = [
     _dialect("python", PYRIGHT),
     _dialect("python", TY, "basedpyright", MORE),
     _sample("python", "ruff", ("base",), "main.py", "print(1)\n", "print(missing)\n"),
+    _dialect("python", TY, "mypy"),
     _dialect("typescript", TS5),
     _dialect("typescript", TS7),
     _javascript(TS5),
     _javascript(TS7),
+    ESLINT,
+    BIOME,
+    OXLINT,
     GO,
     RUST,
     C,

@@ -76,6 +76,8 @@ class ServerSet:
     blank: Verdict
     """The file's verdict before anyone has answered: it names the servers that are missing."""
     stand_in: str | None = None
+    navigator: str | None = None
+    """The id of a child that has no say in verdicts."""
 
 
 class PrivateServers(Protocol):

@@ -37,6 +37,8 @@ class Verdict:
     notes: Sequence[str] = ()
     is_code: bool = True
     """False for data, prose and unknown kinds of file, which need no language server."""
+    lacks: Sequence[str] = ()
+    """Those of `notes` that name a checker which the project configures and does not have."""
 
     @property
     def diagnostics(self) -> list[Diagnostic]:

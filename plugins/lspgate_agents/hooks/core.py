@@ -119,9 +119,21 @@ class Hook:
             async with call.host.run(call.renewed(), attempt, amend) as run:
                 # Only a refusal reaches the model now, so this waits for its next hook.
                 self._memory.unchecked += unchecked
-                return Reply(to_person=run.notice.message if run.notice else "")
+                notice = run.notice.message if run.notice else ""
+                return Reply(to_person=self._news_for_person(notice, report))
         except Failure as failure:
             return _refusal(failure)
+
+    def _news_for_person(self, notice: str, report: Result) -> str:
+        """That a checker is missing is said once, and so are the errors of its stand-in."""
+        lacks, missing = report.data.get("lacks", []), report.data.get("missing", [])
+        told, unchecked = self._memory.told_person, report.data.get("unchecked", [])
+        known = [cause for cause in missing if cause in told]
+        old = [line for line in unchecked if line in told or line.endswith(tuple(known))]
+        is_news = len(notice.splitlines()) > len(old) or len(old) < len(unchecked)
+        fresh = [f"lspgate: {lack}" for lack in lacks if lack not in told and lack not in notice]
+        told.update(lacks, missing, (line for line in unchecked if " only stands in " in line))
+        return _join([notice if is_news else "", *fresh])
 
     def _words(self, report: Result) -> str:
         """A report names lspgate as its sender. The text of a bare `Failure` does not."""

@@ -18,6 +18,8 @@ class Memory:
     """What its last stop could not check, until the model has heard it."""
     outside: set[str] = field(default_factory=set)
     """Files outside the roots that it has been told about."""
+    told_person: set[str] = field(default_factory=set)
+    """What the person has heard of missing checkers, also from a subagent's stop."""
     refusals: list[str] | None = None
     """Why its stops were refused in this turn. None before the first stop that was seen."""
     subagents: dict[str, "Memory"] = field(default_factory=dict)
@@ -26,7 +28,8 @@ class Memory:
         """A subagent hears and stops by itself."""
         if agent is None:
             return self
-        return self.subagents.setdefault(agent, Memory(self.model, self.project))
+        fresh = Memory(self.model, self.project, told_person=self.told_person)
+        return self.subagents.setdefault(agent, fresh)
 
 
 class Memories:

@@ -54,6 +54,8 @@ async def set_up(call: Call, agent: str, remove: bool, user: bool) -> Result:
         report.append(adapter.next_step)
     if not remove and is_off(call.host.folders.config, call.workspace):
         report.append("note: the hooks are off in this workspace until `lspgate on`.")
+    if not (remove or user):
+        report += await _warnings(call)
     return Result(text="\n".join(report), data={"changed": [str(file) for file in changes]})
 
 
@@ -68,6 +70,17 @@ async def registered(call: Call) -> Result:
     return Result(
         text=text, data={"agents": agents, "off": off, "installed": bool(agents) and not off}
     )
+
+
+async def _warnings(call: Call) -> list[str]:
+    """Setting up needs neither the settings nor the place, so their faults only get a word."""
+    try:
+        lacks = await (await call.host.enter(call.caller)).invoke("server.lacks")
+    except Failure as failure:
+        lacks = failure.to_result()
+    if lacks.failed:
+        return ["warning: the workspace's checkers could not be looked for. Run `lspgate doctor`."]
+    return [f"warning: {line}" for line in lacks.text.splitlines()]
 
 
 async def _keep_private(call: Call, file: Path, verb: str, remove: bool) -> list[str]:

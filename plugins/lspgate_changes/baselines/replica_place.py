@@ -40,7 +40,9 @@ class ReplicaPlace(Place):
         return await self._base.read(path, limit)
 
     async def write(self, path: str, data: bytes | None) -> None:
-        raise Failure("unwritable", f"{path} is in a replica, which only follows snapshots.")
+        if self.rules.contains(self.root, path):
+            raise Failure("unwritable", f"{path} is in a replica, which only follows snapshots.")
+        await self._base.write(path, data)
 
     async def journal(self, root: str) -> Journal:
         """Nothing needs watching: lspgate is its only writer, and new packages make a new one."""

@@ -79,6 +79,8 @@ class Assessment:
     async def imagined(self, paths: Sequence[str]) -> list[Verdict]:
         """The same for a snapshot that is not on disk. Nobody hears of them."""
         served = await self._reports.past(self._now, paths)
+        unsaved = [p for p in paths if any(gap.data.get("needs_disk") for gap in served[p].gaps)]
+        served |= await self._reports.past_on_disk(self._now, unsaved)
         return [self._unless_apart(await self._with_other_parts(served[path])) for path in paths]
 
     async def brought(self, verdicts: Sequence[Verdict]) -> list[Finding]:
@@ -183,9 +185,11 @@ class Assessment:
 
     def _unless_apart(self, verdict: Verdict) -> Verdict:
         """What no project includes cannot be broken from outside."""
-        is_apart = any(gap.data.get("outside_project") for gap in verdict.gaps)
-        is_changed = verdict.file in self.changed
-        return replace(verdict, parts=()) if is_apart and not is_changed else verdict
+        parts = [
+            p for p in verdict.parts if not (p.failure and p.failure.data.get("outside_project"))
+        ]
+        is_apart = len(parts) < len(verdict.parts) and verdict.file not in self.changed
+        return replace(verdict, parts=parts) if is_apart else verdict
 
     async def _with_other_parts(self, verdict: Verdict) -> Verdict:
         call, blobs = self._call, self._reports.workspace.tracker.blobs

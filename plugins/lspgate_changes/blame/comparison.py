@@ -145,6 +145,8 @@ class Comparison:
             path for path, own in wanted.items() if any(not f.part.language_server for f in own)
         ]
         verdicts = await self._reports.past(self._old, served)
+        unsaved = [path for path in served if _needs_disk(verdicts[path], wanted[path])]
+        verdicts |= await self._reports.past_on_disk(self._old, unsaved)
         files = await self._blobs.files(self._call, self._old, ruled)
         for path in wanted:
             verdict = verdicts.get(path) or Verdict(self._call.locate(path), path, None)
@@ -162,6 +164,12 @@ class Comparison:
 
 def _plain(findings: Sequence[Finding]) -> list[Diagnostic]:
     return [found.diagnostic for found in findings]
+
+
+def _needs_disk(baseline: Verdict, present: Sequence[Finding]) -> bool:
+    """A replica is costly, so one is made only for a checker that has a finding to trace."""
+    ids = {p.server_id for p in baseline.parts if p.failure and p.failure.data.get("needs_disk")}
+    return any(found.part.server_id in ids for found in present)
 
 
 def _lack(baseline: Verdict, found: Finding) -> str | None:

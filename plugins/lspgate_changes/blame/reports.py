@@ -69,6 +69,10 @@ class Reports:
             raise Outdated
         return found
 
+    async def past_on_disk(self, snapshot: Snapshot, paths: Sequence[str]) -> dict[str, Verdict]:
+        """The same, with the checkers that could not take overlays."""
+        return await self._replicate(snapshot, paths) if paths else {}
+
     async def other_parts(self, file: SourceFile) -> list[CheckerResult]:
         """What the sources beside the servers say of any content. They see one file at a time."""
         call = self.moment.call

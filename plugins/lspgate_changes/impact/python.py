@@ -97,7 +97,7 @@ class Python(Dialect):
                 functions.append(node)
             elif kind != "comment":
                 marks.append((node.range().start.index, kind))
-            elif not re.match(r"#\s*(type|pyright|ty):", node.text()):
+            elif not re.match(r"#\s*(type|pyright|ty|mypy):", node.text()):
                 hidden.append((node, ""))
         for function in functions:
             if function.field("return_type") and (body := function.field("body")):

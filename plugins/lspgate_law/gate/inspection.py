@@ -117,6 +117,9 @@ def _conclude(
         more = f" and {counted(len(files) - 1, 'other file')}" if files[1:] else ""
         cause = f"{files[0]}{more} could not be checked: {message}"
         unsure += [AxisStatus(axis, "unknown", cause) for axis in sorted(axes_of[message])]
+    if unsure:  # Whoever reads why the result is unknown should read what mends it.
+        lacks = dict.fromkeys(lack for verdict in verdicts for lack in verdict.lacks)
+        unsure[:0] = [AxisStatus("Type", "unknown", lack) for lack in lacks]
     unsure += [AxisStatus("Domain", "unknown", error) for error in classifier.book.errors]
 
     answers = [

@@ -1,16 +1,17 @@
 """Choosing the servers for one file: the configuration, then the project, then what is there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from lspgate.api import Failure, Place
+from lspgate.api import CheckerResult, Failure, Place, Verdict
 from lspgate_lsp.catalog.context import ProjectContext
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
 from lspgate_lsp.catalog.records import Catalog, Tier, built_in
 from lspgate_lsp.projects.environments import PythonEnvironment
 
-_TIERS: tuple[Tier, ...] = ("primary", "secondary", "diagnostics-only")
+_TIERS: tuple[Tier, ...] = ("primary", "secondary", "checker", "diagnostics-only")
+_MAIN = ("primary", "checker")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,31 @@ class Selection:
     """The id of a server that serves only because the project's choice is not installed."""
     notes: Sequence[str] = ()
     python: PythonEnvironment | None = None
+    navigator: str | None = None
+    """The id of a server that has no say in verdicts, because the project has another checker."""
+    absent: Sequence[tuple[str, Failure]] = ()
+    """The checkers that the project configures, and that are not installed."""
+
+    @property
+    def checkers(self) -> list[Launch]:
+        return [launch for launch in self.launches if launch.record.id != self.navigator]
+
+    @property
+    def missing_checkers(self) -> list[tuple[str, Failure]]:
+        return [(id, why) for id, why in self.missing if id != self.navigator]
+
+    @property
+    def lacks(self) -> list[str]:
+        instead = f" {self.stand_in} stands in, and its errors block nothing." * bool(self.stand_in)
+        return [
+            f"The gate is not judging by {id}, which the project configures.{instead} {why}"
+            for id, why in self.absent
+        ]
+
+    def blank(self, verdict: Verdict) -> Verdict:
+        """A verdict with all that is known before any server is asked."""
+        parts = [CheckerResult(id, failure=why) for id, why in self.missing_checkers]
+        return replace(verdict, parts=parts, notes=[*self.lacks, *self.notes], lacks=self.lacks)
 
 
 class Choice:
@@ -34,7 +60,12 @@ class Choice:
         self._is_listed = listed is not None
         records = catalog.claimants(name) if listed is None else listed
         self._records = [record for record in records if record.enabled]
-        self._locator = Locator(place, around, self._records)
+        # A checker does not navigate, so naming one leaves that to the usual server.
+        is_open = listed is None or any(record.tier == "checker" for record in listed)
+        others = catalog.claimants(name) if is_open else []
+        self._primaries = [r for r in others if r.enabled and r.tier == "primary"]
+        unlisted = [record for record in self._primaries if record not in self._records]
+        self._locator = Locator(place, around, [*self._records, *unlisted])
 
     async def make(self) -> Selection:
         records = self._records
@@ -48,38 +79,40 @@ class Choice:
         await self._around.prefetch(sign.partition(":")[0] for sign in signs if "*" not in sign)
         demanded = [r for r in records if self._is_listed or r.id not in built_in()]
         chosen = [r for r in records if r not in demanded and await self._around.has(r.chosen_by)]
-        if any(record.tier == "primary" for record in demanded):
-            chosen = [record for record in chosen if record.tier != "primary"]
-        launches, missing, notes = [], [], []
+        if any(record.tier in _MAIN for record in demanded):
+            chosen = [record for record in chosen if record.tier not in _MAIN]
+        launches: list[Launch] = []
+        missing: list[tuple[str, Failure]] = []
+        absent: list[tuple[str, Failure]] = []
         for record in demanded + chosen:
             found = await self._locator.launch(record)
             if isinstance(found, Launch):
                 launches.append(found)
-            elif record in demanded:
-                missing.append((record.id, found))
             else:
-                notes.append(f"The project configures {record.id}, which did not run. {found}")
-        stand_in = None
-        if not self._is_listed and "primary" not in (
-            record.tier for record in (*demanded, *(launch.record for launch in launches))
-        ):
+                (missing if record in demanded else absent).append((record.id, found))
+        stand_in = navigator = None
+        tiers = {record.tier for record in (*demanded, *(launch.record for launch in launches))}
+        if "primary" not in tiers:
             id, first = await self._first_installed()
             if isinstance(first, Launch):
                 launches.append(first)
-                stand_in = id if any(record.tier == "primary" for record in chosen) else None
             elif first is not None:
                 missing.append((id, first))
+            if "checker" in tiers:
+                navigator = id
+            elif isinstance(first, Launch) and any(record.tier in _MAIN for record in chosen):
+                stand_in = id
         if not launches and not missing:
             raise Failure(
                 "disabled",
                 f"Only optional servers are left for {self._name}. Name one under [languages].",
             )
         launches.sort(key=lambda launch: _TIERS.index(launch.record.tier))
-        return Selection(launches, missing, stand_in, notes)
+        return Selection(launches, missing, stand_in, navigator=navigator, absent=absent)
 
     async def _first_installed(self) -> tuple[str, Launch | Failure | None]:
         """The first primary that can run; failing that, why the likeliest one cannot."""
-        primaries = [record for record in self._records if record.tier == "primary"]
+        primaries = list(self._primaries)
         chosen = [record.id for record in primaries if await self._around.has(record.chosen_by)]
         primaries.sort(key=lambda r: (r.id not in chosen, r.id not in self._catalog.mentioned))
         fitting = [record for record in primaries if await self._locator.own_package(record)]

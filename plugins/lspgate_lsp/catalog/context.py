@@ -57,9 +57,9 @@ class ProjectContext:
         usual = ("node_modules/.bin", *NAMES)
         await self._existing([self._join(f, n) for n in {*usual, *names} for f in self._folders])
 
-    async def root(self, *kinds_of_markers: Sequence[str]) -> str:
+    async def root(self, *kinds_of_markers: Sequence[str], always: bool = False) -> str:
         """The nearest folder with a marker of the first kind that occurs at all."""
-        if not self._place.searches_markers:
+        if not (always or self._place.searches_markers):
             return self.tree
         marked: set[str] = set()
         for markers in kinds_of_markers:

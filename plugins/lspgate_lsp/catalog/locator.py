@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 
 from lspgate.api import Failure, Journal, Place
+from lspgate_lsp.catalog import adapters
 from lspgate_lsp.catalog.context import Findings, NpmPackage, ProjectContext
 from lspgate_lsp.catalog.installs import Installed, home_of
 from lspgate_lsp.catalog.launch import Launch
@@ -32,6 +33,8 @@ class Locator:
 
     async def launch(self, record: ServerRecord) -> Launch | Failure:
         """The user's own program if it can run, or else the one that lspgate installed."""
+        if (wanted := record.package) and wanted.only_own and not await self.own_package(record):
+            return self._absent(record, f"The project's own {wanted.name} {wanted.versions}")
         executable = await self.executable(record)
         if executable is None:
             return self._absent(record, record.command[0])
@@ -66,9 +69,12 @@ class Locator:
         if lacking := next((name for name in needs if name not in programs), None):
             way = "" if lacking == "node" else record.install_hint
             return _not_installed(place, f"{lacking}, which {record.id} needs,", way)
-        root = await around.root(record.workspace_markers, record.root_markers)
+        # A checker reads its configuration where it is started.
+        is_fixed = record.tier == "checker" or record.check is not None
+        root = await around.root(record.workspace_markers, record.root_markers, always=is_fixed)
         own = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
         values = {"root": root, "cache": place.rules.join(place.cache_folder, "builds", own)}
+        values |= {"adapter": adapters.folder_of(place, record.adapter)} if record.adapter else {}
         path = [place.rules.parent(programs[name]) for name in record.requires]
         if wanted := record.package:
             package = await self.own_package(record) or await around.package(

@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase, translate
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from lspgate.api import Config, Failure, Section, Table
 
-Tier = Literal["primary", "secondary", "diagnostics-only"]
+Tier = Literal["primary", "secondary", "checker", "diagnostics-only"]
 Barrier = Literal[
     "auto",
     "pull",
@@ -21,6 +21,7 @@ Barrier = Literal[
     "next-push",
     "tsserver",
     "flycheck",
+    "command",
     "none",
     "navigation-only",
 ]
@@ -35,6 +36,8 @@ class Package(Table):
     name: str
     versions: str
     """A range such as `>=5.4,<7`."""
+    only_own: bool = False
+    """No other copy will do."""
 
     def admits(self, version: str) -> bool:
         from packaging.specifiers import SpecifierSet
@@ -54,9 +57,32 @@ class Install(Table):
         return [*self.npm, *self.pip, *self.go]
 
 
+class Check(Table):
+    """How to run a checker that is a command, and to read what it prints."""
+
+    scope: Literal["files", "file", "project"] = "files"
+    """What one run judges. The names of files follow the command."""
+    stdin: list[str] = []
+    """What follows it instead, for the text of `{file}` on standard input."""
+    exit_codes: list[int] = [0, 1]
+    format: Literal["eslint", "github"] | None = None
+    pattern: re.Pattern[str] | None = None
+    columns: Literal["characters", "utf-8", "utf-16"] = "characters"
+    ignore: re.Pattern[str] | None = None
+    """The lines that are no finding. Any other that is not understood voids the run."""
+
+    @model_validator(mode="after")
+    def _can_be_read(self) -> Self:
+        if (self.format is None) == (self.pattern is None):
+            raise ValueError("give either `format` or `pattern`")
+        if self.pattern and not {"file", "line", "message"} <= self.pattern.groupindex.keys():
+            raise ValueError("`pattern` needs the groups (?P<file>), (?P<line>) and (?P<message>)")
+        return self
+
+
 class ServerRecord(Table):
     """Strings in `command`, `env`, options and settings may hold `{root}`, `{cache}`, `{python}`,
-    `{venv}` (also as `{virtualenv}` or `{conda}`, by its kind) and `{package}`.
+    `{venv}` (also as `{virtualenv}` or `{conda}`, by its kind), `{package}` and `{adapter}`.
     A key whose placeholder has no value is left out."""
 
     id: str = Field(pattern=r"^\w[\w.+-]*$")
@@ -74,6 +100,10 @@ class ServerRecord(Table):
     env: dict[str, str] = {}
     andon_code_prefixes: list[str] = []
     enabled: bool = True
+    check: Check | None = None
+    """Set for a command that prints its findings and ends."""
+    adapter: Literal["mypy_server"] | None = None
+    """The one of `lspgate_lsp.adapters` that `{adapter}` is the folder of."""
 
     install: Install = Install()
     install_hint: str = ""
@@ -83,7 +113,7 @@ class ServerRecord(Table):
     data: bool = False
     """Its files are data or prose: a folder's check does not need this server."""
     chosen_by: list[str] = []
-    """Files by which a project chooses it: `NAME`, or `NAME:table.key` for a TOML table."""
+    """Files by which a project chooses it: `NAME`, or `NAME:table.key` for a table or section."""
     workspace_markers: list[str] = []
     """Such files, where they join projects into one root. They go before `root_markers`."""
     restart_on: list[str] = []
@@ -105,6 +135,19 @@ class ServerRecord(Table):
     """A log message after which its verdicts mean nothing."""
     crash_log: re.Pattern[str] | None = None
     """A log message that counts as a crash, from a server that outlives its own worker."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_command(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or not table.get("check"):
+            return table
+        if table.get("tier") in ("primary", "secondary"):
+            raise ValueError("with `check`, the `tier` is `checker` or `diagnostics-only`")
+        return {"tier": "diagnostics-only", **table, "barrier": "command"}
+
+    @property
+    def navigates(self) -> bool:
+        return self.tier in ("primary", "secondary")
 
     @property
     def languages(self) -> list[str]:
@@ -158,6 +201,8 @@ class Catalog:
             self.mentioned.add(given.id)
             if not self.records[given.id].command:
                 raise _broken(f"The [[server]] `{given.id}` is new, so it needs a `command`")
+            if self.records[given.id].barrier == "command" and not self.records[given.id].check:
+                raise _broken(f"The [[server]] `{given.id}` is a command, so it needs a `check`")
         self.languages = {
             language: ids for layer in config.layers(LANGUAGES) for language, ids in layer.items()
         }

@@ -6,7 +6,7 @@ from typing import Any
 from lspgate.api import Action, Command, Params
 from lspgate_lsp.manage import control
 from lspgate_lsp.manage.control import Logs, ServerId, describe
-from lspgate_lsp.manage.doctor import doctor
+from lspgate_lsp.manage.doctor import doctor, lacks
 from lspgate_lsp.manage.installer import Installer, ServerIds
 from lspgate_lsp.services import LspServices
 
@@ -84,6 +84,12 @@ def manage_actions(services: LspServices) -> list[Action[Any]]:
             "Start the servers of the workspace's main languages, without waiting for them.",
             Params,
             partial(control.warm, services),
+        ),
+        Action(
+            "server.lacks",
+            "Say which checkers the workspace's code lacks, without starting any.",
+            Params,
+            partial(lacks, services),
         ),
         Action(
             "doctor",

@@ -131,7 +131,7 @@ async def warm(services: LspServices, call: Call, _: Params) -> Result:
     async def load_all() -> None:
         with suppress(Failure):
             projects = (await services.main_selections(call))[:_WARMED_PROJECTS]
-            await all_of([load(path, one) for path, found in projects for one in found.launches])
+            await all_of([load(path, one) for path, found in projects for one in found.checkers])
 
     call.conversation.start(load_all())
     return Result()

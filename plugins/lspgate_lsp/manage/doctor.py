@@ -22,10 +22,7 @@ Row = dict[str, Any]
 async def doctor(services: LspServices, call: Call, _: Params) -> Result:
     services.selector.forget()
     catalog, rules = catalog_of(call.config), call.place.rules
-    languages: dict[str, list[str]] = {}
-    for path in await services.listings.files(call, call.place.root):
-        if language := catalog.language_id(rules.name(path)):
-            languages.setdefault(language, []).append(path)
+    languages = await _languages(services, call)
     room = asyncio.Semaphore(_AT_ONCE)
 
     async def examine(language: str, files: list[str]) -> Row:
@@ -37,44 +34,86 @@ async def doctor(services: LspServices, call: Call, _: Params) -> Result:
     rows = await all_of([examine(language, files) for language, files in languages.items()])
     rows.sort(key=lambda row: (row["data"], -row["files"]))
     ill = [row["language"] for row in rows if _is_ill(row)]
+    lacking = [
+        server["id"]
+        for row in rows
+        for server in row["servers"]
+        if server["state"] == "absent" and not row["data"]
+    ]
     lines = [line for row in rows for line in _lines(row)]
     lines += [f"Note: {note}" for note in call.config.notes]
     if ill:
         lines.append(f"Cannot be checked on {call.place.name}: {', '.join(ill)}.")
-    elif all(row["data"] for row in rows):
+    if lacking:
+        names = ", ".join(dict.fromkeys(lacking))
+        lines.append(f"The gate is not judging by {names}, which the project configures.")
+    elif not ill and all(row["data"] for row in rows):
         lines.append(f"{call.place.root} holds no code in a language of `lspgate server list`.")
-    else:
+    elif not ill:
         lines.append(f"Every server that this code needs works on {call.place.name}.")
     data = {"languages": rows}
-    return Result("problems" if ill else "ok", "\n".join(lines), data=data, exit=int(bool(ill)))
+    is_ill = bool(ill or lacking)
+    return Result("problems" if is_ill else "ok", "\n".join(lines), data=data, exit=int(is_ill))
+
+
+async def lacks(services: LspServices, call: Call, _: Params) -> Result:
+    """What `doctor` would call missing, found without starting a server."""
+    catalog, found = catalog_of(call.config), []
+    for language, files in (await _languages(services, call)).items():
+        if catalog.is_code(call.place.rules.name(files[0])):
+            for selection in (await _selections(services, call, files)).values():
+                missing = selection.missing_checkers
+                found += [f"The gate is not judging {language}. {why}" for _, why in missing]
+                found += selection.lacks
+    return Result(text="\n".join(dict.fromkeys(found)))
+
+
+async def _languages(services: LspServices, call: Call) -> dict[str, list[str]]:
+    catalog = catalog_of(call.config)
+    languages: dict[str, list[str]] = {}
+    for path in await services.listings.files(call, call.place.root):
+        if language := catalog.language_id(call.place.rules.name(path)):
+            languages.setdefault(language, []).append(path)
+    return languages
+
+
+async def _selections(services: LspServices, call: Call, files: list[str]) -> dict[str, Selection]:
+    """For one file of each folder, the topmost first."""
+    samples: dict[str, str] = {}
+    for path in sorted(files, key=lambda path: path.count(call.place.rules.separator)):
+        samples.setdefault(call.place.rules.parent(path), path)
+    selections: dict[str, Selection] = {}
+    for sample in list(samples.values())[:_MAX_FOLDERS]:
+        try:
+            selections[sample] = await services.selector.look(call, sample)
+        except Failure as failure:
+            if failure.reason != "disabled":
+                raise
+            selections[sample] = Selection(notes=[] if selections else [failure.message])
+    return selections
 
 
 async def _examine(
     services: LspServices, call: Call, files: list[str]
 ) -> tuple[list[Row], list[str]]:
-    samples: dict[str, str] = {}
-    for path in sorted(files, key=lambda path: path.count(call.place.rules.separator)):
-        samples.setdefault(call.place.rules.parent(path), path)
     launches: dict[str, tuple[Launch, str]] = {}
-    missing: dict[str, Failure] = {}
+    lacking: dict[str, Row] = {}
     notes: list[str] = []
-    for sample in list(samples.values())[:_MAX_FOLDERS]:
-        try:
-            selection = await services.selector.look(call, sample)
-        except Failure as failure:
-            if failure.reason != "disabled":
-                raise
-            selection = Selection(notes=[failure.message] if not notes else [])
+    for sample, selection in (await _selections(services, call, files)).items():
         for launch in selection.launches:
             launches.setdefault(launch.key, (launch, sample))
-        missing.update(selection.missing)
+        for state, servers in (("missing", selection.missing), ("absent", selection.absent)):
+            lacking |= {id: {"id": id, "state": state, "detail": str(why)} for id, why in servers}
         notes += selection.notes
         notes += [selection.python.problem] if selection.python and selection.python.problem else []
+        if selection.stand_in:
+            notes.append(f"{selection.stand_in} only stands in: its errors block nothing.")
+        if selection.navigator:
+            notes.append(f"{selection.navigator} serves navigation only.")
     if (untried := len(launches) - _MAX_LAUNCHES) > 0:
         notes.append(f"Not tried: {counted(untried, 'more project')}.")
     rows = [await _try(services, call, *pair) for pair in list(launches.values())[:_MAX_LAUNCHES]]
-    rows += [{"id": id, "state": "missing", "detail": why.message} for id, why in missing.items()]
-    return rows, list(dict.fromkeys(notes))
+    return [*rows, *lacking.values()], list(dict.fromkeys(notes))
 
 
 async def _try(services: LspServices, call: Call, launch: Launch, sample: str) -> Row:

@@ -40,6 +40,10 @@ async def pull(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw
         raise
     if not isinstance(report, dict) or not isinstance(report.get("items"), list):
         raise server.fault("answered a request for diagnostics without a list")
+    if cause := report.get("lspgate/noVerdict"):  # From one of our adapters.
+        if cause["outsideProject"]:
+            raise Failure("unconfirmed", cause["message"], outside_project=True)
+        raise Failure("server-error", cause["message"])
     return list(report["items"])
 
 

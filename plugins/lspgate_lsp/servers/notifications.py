@@ -46,6 +46,8 @@ class Notifications:
         self.begun: Counter[str] = Counter()
         """How often a progress began, by its token without the number at the end."""
         self.status: Raw = {}
+        self.restart_on: set[str] = set()
+        """The files, folded, that an adapter cannot read a second time."""
         self.answers: dict[Any, Any] = {}
         """Replies and verdicts that hold until a file changes or the server withdraws them."""
 
@@ -107,6 +109,8 @@ class Notifications:
             self._note_push(params)
         elif method in ("window/logMessage", "window/showMessage"):
             self.note(str(params.get("message")))
+        elif method == "lspgate/restartOn":
+            self.restart_on = set(map(self._rules.fold, params["paths"]))
         elif method == "experimental/serverStatus":
             self.status = dict(params)
         elif method == "$/progress" and isinstance(value := params.get("value"), dict):

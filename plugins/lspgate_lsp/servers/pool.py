@@ -11,6 +11,7 @@ from lspgate.api import Call, Conversation, Failure
 from lspgate.api.editors import Editor
 from lspgate.api.places import INHERITED
 from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.servers.commands import CommandServer
 from lspgate_lsp.servers.entry import Entry, Key, Superseded, patience_of
 from lspgate_lsp.servers.phases import Phase
 from lspgate_lsp.servers.server import Server
@@ -129,7 +130,8 @@ class Pool:
         if not self._may_use(call, key):
             await self._await_seat(call, launch, key)
         if (entry := self._live.get(key)) is None:
-            server = Server(launch, call.place, call.config.limits, owner)
+            kind = CommandServer if launch.record.check else Server
+            server = kind(launch, call.place, call.config.limits, owner)
             sync, idle = DocumentSync(server, journal, call), call.config.limits.idle_seconds
             names = (call.account.name, call.place.name)
             entry = self._live[key] = Entry(key, *names, shared, server, sync, idle)

@@ -12,6 +12,7 @@ from typing import Any
 from lspgate.api import VERSION, Failure, Limits, Place, Process
 from lspgate.api.editors import Editor
 from lspgate.api.frames import FrameError
+from lspgate_lsp.catalog import adapters
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.protocol.capabilities import CLIENT, is_offered
 from lspgate_lsp.protocol.connection import Connection
@@ -135,6 +136,8 @@ class Server:
     async def _spawn(self, place: Place) -> None:
         launch = self.launch
         env = launch.fill(launch.record.env)
+        if launch.record.adapter:
+            await adapters.provide(place, launch.record.adapter)
         self._process = await place.spawn(launch.argv, launch.root, env, launch.path)
         self._readers.append(self._begin(self._drain_stderr(self._process)))
 

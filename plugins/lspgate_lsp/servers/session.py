@@ -9,6 +9,7 @@ from typing import Any
 
 from lspgate.api import Failure, SourceFile
 from lspgate_lsp.servers.barriers import BARRIERS, BY_REQUEST, ONE_AT_A_TIME
+from lspgate_lsp.servers.commands import CommandServer
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.server import Server
 from lspgate_lsp.servers.sync import DocumentSync
@@ -93,6 +94,8 @@ class ServerSession:
     async def diagnose(self, files: Sequence[SourceFile]) -> list[list[Raw] | Failure]:
         """Each file's findings, proved complete by the server's barrier."""
         server, barrier = self.server, self.server.launch.record.barrier
+        if isinstance(server, CommandServer):
+            return await self._run_command(server, files)
         # An editor expects the saved file's findings to stay while it is being edited.
         if (
             self._document_set.overlays
@@ -130,6 +133,21 @@ class ServerSession:
         alone = len(files) if barrier in ONE_AT_A_TIME else int(not len(self._sync.documents))
         verdicts = [await one(file) for file in files[:alone]]
         return verdicts + await all_of([one(file) for file in files[alone:]])
+
+    async def _run_command(
+        self, server: CommandServer, files: Sequence[SourceFile]
+    ) -> list[list[Raw] | Failure]:
+        known = self._answers
+        answers = {f.path: known[f.path, f.digest] for f in files if (f.path, f.digest) in known}
+        if new := [file for file in files if file.path not in answers]:
+            self.asked = True
+            overlays, cursor = self._document_set.overlays, self._sync.cursor
+            async for file, answer in server.check(new, overlays, cursor):
+                self._on_progress()
+                answers[file.path] = answer
+                if not isinstance(answer, Failure):
+                    self._remember((file.path, file.digest), answer)
+        return [answers[file.path] for file in files]
 
     async def ask(self, method: str, params: Raw, file: SourceFile | None = None) -> Any:
         """A reply, with `file` open and named as the `textDocument`. Do not change the reply."""

@@ -61,6 +61,10 @@ class DocumentSync:
         changes = self.journal.since(self.cursor)
         if changes is None or relinked or self.journal.packages_cursor > self.cursor:
             return True
+        if not self._server.notifications.restart_on.isdisjoint(
+            map(self._server.rules.fold, changes)
+        ):
+            return True
         patterns = self._server.launch.record.restart_on
         names = {self._server.rules.name(path) for path in changes}
         return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)

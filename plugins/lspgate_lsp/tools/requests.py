@@ -93,7 +93,7 @@ async def _ask_one(
 
 
 def _navigates(launch: Launch) -> bool:
-    return launch.record.tier != "diagnostics-only"
+    return launch.record.navigates
 
 
 def _unsupported(whose: str, method: str) -> Failure:

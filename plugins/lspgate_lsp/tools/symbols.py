@@ -76,7 +76,7 @@ async def _search_one(
 
     try:
         for launch in selection.launches:
-            if launch.record.tier != "diagnostics-only":
+            if launch.record.navigates:
                 return await services.pool.run(call, launch, work)
     except Failure as failure:
         return [], failure

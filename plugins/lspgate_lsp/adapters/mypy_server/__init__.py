@@ -1,0 +1,1 @@
+"""The project's own mypy as a language server, kept warm by the engine of dmypy."""
