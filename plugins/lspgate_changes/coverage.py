@@ -44,7 +44,8 @@ def unchecked_at_stop(review: Review, outdated: Collection[str], wait: float) ->
     ]
     unknown_reasons: dict[str, list[Finding]] = {}
     for finding in (f for path, own in found.owned.items() if path not in outdated for f in own):
-        if not finding.is_sure and finding.diagnostic.severity == "error":
+        is_error = finding.diagnostic.severity == "error" and not finding.part.left_out
+        if is_error and not finding.is_sure:
             unknown_reasons.setdefault(_reason(review, finding), []).append(finding)
     for reason, findings in unknown_reasons.items():
         places = [f"{f.diagnostic.file}:{f.diagnostic.line}" for f in findings]

@@ -10,6 +10,7 @@ from lspgate.api.results import SEVERITIES
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
+from lspgate_lsp.left_out import by_project
 from lspgate_lsp.projects.environments import explain_imports
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.session import DocumentSet, ServerSession
@@ -127,36 +128,25 @@ class Checker:
         overlays = [file for file in self._overlays.values() if self._belongs(file, launch)]
         document_set = DocumentSet(saved, min(job.read_at for job in jobs), overlays)
 
-        async def work(session: ServerSession) -> list[list[Raw] | Failure]:
-            answers = await session.diagnose(files)
-            for job in jobs:
+        async def work(session: ServerSession) -> list[CheckerResult]:
+            answers, parts = await session.diagnose(files), []
+            for job, file, answer in zip(jobs, files, answers, strict=True):
                 job.asked |= session.asked
-            return answers
+                part = _part(launch, job, answer)
+                parts.append(await by_project(self._services, self._call, session, file, part))
+            return parts
 
         try:
             if launch.key in self._given_up:  # One wait per server, not one per file.
                 raise self._given_up[launch.key]
-            answers = await self._services.pool.run(self._call, launch, work, document_set)
+            parts = await self._services.pool.run(self._call, launch, work, document_set)
         except Failure as failure:
             if failure.reason == "not-authorized":
                 raise
-            answers = [self._given_up.setdefault(launch.key, failure)] * len(jobs)
-        record = launch.record
-        for job, file, answer in zip(jobs, files, answers, strict=True):
-            part = CheckerResult(
-                record.id,
-                stand_in=job.selection.stand_in == record.id,
-                andon_code_prefixes=record.andon_code_prefixes,
-            )
-            if isinstance(answer, Failure):
-                job.parts[record.id] = replace(part, failure=answer)
-                continue
-            try:
-                found = [to_diagnostic(raw, file, job.verdict.file, record.id) for raw in answer]
-                job.parts[record.id] = replace(part, diagnostics=found)
-            except (AttributeError, IndexError, KeyError, TypeError):
-                malformed = f"{record.id} sent a malformed diagnostic. Report it to its makers."
-                job.parts[record.id] = replace(part, failure=Failure("server-error", malformed))
+            failure = self._given_up.setdefault(launch.key, failure)
+            parts = [_part(launch, job, failure) for job in jobs]
+        for job, part in zip(jobs, parts, strict=True):
+            job.parts[launch.record.id] = part
 
     def _belongs(self, file: SourceFile, launch: Launch) -> bool:
         claimants = self._catalog.claimants(self._call.place.rules.name(file.path))
@@ -181,6 +171,24 @@ class Checker:
             return (await self._read(job.file.path)).data != job.file.data
         except Failure:
             return True
+
+
+def _part(launch: Launch, job: _Job, answer: list[Raw] | Failure) -> CheckerResult:
+    record = launch.record
+    part = CheckerResult(
+        record.id,
+        stand_in=job.selection.stand_in == record.id,
+        andon_code_prefixes=record.andon_code_prefixes,
+    )
+    if isinstance(answer, Failure):
+        return replace(part, failure=answer)
+    assert job.file
+    try:
+        found = [to_diagnostic(raw, job.file, job.verdict.file, record.id) for raw in answer]
+        return replace(part, diagnostics=found)
+    except (AttributeError, IndexError, KeyError, TypeError):
+        malformed = f"{record.id} sent a malformed diagnostic. Report it to its makers."
+        return replace(part, failure=Failure("server-error", malformed))
 
 
 def to_diagnostic(raw: Raw, file: SourceFile, shown: str, server_id: str) -> Diagnostic:

@@ -15,7 +15,8 @@ from lspgate_lsp.protocol.errors import Rejection
 from lspgate_lsp.servers.session import DocumentSet, ServerSession
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.positions import ResolvedPosition
-from lspgate_lsp.tools.search_scope import widen
+from lspgate_lsp.tools.search.coverage import cover_word
+from lspgate_lsp.tools.search.scope import Unsearched
 
 T = TypeVar("T")
 
@@ -139,9 +140,11 @@ class PrivateServer:
             word = params["query"]
         else:
             word = ResolvedPosition(*file.from_lsp(params["position"])).word(file)
-        if gap := (await widen(self._services, call, session, word))[1]:
-            raise Failure("incomplete", gap)
-        # Last, because `widen` includes files as they are on disk.
+        unsearched = Unsearched(call)
+        await cover_word(self._services, call, session, file.path, word, unsearched)
+        if unsearched.gap:
+            raise Failure("incomplete", unsearched.gap)
+        # Last, because that includes files as they are on disk.
         for buffer in (self._latest(file), *self._overlays):
             session.include(buffer)
         return await session.ask(method, params)

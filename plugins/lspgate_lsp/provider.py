@@ -4,21 +4,23 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from lspgate.api import Call, Declaration, Failure, FileKinds, SourceFile, Verdict
+from lspgate.api import Call, Declaration, Failure, FileKinds, Location, SourceFile, Verdict
 from lspgate.api.editors import Editor, PrivateServers
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.checker import Checker
 from lspgate_lsp.editing import Editing
 from lspgate_lsp.environment import Environments
+from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.definitions import declaration
 from lspgate_lsp.tools.positions import ResolvedPosition
-from lspgate_lsp.tools.quoted import ask_everywhere
 from lspgate_lsp.tools.requests import FileRequest, ask
-from lspgate_lsp.tools.search_scope import read_all, widen
+from lspgate_lsp.tools.search.coverage import cover_word
+from lspgate_lsp.tools.search.rename import RENAME, Rename
+from lspgate_lsp.tools.search.scope import Unsearched
 
-_PROJECT_WIDE = ("textDocument/rename", "textDocument/references", "textDocument/implementation")
+_PROJECT_WIDE = ("textDocument/references", "textDocument/implementation")
 _REQUESTS_PER_SESSION = 512
 """Between sessions other callers get the server."""
 _REQUESTS_AT_ONCE = 64
@@ -76,15 +78,23 @@ class ServerProvider:
         server_id: str | None = None,
         also_open: Sequence[str] = (),
     ) -> Any:
+        others = [*(await read_all(call, also_open)).values()]
+        if method == RENAME:
+            file = await call.read(path)
+            line, character = file.from_lsp(params["position"])
+            start = Location(call.show(path), line, character, file.line(line))
+            return await Rename(self._services, call, params["newName"], others).run(start)
+
         async def question(request: FileRequest) -> Any:
             session, file = request.session, request.file
-            for other in (await read_all(call, also_open)).values():
+            for other in others:
                 session.include(other)
             if method in _PROJECT_WIDE:
                 word = ResolvedPosition(*file.from_lsp(params["position"])).word(file)
-                if gap := (await widen(self._services, call, session, word))[1]:
-                    raise Failure("incomplete", gap)
-                return await ask_everywhere(call, session, method, dict(params), file, word)
+                unsearched = Unsearched(call)
+                await cover_word(self._services, call, session, path, word, unsearched)
+                if unsearched.gap:
+                    raise Failure("incomplete", unsearched.gap)
             if method.startswith("textDocument/"):
                 return await session.ask(method, dict(params), file)
             session.include(file)

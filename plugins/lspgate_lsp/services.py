@@ -3,13 +3,16 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from lspgate.api import Call, Failure
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.catalog.selector import Selector
+from lspgate_lsp.projects.model import Projects
 from lspgate_lsp.repository import Listings
 from lspgate_lsp.servers.pool import Pool
+from lspgate_lsp.text_search import TextSearch
 
 _MAIN_SHARE = 0.05
 _MAX_SAMPLES = 400
@@ -20,6 +23,14 @@ class LspServices:
     selector: Selector = field(default_factory=Selector)
     pool: Pool = field(default_factory=Pool)
     listings: Listings = field(default_factory=Listings)
+
+    @cached_property
+    def texts(self) -> TextSearch:
+        return TextSearch(self.listings)
+
+    async def projects(self, call: Call) -> Projects:
+        """The workspace's."""
+        return self.selector.projects.of(call.place, await call.journal())
 
     async def main_selections(self, call: Call) -> list[tuple[str, Selection]]:
         """For each project in the workspace's main languages, a file of it and its servers.

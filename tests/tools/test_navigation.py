@@ -124,7 +124,6 @@ async def test_references_across_typescript_projects(project, dialect):
         "app/main.ts",
         "scripts/loose.ts",
     }
-    assert "Searched the projects in: app, core." in result.text
 
 
 @for_dialects()

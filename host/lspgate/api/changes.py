@@ -104,7 +104,7 @@ class Finding:
     @property
     def is_sure(self) -> bool:
         """Only such a finding may block."""
-        return not (self.may_be_older or self.shared or self.part.stand_in)
+        return not (self.may_be_older or self.shared or self.part.stand_in or self.part.left_out)
 
 
 @dataclass(frozen=True)

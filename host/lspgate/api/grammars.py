@@ -36,6 +36,16 @@ BY_EXTENSION = {
 JAVASCRIPT = ("javascript", "typescript", "tsx")
 
 _DIALECTS = {"typescript": ("tsx",), "cpp": ("c",)}
+_FAMILIES = {
+    **dict.fromkeys(("svelte", "astro", "vue"), "typescript"),
+    **dict.fromkeys(("kotlin", "scala"), "java"),
+    "fsharp": "csharp",
+}
+
+
+def family_of(language: str) -> str:
+    """One name for the languages that import each other."""
+    return _FAMILIES.get(language, language)
 
 
 def reads(language: str, grammar: str | None) -> bool:

@@ -22,6 +22,8 @@ class CheckerResult:
     andon_code_prefixes: Sequence[str] = ()
     notes: Sequence[str] = ()
     """What the answer should pass on, such as a rule pack that did not load."""
+    left_out: bool = False
+    """The project's own checker would not take the file up, so no finding here may block."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ class Classifier:
         severity = (
             found.severity if rule else self.settings.severity.get(found.code, found.severity)
         )
+        if part.left_out and severity == "error":
+            severity = "warning"
         prefixes = *self.settings.andon_code_prefixes, *part.andon_code_prefixes
         pulls_andon = rule is not None or found.code.startswith(tuple(filter(None, prefixes)))
         typed = part.language_server and not pulls_andon

@@ -9,8 +9,10 @@ from typing import Any
 
 from lspgate.api import Completed, Journal, Place
 from lspgate_lsp.catalog.installs import Installed, read_installs
+from lspgate_lsp.catalog.records import ServerRecord
 from lspgate_lsp.projects.asking import Answers
 from lspgate_lsp.projects.environments import NAMES, PythonEnvironment, Search
+from lspgate_lsp.projects.model import ProjectCache
 from lspgate_lsp.settings_files import parse, read_text, value_at
 from lspgate_paths import WINDOWS, folders_up, nearest_root
 
@@ -26,8 +28,15 @@ class NpmPackage:
 class Findings:
     """Answers about a place's files, each fetched once."""
 
-    def __init__(self, answers: Answers | None = None, *, is_trusted: bool = False) -> None:
+    def __init__(
+        self,
+        answers: Answers | None = None,
+        projects: ProjectCache | None = None,
+        *,
+        is_trusted: bool = False,
+    ) -> None:
         self.answers = answers or Answers()
+        self.projects = projects or ProjectCache()
         self.is_trusted = is_trusted
         self.environments: dict[str, PythonEnvironment] = {}
         self.exists: dict[str, bool] = {}
@@ -57,14 +66,21 @@ class ProjectContext:
         usual = ("node_modules/.bin", *NAMES)
         await self._existing([self._join(f, n) for n in {*usual, *names} for f in self._folders])
 
-    async def root(self, *kinds_of_markers: Sequence[str], always: bool = False) -> str:
-        """The nearest folder with a marker of the first kind that occurs at all."""
-        if not (always or self._place.searches_markers):
+    async def root(self, record: ServerRecord) -> str:
+        """By the manifests, or else the nearest folder with a marker."""
+        # A checker reads its configuration where it is started.
+        if not (self._place.searches_markers or record.tier == "checker" or record.check):
             return self.tree
-        marked: set[str] = set()
-        for markers in kinds_of_markers:
-            marked = marked or await self._signed(markers)
-        return nearest_root(self._place.rules, self._file, self.tree, marked.__contains__)
+        rules = self._place.rules
+        # All files of a folder share their servers.
+        anyone = self._join(rules.parent(self._file), "file")
+        shares = record.language != "python" or bool(await self.venv())
+        projects = self._known.projects.of(self._place, self._journal)
+        if root := await projects.root(anyone, record, shares=shares):
+            return root
+        marked = await self._signed(record.workspace_markers)
+        marked = marked or await self._signed(record.root_markers)
+        return nearest_root(rules, self._file, self.tree, marked.__contains__)
 
     async def has(self, signs: Sequence[str]) -> bool:
         return bool(await self._signed(signs))

@@ -69,9 +69,7 @@ class Locator:
         if lacking := next((name for name in needs if name not in programs), None):
             way = "" if lacking == "node" else record.install_hint
             return _not_installed(place, f"{lacking}, which {record.id} needs,", way)
-        # A checker reads its configuration where it is started.
-        is_fixed = record.tier == "checker" or record.check is not None
-        root = await around.root(record.workspace_markers, record.root_markers, always=is_fixed)
+        root = await around.root(record)
         own = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
         values = {"root": root, "cache": place.rules.join(place.cache_folder, "builds", own)}
         values |= {"adapter": adapters.folder_of(place, record.adapter)} if record.adapter else {}

@@ -125,6 +125,8 @@ class ServerRecord(Table):
     """Set where the server searches only the projects that have an open file."""
     searches_open_files: bool = False
     """It knows only the files that it has checked, so a search first checks those with the name."""
+    searches_excluded: bool = False
+    """It also searches the files that the project's configuration leaves out."""
     reads_disk: bool = False
     """Its findings come from the saved files, so it cannot judge other content."""
     trusts_mtime: bool = False

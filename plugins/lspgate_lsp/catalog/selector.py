@@ -10,9 +10,12 @@ from lspgate.api import Call, Failure, Journal
 from lspgate_lsp.catalog.auto_install import AutoInstalls
 from lspgate_lsp.catalog.choice import Choice, Selection
 from lspgate_lsp.catalog.context import Findings, ProjectContext
+from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.catalog.locator import Locator
 from lspgate_lsp.catalog.records import catalog_of, extension
 from lspgate_lsp.projects.asking import Answers
 from lspgate_lsp.projects.managers import VARIABLES
+from lspgate_lsp.projects.model import ProjectCache
 
 _TRUSTED_SECONDS = 30
 """No journal tells of a program that appears on PATH."""
@@ -47,6 +50,7 @@ class Selector:
         self._memories = WeakKeyDictionary()
         self.auto_installs = AutoInstalls()
         self.answers = Answers()
+        self.projects = ProjectCache()
         self.generation = 0
         """Counts the times that all choices were forgotten, as after an install."""
 
@@ -75,14 +79,7 @@ class Selector:
             )
         journal = await call.journal(place.boundary(path) or folder)
         await self.notice_environments(call)
-        memories, view = self._memories.setdefault(journal, {}), view_of(call)
-        if view not in memories or not memories[view].holds(journal):
-            for old in [old for old, memory in memories.items() if not memory.holds(journal)]:
-                del memories[old]
-            memories[view] = _Memory(
-                journal, Findings(self.answers, is_trusted=call.config.is_trusted)
-            )
-        memory = memories[view]
+        memory = self._memory(call, journal)
         if (folder, claim) not in memory.selections:
             around = ProjectContext(place, journal, path, memory.findings)
             selection = await Choice(place, catalog, around, name).make()
@@ -100,6 +97,19 @@ class Selector:
         if await self.answers.drop_outdated(call):
             self._forget_choices()
 
+    async def substitutes(self, call: Call, path: str, chosen: Selection) -> list[Launch]:
+        """The file's other main servers that are installed, for a request that its own lack."""
+        place, taken = call.place, [launch.record.id for launch in chosen.launches]
+        claimants = catalog_of(call.config).claimants(place.rules.name(path))
+        records = [r for r in claimants if r.enabled and r.tier == "primary" and r.id not in taken]
+        # Servers that run on one package differ by its version, and the project has chosen that.
+        records = [record for record in records if not record.package]
+        journal = await call.journal(place.boundary(path) or place.rules.parent(path))
+        findings = self._memory(call, journal).findings
+        locator = Locator(place, ProjectContext(place, journal, path, findings), records)
+        found = [await locator.launch(record) for record in records]
+        return [launch for launch in found if isinstance(launch, Launch)]
+
     def forget(self) -> None:
         self.answers.forget()
         self._forget_choices()
@@ -107,6 +117,15 @@ class Selector:
     def _forget_choices(self) -> None:
         self._memories.clear()
         self.generation += 1
+
+    def _memory(self, call: Call, journal: Journal) -> _Memory:
+        memories, view = self._memories.setdefault(journal, {}), view_of(call)
+        if view not in memories or not memories[view].holds(journal):
+            for old in [old for old, memory in memories.items() if not memory.holds(journal)]:
+                del memories[old]
+            findings = Findings(self.answers, self.projects, is_trusted=call.config.is_trusted)
+            memories[view] = _Memory(journal, findings)
+        return memories[view]
 
 
 def view_of(call: Call) -> tuple[Any, ...]:

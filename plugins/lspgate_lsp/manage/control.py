@@ -12,12 +12,12 @@ from lspgate_lsp.catalog.installs import home_of
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
 from lspgate_lsp.catalog.records import ServerRecord, catalog_of
+from lspgate_lsp.reading import read_all
 from lspgate_lsp.servers.phases import Phase
 from lspgate_lsp.servers.pool import Entry
 from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
-from lspgate_lsp.tools.search_scope import read_all
 
 _WARMED_PROJECTS = 3
 

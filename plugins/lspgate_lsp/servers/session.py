@@ -87,6 +87,10 @@ class ServerSession:
         self._track(file)
         self._sync.documents.send(file)
 
+    @property
+    def included(self) -> tuple[SourceFile, ...]:
+        return tuple(self._included)
+
     def include(self, file: SourceFile) -> None:
         """Have this file open for the following requests, unless their replies are known."""
         self._included.append(file)
@@ -154,7 +158,8 @@ class ServerSession:
         self._refresh()
         if file is not None:
             params = {**params, "textDocument": self._sync.documents.identify(file.path)}
-        key = (method, json.dumps(params), file.digest if file else None, len(self._included))
+        beside = tuple(each.path for each in self._included)
+        key = (method, json.dumps(params), file.digest if file else None, beside)
         if key in self._answers:
             return self._answers[key]
         for needed in (*self._included, *([file] if file else ())):

@@ -8,9 +8,9 @@ from typing import Any
 from lspgate.api import Call, Location, SourceFile
 from lspgate_lsp.declarations.names import WORD, last_word, words
 from lspgate_lsp.declarations.tree import declarations_of
+from lspgate_lsp.reading import read_all
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.tools.paging import excerpt
-from lspgate_lsp.tools.search_scope import read_all
 
 __all__ = ["WORD", "last_word", "words"]
 
@@ -76,6 +76,11 @@ def position_of(file: SourceFile, target: Target) -> tuple[int, int]:
 def columns(text: str, name: str) -> list[int]:
     """Where `name` stands as a whole word, counted from 1."""
     return [hit.start() + 1 for hit in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)]
+
+
+def word_at(at: Location) -> str:
+    hits = WORD.finditer(at.source_line or "")
+    return next((hit[0] for hit in hits if hit.start() < at.character <= hit.end() + 1), "")
 
 
 def distinct(locations: Iterable[Location]) -> list[Location]:

@@ -10,6 +10,7 @@ from lspgate.api import Call, Failure, SourceFile, counted
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.declarations.model import Declarations
 from lspgate_lsp.declarations.names import last_word, matches, nearest, symbols_among, words
+from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.candidates import SPELT, Candidate, ambiguous, declared_as, listed
 from lspgate_lsp.tools.libraries import source_of
@@ -18,7 +19,6 @@ from lspgate_lsp.tools.outline import declared_by_any
 from lspgate_lsp.tools.positions import DEFINITION, Meaning, meanings
 from lspgate_lsp.tools.requests import ask
 from lspgate_lsp.tools.schemas import Position
-from lspgate_lsp.tools.search_scope import read_all
 
 P = TypeVar("P", bound=Position)
 

@@ -11,11 +11,11 @@ from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import Target, describe, distinct, locate, targets
 from lspgate_lsp.tools.paging import finish, page
 from lspgate_lsp.tools.positions import resolve
-from lspgate_lsp.tools.quoted import ask_everywhere
 from lspgate_lsp.tools.requests import Answer, FileRequest, ask
 from lspgate_lsp.tools.schemas import Definition, Position, References
-from lspgate_lsp.tools.search_scope import widen
-from lspgate_lsp.tools.unindexed import are_current, introduce
+from lspgate_lsp.tools.search.coverage import are_current, cover_word
+from lspgate_lsp.tools.search.references import Finder
+from lspgate_lsp.tools.search.scope import Unsearched
 
 T = TypeVar("T")
 
@@ -26,37 +26,40 @@ _KINDS = {
     "type": ("textDocument/typeDefinition", "type definition"),
     "implementation": ("textDocument/implementation", "implementation"),
     "references": ("textDocument/references", "reference"),
-    "callers": ("textDocument/prepareCallHierarchy", "incoming call"),
+    "callers": ("textDocument/references", "incoming call"),
     "callees": ("textDocument/prepareCallHierarchy", "callee"),
 }
-_PROJECT_WIDE = ("implementation", "references", "callers")
 
 
 async def find(services: LspServices, call: Call, params: Definition | References) -> Result:
     method, noun = _KINDS[params.kind]
+    finder = Finder(services, call)
+    searches = {
+        "implementation": finder.implementations,
+        "references": finder.references,
+        "callers": finder.callers,
+    }
 
-    async def question(request: FileRequest, at: Raw, word: str) -> list[Target]:
-        gap = await introduce(services, call, request.session, word)
-        found = await search(request, at, word)
-        if params.kind in _PROJECT_WIDE:
-            request.gap = request.gap or gap
-        return list(compress(found, await are_current(call, request.session, found)))
+    async def start(request: FileRequest, at: Raw, _: str) -> Location:
+        line, character = request.file.from_lsp(at["position"])
+        return Location(call.show(request.file.path), line, character, request.file.line(line))
 
-    async def search(request: FileRequest, at: Raw, word: str) -> list[Target]:
-        if params.kind in _PROJECT_WIDE:
-            notes, request.gap = await widen(services, call, request.session, word)
-            request.notes += notes
-        if params.kind == "references":
-            at = {**at, "context": {"includeDeclaration": True}}
-            found = await ask_everywhere(call, request.session, method, at, request.file, word)
-            return targets(found, word)
-        reply = await request.session.ask(method, at, request.file)
-        if params.kind in ("callers", "callees"):
-            return await _calls(request, reply or [], params.kind == "callers")
-        return targets(reply, None if params.kind == "type" else word)
+    async def question(request: FileRequest, at: Raw, word: str) -> list[Location]:
+        session = request.session
+        if session.server.launch.record.searches_open_files:
+            await cover_word(services, call, session, request.file.path, word, Unsearched(call))
+        reply = await session.ask(method, at, request.file)
+        if params.kind == "callees":
+            found = await _callees(request, reply or [])
+        else:
+            found = targets(reply, None if params.kind == "type" else word)
+        return await locate(call, [*compress(found, await are_current(call, session, found))])
 
-    answer = await _ask_at(services, call, params, method, question)
-    locations = distinct(await locate(call, answer.value))
+    if search := searches.get(params.kind):
+        answer = await search((await _ask_at(services, call, params, method, start)).value)
+    else:
+        answer = await _ask_at(services, call, params, method, question)
+    locations = distinct(answer.value)
     lines = page(locations, params.offset, _PAGE, describe)
     lines += _count(locations, noun, answer.server_id)
     return replace(finish(lines, answer.notes, answer.gap), locations=locations)
@@ -91,21 +94,13 @@ async def _ask_at(
     return await ask(services, call, params.file_path, method, at_position)
 
 
-async def _calls(request: FileRequest, items: Sequence[Raw], incoming: bool) -> list[Target]:
-    """Callers are shown where they call, and callees where they are defined."""
-    found = []
-    for item in items:
-        if incoming:
-            for edge in (
-                await request.session.ask("callHierarchy/incomingCalls", {"item": item}) or ()
-            ):
-                ranges = edge["fromRanges"] or [edge["from"]["selectionRange"]]
-                found += [Target(edge["from"]["uri"], span, item["name"]) for span in ranges]
-        else:
-            edges = await request.session.ask("callHierarchy/outgoingCalls", {"item": item}) or ()
-            callees = [edge["to"] for edge in edges]
-            found += [Target(to["uri"], to["selectionRange"], to["name"]) for to in callees]
-    return found
+async def _callees(request: FileRequest, items: Sequence[Raw]) -> list[Target]:
+    """Each is shown where it is defined."""
+    return [
+        Target(edge["to"]["uri"], edge["to"]["selectionRange"], edge["to"]["name"])
+        for item in items
+        for edge in await request.session.ask("callHierarchy/outgoingCalls", {"item": item}) or ()
+    ]
 
 
 def _count(locations: Sequence[Location], noun: str, server_id: str) -> list[str]:

@@ -53,10 +53,10 @@ async def ask(
         launches = [
             launch
             for launch in selection.launches
-            if (launch.record.id == server_id if server_id else _navigates(launch))
+            if (launch.record.id == server_id if server_id else launch.record.navigates)
         ]
         failures = [failure for _, failure in selection.missing]
-        answer = None
+        answer, may_substitute = None, not server_id
         for launch in launches:
             try:
                 answer = await _ask_one(services, call, launch, file, read_at, method, question)
@@ -64,6 +64,10 @@ async def ask(
                     break
             except Failure as failure:
                 failures.append(failure)
+            is_unoffered = not answer and all(f.reason == "unsupported-language" for f in failures)
+            if may_substitute and launch is launches[-1] and is_unoffered:
+                launches += await services.selector.substitutes(call, path, selection)
+                may_substitute = False
         real = [failure for failure in failures if failure.reason != "unsupported-language"]
         if answer is None or (not answer.value and real):
             raise next(iter(real or failures), _unsupported(call.show(path), method))
@@ -90,10 +94,6 @@ async def _ask_one(
         return Answer(value, launch.record.id, request.notes, request.gap)
 
     return await services.pool.run(call, launch, work, DocumentSet([file], read_at))
-
-
-def _navigates(launch: Launch) -> bool:
-    return launch.record.navigates
 
 
 def _unsupported(whose: str, method: str) -> Failure:

@@ -10,6 +10,7 @@ from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.declarations.model import Declarations
 from lspgate_lsp.declarations.names import module_of
 from lspgate_lsp.declarations.tree import declarations_of
+from lspgate_lsp.reading import read_all
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.services import LspServices
@@ -18,8 +19,8 @@ from lspgate_lsp.tools.locations import last_word, locate, targets, words
 from lspgate_lsp.tools.outline import kind_name
 from lspgate_lsp.tools.paging import excerpt, finish, page
 from lspgate_lsp.tools.schemas import Query
-from lspgate_lsp.tools.search_scope import read_all, widen
-from lspgate_lsp.tools.unindexed import are_current, introduce
+from lspgate_lsp.tools.search.coverage import are_current, cover_word
+from lspgate_lsp.tools.search.scope import Unsearched
 
 _PAGE = 30
 _SEARCH = "workspace/symbol"
@@ -66,9 +67,9 @@ async def _search_one(
             raise Failure("unsupported-language", message)
         for file in (await read_all(call, [sample])).values():
             session.include(file)  # Many servers load a project only with its first open file.
-        more, gap = await widen(services, call, session, name)
-        notes.extend(more)
-        gap = await introduce(services, call, session, name, whole=False) or gap
+        unsearched = Unsearched(call)
+        await cover_word(services, call, session, sample, name, unsearched)
+        gap = unsearched.gap
         items = await session.ask(_SEARCH, {"query": name}) or []
         spots = [target for item in items for target in targets(item["location"], item["name"])]
         items = list(compress(items, await are_current(call, session, spots)))

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from lspgate.api import Call, SourceFile
+from lspgate_lsp.reading import read_all
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.tools.locations import columns
-from lspgate_lsp.tools.search_scope import read_all
 
 
 async def ask_everywhere(

@@ -1,0 +1,46 @@
+"""Findings in a file that the project's own checker would not take up. They never block."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from lspgate.api import Call, CheckerResult, Failure, SourceFile
+from lspgate_lsp.projects.model import checker_of
+from lspgate_lsp.servers.session import ServerSession
+from lspgate_lsp.services import LspServices
+
+
+async def by_project(
+    services: LspServices, call: Call, session: ServerSession, file: SourceFile, part: CheckerResult
+) -> CheckerResult:
+    """A server's share of a verdict, as the file's project sees it."""
+    launch, path = session.server.launch, file.path
+    record = launch.record
+    projects = services.selector.projects.of(call.place, await call.journal(launch.tree))
+    membership = await projects.membership(path, record)
+    if (faulty := membership.faulty) and not record.data:
+        if not faulty.is_broken:
+            return replace(part, notes=[f"{faulty.fault}, so it was left to {record.id}."])
+        failure = Failure("unconfirmed", f"{faulty.fault}. Mend that file first.")
+        return replace(part, failure=part.failure or failure, left_out=True)
+    if not (membership.left_out_by and part.diagnostics):
+        return part
+    if record.project_files and await _is_imported(session, file):
+        return part
+    source = call.show(membership.left_out_by.scopes[checker_of(record)].source)
+    where = "is in no project, as" if record.project_files else "is outside the project, as"
+    remark = f"(This file {where} {source} leaves it out. This does not block.)"
+    found = [replace(each, message=f"{each.message}\n{remark}") for each in part.diagnostics]
+    return replace(part, diagnostics=found, left_out=True)
+
+
+async def _is_imported(session: ServerSession, file: SourceFile) -> bool:
+    """A TypeScript project also holds all that its files import, which only the server knows."""
+    with suppress(Failure, KeyError, TypeError):
+        if session.server.launch.record.barrier != "tsserver":
+            return bool((await session.ask("custom/projectInfo", {}, file))["configFilePath"])
+        session.open(file)
+        subject = {"file": session.server.rules.to_uri(file.path), "needFileNameList": False}
+        command = {"command": "typescript.tsserverRequest", "arguments": ["projectInfo", subject]}
+        info = await session.server.ask("workspace/executeCommand", command)
+        return str(info["body"]["configFileName"]).endswith(".json")
+    return False

@@ -1,0 +1,100 @@
+"""Which files a server searches by itself, and bringing the others to its notice."""
+
+from collections.abc import Sequence
+
+from lspgate.api import Call, Failure
+from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.projects.compiled import FOR_ONE_SYSTEM
+from lspgate_lsp.reading import read_all
+from lspgate_lsp.servers.session import ServerSession
+from lspgate_lsp.services import LspServices
+from lspgate_lsp.text_search import family_of_file
+from lspgate_lsp.tools.locations import Target, last_word
+from lspgate_lsp.tools.search.scope import Candidate, Unsearched, place
+
+_MAX_PROJECTS = 64
+_MAX_OPENED = 600
+_MAX_CHECKED = 100
+
+
+async def cover(
+    services: LspServices,
+    call: Call,
+    session: ServerSession,
+    candidates: Sequence[Candidate],
+    unsearched: Unsearched,
+) -> set[str]:
+    """Prepare the session's next search. Returns the files that it takes in, or that are named."""
+    record, paths = session.server.launch.record, [each.path for each in candidates]
+    too_many = f"That is more than {record.id} searches at once. Search their text."
+    if record.project_files:
+        # It searches each open file, and all of that file's project.
+        projects: dict[object, list[str]] = {}
+        for each in candidates:
+            projects.setdefault(each.membership.holder, []).append(each.path)
+        loose, held = projects.pop(None, []), [*projects.values()]
+        seeds = [*(own[0] for own in held[:_MAX_PROJECTS]), *loose[:_MAX_OPENED]]
+        for file in (await read_all(call, seeds)).values():
+            session.include(file)
+        if rest := [*loose[_MAX_OPENED:], *(path for own in held[_MAX_PROJECTS:] for path in own)]:
+            unsearched.add(too_many, rest)
+    elif record.searches_open_files:
+        files = await read_all(call, paths[:_MAX_CHECKED])
+        for path, verdict in zip(files, await session.diagnose([*files.values()]), strict=True):
+            if isinstance(verdict, Failure):
+                unsearched.add(verdict.message, [path])
+        if paths[_MAX_CHECKED:]:
+            unsearched.add(too_many, paths[_MAX_CHECKED:])
+    else:
+        paths = await indexed(services, call, session.server.launch, paths)
+    if not await session.await_index():
+        unsearched.add(session.still_indexing)
+    return set(paths)
+
+
+async def cover_word(
+    services: LspServices,
+    call: Call,
+    session: ServerSession,
+    sample: str,
+    word: str,
+    unsearched: Unsearched,
+) -> list[str]:
+    """`cover` for the server's files with a word, or part of one. Returns those left to ask."""
+    launch, family = session.server.launch, family_of_file(call, sample)
+    paths = await services.texts.holding(call, word, family, whole=False) if word else []
+    own = [each for each in await place(services, call, paths) if each.is_served_by(launch)]
+    covered = await cover(services, call, session, own, unsearched)
+    return [each.path for each in own if each.path not in covered]
+
+
+async def indexed(
+    services: LspServices, call: Call, launch: Launch, paths: Sequence[str]
+) -> list[str]:
+    """Those of its own files that a server with an index is sure to have in it."""
+    record, rules = launch.record, call.place.rules
+    projects, found = await services.projects(call), []
+    tagged = await services.texts.holding(call, "go:build", "go") if record.language == "go" else ()
+    for path in paths:
+        membership = await projects.membership(path, record)
+        config = None if record.searches_excluded else membership.left_out_by
+        is_left_out = config and rules.contains(launch.root, config.folder)
+        is_hidden = "/." in f"/{rules.relative(path, launch.root)}"
+        is_conditional = path.endswith(FOR_ONE_SYSTEM) or path in tagged
+        if not (is_left_out or is_hidden or is_conditional or membership.faulty):
+            found.append(path)
+    return found
+
+
+async def are_current(call: Call, session: ServerSession, found: Sequence[Target]) -> list[bool]:
+    """False for what a server with no index remembers of a file that has since lost the name."""
+    launch, rules = session.server.launch, call.place.rules
+    if not launch.record.searches_open_files:
+        return [True] * len(found)
+    paths = [rules.from_uri(target.uri) or "" for target in found]
+    own = {path for path in paths if rules.contains(launch.root, path)}
+    files = await read_all(call, sorted(own))
+    return [
+        path not in own or (path in files and last_word(target.name or "") in files[path].text)
+        for path, target in zip(paths, found, strict=True)
+    ]

@@ -1,0 +1,139 @@
+"""One workspace edit that renames a symbol wherever a search finds it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from lspgate.api import Call, Failure, Location, SourceFile
+from lspgate_lsp.reading import read_all
+from lspgate_lsp.servers.notifications import Raw
+from lspgate_lsp.services import LspServices
+from lspgate_lsp.tools.locations import word_at
+from lspgate_lsp.tools.requests import FileRequest, ask
+from lspgate_lsp.tools.search.overrides import overrides_of
+from lspgate_lsp.tools.search.quoted import ask_everywhere
+from lspgate_lsp.tools.search.scope import Unsearched
+from lspgate_lsp.tools.search.uses import Anchor, Search, position
+
+RENAME = "textDocument/rename"
+
+
+class Rename:
+    def __init__(
+        self, services: LspServices, call: Call, new_name: str, also_open: Sequence[SourceFile]
+    ) -> None:
+        self._services = services
+        self._call = call
+        self._new_name = new_name
+        self._also_open = also_open
+        self._edits: dict[str, dict[tuple[int, int], Raw]] = {}
+        """By URI, then by where each starts."""
+        self._operations: list[Raw] = []
+
+    async def run(self, start: Location) -> Raw | None:
+        """None where the server refuses. A `Failure("incomplete")` holds the `partial` edit."""
+        services, call, unsearched = self._services, self._call, Unsearched(self._call)
+        search = await Search(services, call, start, unsearched).run()
+        if not await self._rename(search):
+            return None
+        overrides = await overrides_of(services, call, search.anchors[0].declared, unsearched)
+        for foreign in overrides.foreign:
+            cause = f"It overrides `{search.word}` of {foreign.file}, which is not the project's."
+            unsearched.add(f"{cause} That would no longer call it.")
+        for other in overrides.all:
+            search = await Search(services, call, other, unsearched).run()
+            if not await self._rename(search):
+                unsearched.add(
+                    "The server will not rename its override.", [call.locate(other.file)]
+                )
+        changes = [
+            {"textDocument": {"uri": uri}, "edits": [*edits.values()]}
+            for uri, edits in self._edits.items()
+        ]
+        reply = {"documentChanges": [*changes, *self._operations]}
+        if unsearched.gap:
+            raise Failure("incomplete", unsearched.gap, partial=reply)
+        return reply
+
+    async def _rename(self, search: Search) -> bool:
+        call, first = self._call, search.anchors[0]
+        edited = await self._ask(first, first.declared, search.word)
+        if not edited:
+            return False
+        for anchor in search.anchors[1:]:
+            try:
+                edited |= await self._ask(anchor, anchor.declared, search.word)
+            except Failure as failure:
+                if failure.reason != "server-error":  # It may refuse another project's symbol.
+                    raise
+        # A server renames only in its own project's files. In Python that is less than it searches.
+        is_python = first.at.file.endswith((".py", ".pyi"))
+        rest = [
+            at
+            for at in search.found.values()
+            if word_at(at) == search.word and call.locate(at.file) not in edited
+            if is_python or at.file not in first.files
+        ]
+        files = await read_all(call, [*{call.locate(at.file) for at in rest}])
+        for at in rest:
+            file, ends = (
+                files[call.locate(at.file)],
+                (at.character, at.character + len(search.word)),
+            )
+            start, end = (file.to_lsp(at.line, character) for character in ends)
+            self._add(file.path, {"range": {"start": start, "end": end}, "newText": self._new_name})
+        for copy in search.copies:
+            self._edits.pop(call.place.rules.to_uri(call.locate(copy)), None)
+        return True
+
+    async def _ask(self, anchor: Anchor, at: Location, word: str) -> set[str]:
+        """Have the anchor's server rename what stands there. Returns the files that it edits."""
+        call, path = self._call, self._call.locate(at.file)
+
+        async def question(request: FileRequest) -> Any:
+            for each in (*anchor.opened, *self._also_open):
+                request.session.include(each)
+            file = (await read_all(call, [path])).get(path)
+            if file is None:
+                return None
+            params = {**position(file, at), "newName": self._new_name}
+            return await ask_everywhere(call, request.session, RENAME, params, file, word)
+
+        answer = await ask(self._services, call, call.locate(anchor.at.file), RENAME, question)
+        edited, exports = set(), []
+        try:
+            for target, edit in self._parts(answer.value or {}):
+                edited.add(target)
+                if self._add(target, edit) and edit["newText"] == f"{self._new_name} as {word}":
+                    exports.append((target, edit["range"]["start"]))
+        except (AttributeError, KeyError, TypeError) as error:
+            message = f"{answer.server_id} proposed a malformed edit. Report it to its makers."
+            raise Failure("server-error", message) from error
+        # TypeScript keeps the old name for those who import it through `export { name }`.
+        for target, start in exports:
+            for file in (await read_all(call, [target])).values():
+                export = Location(call.show(target), *file.from_lsp(start))
+                edited |= await self._ask(anchor, export, word)
+        return edited
+
+    def _add(self, path: str, edit: Raw) -> bool:
+        """False if that place has an edit already. `new as old` and `old as new` make `new`."""
+        rules, start = self._call.place.rules, edit["range"]["start"]
+        edits = self._edits.setdefault(rules.to_uri(path) if rules.is_absolute(path) else path, {})
+        key = start["line"], start["character"]
+        known = edits.setdefault(key, edit)
+        if (
+            known["newText"].split(" as ")
+            == edit["newText"].split(" as ")[::-1]
+            != [edit["newText"]]
+        ):
+            edits[key] = {**edit, "newText": self._new_name}
+        return known is edit
+
+    def _parts(self, reply: Raw) -> Iterator[tuple[str, Raw]]:
+        documents = list((reply.get("changes") or {}).items())
+        if reply.get("documentChanges"):
+            changes = reply["documentChanges"]
+            self._operations += [c for c in changes if "kind" in c and c not in self._operations]
+            documents = [(c["textDocument"]["uri"], c["edits"]) for c in changes if "kind" not in c]
+        for uri, edits in documents:
+            yield from ((self._call.place.rules.from_uri(uri) or uri, edit) for edit in edits)
