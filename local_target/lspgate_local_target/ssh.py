@@ -107,6 +107,9 @@ class Ssh:
         configured = asyncssh.SSHClientConnectionOptions(config=(), **options)
         if not configured.config.get("IdentityAgent"):
             options["agent_path"] = self._agent
+        if not configured.config.get("Ciphers"):
+            # asyncssh prefers ChaCha20, which costs it three times as much for each packet.
+            options["encryption_algs"] = "^aes256-gcm@openssh.com"
         if self.pairing.identity is not None:
             try:
                 asyncssh.read_private_key(self.pairing.identity)
