@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from lspgate.core import plugins
+from lspgate_law import extensions
 from support.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -16,7 +17,8 @@ settings.load_profile("seeded")
 gc.set_threshold(50_000)
 
 # Tests install plugins only for real daemons, so one search serves all inner hosts.
-plugins.entry_points = functools.cache(plugins.entry_points)
+plugins._entries = list(plugins._entries()).copy
+extensions.entry_points = functools.cache(extensions.entry_points)
 
 
 def pytest_collection_finish():
@@ -28,8 +30,10 @@ def pytest_unconfigure():
 
 
 @pytest.fixture
-async def project(tmp_path):
+async def project(tmp_path, tmp_path_factory):
     made = Project(tmp_path.resolve())
+    # Go's cache is keyed by content, so sharing it changes no answer.
+    made.env["GOCACHE"] = str(tmp_path_factory.getbasetemp() / "go-build")
     yield made
     await made.close()
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Sequence
 from functools import cached_property
+from importlib.metadata import entry_points
 from typing import Any
 
 import pluggy
@@ -23,7 +24,8 @@ class Extensions:
     @cached_property
     def hooks(self) -> Sequence[LawHook]:
         try:
-            self.manager.load_setuptools_entrypoints("lspgate.law")
+            for entry in entry_points(group="lspgate.law"):
+                self.manager.register(entry.load(), entry.name)
             self.manager.check_pending()
             groups = reversed(self.manager.hook.law_hooks())
         except Exception as error:

@@ -64,7 +64,8 @@ class Project:
 
     def commit(self):
         """Commit everything, in a new repository if need be."""
-        self.git("init", "--quiet", "--initial-branch=main")
+        if not (self.root / ".git").exists():
+            self.git("init", "--quiet", "--initial-branch=main")
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message=work")
 

@@ -32,6 +32,10 @@ class Sample:
         project.use(*self.groups)
         if "clangd" in self.groups:  # Debian keeps the name without a version here.
             project.env["PATH"] = f"/usr/lib/llvm-19/bin:{project.env['PATH']}"
+            # That index serves only completion, and would take most of clangd's time.
+            settings = project.home / ".config/clangd/config.yaml"
+            settings.parent.mkdir(parents=True, exist_ok=True)
+            settings.write_text("Index: {StandardLibrary: No}\n")
         if self.groups == LINTERS:
             (project.root / "node_modules").symlink_to(TOOLS / "linters/node_modules")
         project.configure(f'[languages]\n{self.language} = ["{self.server}"]')
