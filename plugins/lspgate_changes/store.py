@@ -7,13 +7,13 @@ import secrets
 import sqlite3
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from lspgate.api import Failure
+from lspgate.api.worker import Worker
 from lspgate.system.files import make_private_file, make_private_folder
 from lspgate.system.locks import locked_async
 
@@ -164,7 +164,7 @@ class _Database:
     def __init__(self, file: Path) -> None:
         self.is_dirty = False
         self._file = file
-        self._thread = ThreadPoolExecutor(1)
+        self._worker = Worker("edits")
         self._connection: sqlite3.Connection | None = None
         self._lost_write: Exception | None = None
 
@@ -183,11 +183,11 @@ class _Database:
             return work(connection)
 
         self.is_dirty = (self.is_dirty or bool(writes)) and work is not sqlite3.Connection.commit
-        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(run)))
+        return await self._worker.submit(run)
 
     def close(self) -> None:
-        self._thread.submit(lambda: self._connection.close() if self._connection else None)
-        self._thread.shutdown(wait=False)
+        self._worker.submit(lambda: self._connection.close() if self._connection else None)
+        self._worker.end_thread()
 
 
 def _connect(file: Path) -> sqlite3.Connection:

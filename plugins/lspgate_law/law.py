@@ -18,10 +18,10 @@ from typing import Any, TypeVar
 
 from lspgate.api import Call, Failure
 from lspgate.api.law import LAW, Effect, Entry, Event
+from lspgate.api.worker import Worker
 from lspgate_law.chain.ledger import Ledger, decoded
 from lspgate_law.chain.log import Log, View
 from lspgate_law.chain.receipts import PREFIX, Receipt
-from lspgate_law.chain.worker import Worker
 from lspgate_law.contents import Contents
 from lspgate_law.events.hooks import run_hooks
 from lspgate_law.extensions import Extensions
@@ -59,7 +59,7 @@ class Law:
         self.memory: dict[str, Any] = {}
         """What the gate has worked out and can work out again."""
         self._log = Log(folder, {"place": place, "workspace": workspace}, self._decide, self._first)
-        self._worker = Worker()
+        self._worker = Worker("law")
         self._deciding = asyncio.Lock()
 
     @property
