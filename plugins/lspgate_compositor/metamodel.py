@@ -4,7 +4,7 @@ from collections import Counter
 
 from lsprotocol.types import METHOD_TO_TYPES, message_direction
 
-from lspgate.api import Result
+from lspgate.api import Call, Params, Result
 from lspgate_compositor.capabilities import REFRESHES
 from lspgate_compositor.editor import APPLY_EDIT
 from lspgate_compositor.features import FEATURES
@@ -24,7 +24,7 @@ _SERVED = {
 }
 
 
-def listing() -> Result:
+async def listing(call: Call, _: Params) -> Result:
     statuses = {
         method: SUPPORTED if method in _SERVED else REFUSED if method == APPLY_EDIT else BLOCKED
         for method in sorted(METHOD_TO_TYPES)

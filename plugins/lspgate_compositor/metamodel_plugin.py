@@ -1,10 +1,9 @@
 """The `metamodel` commands."""
 
-import asyncio
-from importlib import import_module
 from typing import Any
 
-from lspgate.api import Action, Call, Command, Params, Result, hookimpl
+from lspgate.api import Action, Command, Params, hookimpl
+from lspgate.api.lazy import lazy
 
 
 @hookimpl
@@ -14,7 +13,7 @@ def lspgate_actions() -> list[Action[Any]]:
             "metamodel.list",
             "Say what `lspgate lsp` does with each method of LSP 3.18.",
             Params,
-            _list_metamodel,
+            lazy("lspgate_compositor.metamodel:listing"),
             command=Command("metamodel list"),
             scoped=False,
         ),
@@ -22,22 +21,8 @@ def lspgate_actions() -> list[Action[Any]]:
             "metamodel.reference",
             "Print the reference page of the `max/*` methods, with their schemas under --json.",
             Params,
-            _print_reference,
+            lazy("lspgate_compositor.reference:show"),
             command=Command("metamodel reference"),
             scoped=False,
         ),
     ]
-
-
-async def _list_metamodel(call: Call, _: Params) -> Result:
-    await asyncio.to_thread(import_module, "lspgate_compositor.metamodel")
-    from lspgate_compositor.metamodel import listing
-
-    return listing()
-
-
-async def _print_reference(call: Call, _: Params) -> Result:
-    await asyncio.to_thread(import_module, "lspgate_compositor.reference")
-    from lspgate_compositor.reference import reference
-
-    return reference(call.host)

@@ -1,20 +1,18 @@
 """What this plugin adds to the host."""
 
-import asyncio
-import importlib
+from functools import partial
 from typing import Any
 
 from pydantic import Field
 
 from lspgate.api import (
-    Caller,
     Command,
     Host,
     Params,
     StreamCommand,
-    Terminal,
     hookimpl,
 )
+from lspgate.api.lazy import lazy
 
 
 class Stdio(Params):
@@ -36,31 +34,14 @@ class CompositorPlugin:
                 Command("lsp", examples=["lsp", "lsp --on sandbox", "lsp listen 7658"]),
                 "Serve LSP to an editor on standard input and output.",
                 Stdio,
-                self._serve,
+                partial(lazy("lspgate_compositor.transports:serve_stdio"), self._host),
                 relay="direct",
             ),
             StreamCommand(
                 Command("lsp listen", ["address"], examples=["lsp listen 127.0.0.1:7658"]),
                 "Serve LSP over TCP to clients that pass a token in `initializationOptions`.",
                 Listen,
-                self._listen,
+                partial(lazy("lspgate_compositor.transports:serve_tcp"), self._host),
                 relay="none",
             ),
         ]
-
-    async def _serve(self, caller: Caller, _: Stdio, terminal: Terminal) -> int:
-        await _load()
-        from lspgate_compositor.transports import serve_stdio
-
-        return await serve_stdio(self._host, caller, terminal)
-
-    async def _listen(self, caller: Caller, params: Listen, terminal: Terminal) -> int:
-        await _load()
-        from lspgate_compositor.transports import serve_tcp
-
-        return await serve_tcp(self._host, caller, params.address, terminal)
-
-
-async def _load() -> None:
-    """lsprotocol takes most of a second to load, in which other callers should be served."""
-    await asyncio.to_thread(importlib.import_module, "lspgate_compositor.transports")

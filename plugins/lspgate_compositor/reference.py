@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lspgate.api import Action, Host, Result
+from lspgate.api import Action, Call, Host, Params, Result
 from lspgate_compositor.projection import methods_of, takes_uri
 
 _INTRODUCTION = """\
@@ -17,6 +17,10 @@ URI or a path in the place. `lspgate metamodel reference --json` gives each meth
 With the errors -32602 and -32803, `data` is the whole result. A blocked gate is a reply, not an
 error.
 """
+
+
+async def show(call: Call, _: Params) -> Result:
+    return reference(call.host)
 
 
 def reference(host: Host) -> Result:

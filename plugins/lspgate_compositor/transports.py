@@ -7,15 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 from lspgate.api import Caller, Failure, Host, Terminal
+from lspgate_compositor.plugin import Listen, Stdio
 from lspgate_compositor.session import Session
 
 
-async def serve_stdio(host: Host, caller: Caller, terminal: Terminal) -> int:
+async def serve_stdio(host: Host, caller: Caller, _: Stdio, terminal: Terminal) -> int:
     host.authenticate(caller.token)
     return await Session(host, caller, terminal.stdin, terminal.write).run()
 
 
-async def serve_tcp(host: Host, caller: Caller, address: str, terminal: Terminal) -> int:
+async def serve_tcp(host: Host, caller: Caller, params: Listen, terminal: Terminal) -> int:
     """Serve until the command ends."""
     if host.authenticate(caller.token).role != "admin":
         raise Failure("not-authorized", "Only an admin may listen. Use `lspgate lsp` itself.")
@@ -38,9 +39,9 @@ async def serve_tcp(host: Host, caller: Caller, address: str, terminal: Terminal
             writer.close()
 
     try:
-        server = await asyncio.start_server(accept, *_loopback(address))
+        server = await asyncio.start_server(accept, *_loopback(params.address))
     except OSError as error:
-        cause = f"Cannot listen on {address}: {error.strerror}. Choose another port."
+        cause = f"Cannot listen on {params.address}: {error.strerror}. Choose another port."
         raise Failure("unavailable", cause) from error
     try:
         name, port = server.sockets[0].getsockname()[:2]

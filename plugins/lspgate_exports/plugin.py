@@ -1,13 +1,11 @@
 """What this plugin adds to the host. Each handler's module loads when it is first called."""
 
-import asyncio
 import gc
-import importlib
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Awaitable, Callable
 from typing import Any
 
-from lspgate.api import Action, Call, Command, Host, Params, Result, hookimpl
+from lspgate.api import Action, Call, Command, Host, Params, hookimpl
+from lspgate.api.lazy import lazy
 from lspgate_exports import params
 
 _OUTPUT = {"output": ("-o", "--output")}
@@ -33,28 +31,28 @@ class ExportsPlugin:
                 "ocel.events",
                 "List what happened in this workspace, as process events.",
                 params.Events,
-                _lazy("events", "list_events"),
+                _on_log("events:list_events"),
                 command=Command("ocel events", examples=["ocel events --since 1h"]),
             ),
             Action(
                 "ocel.export",
                 "Write the event log as OCEL 2.0 JSON.",
                 params.ToFile,
-                _lazy("events", "export"),
+                _on_log("events:export"),
                 command=_writing("ocel export", "-o log.jsonocel"),
             ),
             Action(
                 "process.models",
                 "List the Declare models and their constraints.",
                 Params,
-                _lazy("process", "models"),
+                _on_log("process:models"),
                 command=Command("process models"),
             ),
             Action(
                 "process.variants",
                 "Group the cases by the way they went, and name what each violates.",
                 params.OfLog,
-                _lazy("process", "variants"),
+                _on_log("process:variants"),
                 command=Command(
                     "process variants", flags=_LOG, examples=["process variants --model anti-llm"]
                 ),
@@ -63,7 +61,7 @@ class ExportsPlugin:
                 "process.replay",
                 "Check an event log against the Declare models.",
                 params.OfLog,
-                _lazy("process", "check"),
+                _on_log("process:check"),
                 command=Command(
                     "process replay", ["ocel_path"], examples=["process replay log.jsonocel"]
                 ),
@@ -73,7 +71,7 @@ class ExportsPlugin:
                 "process.dfg",
                 "Draw the directly-follows graph, with its fitness and precision.",
                 params.Dfg,
-                _lazy("process", "dfg"),
+                _on_log("process:dfg"),
                 command=Command(
                     "process dfg",
                     flags=_LOG,
@@ -84,7 +82,7 @@ class ExportsPlugin:
                 "export.lsif",
                 "Write an LSIF 0.6 index of the code, from its language servers.",
                 params.Lsif,
-                _lazy("lsif.actions", "export"),
+                lazy("lspgate_exports.lsif.actions:export"),
                 command=_writing("export lsif", "-o dump.lsif", "project_root"),
                 method="max/lsif",
             ),
@@ -92,7 +90,7 @@ class ExportsPlugin:
                 "export.bundle",
                 "Write the vector, graph, Declare result and receipts as one signed file.",
                 params.Bundle,
-                _lazy("bundle", "export"),
+                _on_log("bundle:export"),
                 command=_writing("export bundle", "-o bundle.json", "project_root"),
                 method="max/exportAnalysisBundle",
             ),
@@ -100,13 +98,13 @@ class ExportsPlugin:
                 "export.document",
                 "The text of lsif://workspace or anti-llm://process-model.",
                 params.Document,
-                _lazy("documents", "show"),
+                _on_log("documents:show"),
             ),
             Action(
                 "report",
                 "Write one HTML page on the gate and on what each conversation did.",
                 params.ToFile,
-                _lazy("report.page", "export"),
+                _on_log("report.page:export"),
                 command=_writing("report", "-o report.html"),
             ),
         ]
@@ -119,24 +117,17 @@ def _writing(words: str, example: str, *positional: str) -> Command:
     return Command(words, positional, _OUTPUT, dash_is_no_file, [f"{words} {example}"])
 
 
-def _lazy(module: str, name: str) -> Callable[[Call, Any], Awaitable[Result]]:
-    async def handle(call: Call, given: Any) -> Result:
-        loaded = await asyncio.to_thread(importlib.import_module, f"{__package__}.{module}")
-        # A dump is streamed and may take minutes. All the others hold a whole log for a moment.
-        with nullcontext() if module.startswith("lsif") else _collector_paused():
-            result: Result = await getattr(loaded, name)(call, given)
-        return result
+def _on_log(name: str) -> Callable[[Call, Any], Awaitable[Any]]:
+    """A log has no cycles, yet the collector would walk all of it again and again as it grows."""
+    handler = lazy(f"{__package__}.{name}")
+
+    async def handle(call: Call, given: Any) -> Any:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return await handler(call, given)
+        finally:
+            if was_enabled:
+                gc.enable()
 
     return handle
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A log has no cycles, yet the collector would walk all of it again and again as it grows."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -1,13 +1,11 @@
 """What this plugin adds to the host."""
 
-import asyncio
-import importlib
+from functools import partial
 from typing import Any
 
 from lspgate.api import (
     Action,
     Call,
-    Caller,
     Command,
     Diagnostic,
     Host,
@@ -15,10 +13,10 @@ from lspgate.api import (
     Source,
     SourceFile,
     StreamCommand,
-    Terminal,
     hookimpl,
 )
 from lspgate.api.law import RuleBook
+from lspgate.api.lazy import lazy
 from lspgate_rules.actions import ACTIONS
 from lspgate_rules.source import RuleSource
 
@@ -49,11 +47,5 @@ class RulesPlugin:
     @hookimpl
     def lspgate_stream_commands(self) -> list[StreamCommand[Any]]:
         summary = "Serve the rule packs and the canary to an editor, as a language server."
-        return [StreamCommand(Command("rules serve"), summary, Params, self._serve)]
-
-    async def _serve(self, caller: Caller, _: Params, terminal: Terminal) -> int:
-        # pygls takes a second to load, in which other callers should still be served.
-        await asyncio.to_thread(importlib.import_module, "lspgate_rules.serve")
-        from lspgate_rules.serve import serve
-
-        return await serve(await self._host.enter(caller), terminal)
+        serve = partial(lazy("lspgate_rules.serve:serve"), self._host)
+        return [StreamCommand(Command("rules serve"), summary, Params, serve)]

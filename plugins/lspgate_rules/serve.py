@@ -7,7 +7,7 @@ from typing import Any, cast
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from lspgate.api import Call, Terminal
+from lspgate.api import Call, Caller, Host, Params, Terminal
 from lspgate.api.frames import FrameError, read_frame
 from lspgate.api.law import LAW
 from lspgate_rules.book import PackSet, with_severity
@@ -49,8 +49,9 @@ class _WorkspaceServer(RulePackServer):
         return [with_severity(hit, call.config.table(LAW)) for hit in resolved if hit]
 
 
-async def serve(call: Call, terminal: Terminal) -> int:
+async def serve(host: Host, caller: Caller, _: Params, terminal: Terminal) -> int:
     """Speak LSP until `exit`, which pygls must not see: it would end the daemon's process."""
+    call = await host.enter(caller)
     server = _WorkspaceServer(call)
     server.protocol.set_writer(cast(Any, terminal))
     shut_down = False

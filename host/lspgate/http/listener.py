@@ -24,7 +24,7 @@ class _Server(uvicorn.Server):
         yield
 
 
-async def serve(host: Host, caller: Caller, params: Serve, terminal: Terminal) -> None:
+async def serve(host: Host, caller: Caller, params: Serve, terminal: Terminal) -> int:
     account = host.authenticate(caller.token)
     if account.role != "admin":
         raise Failure(
@@ -45,6 +45,7 @@ async def serve(host: Host, caller: Caller, params: Serve, terminal: Terminal) -
         finally:
             server.should_exit = True
             await serving
+    return 0
 
 
 def _configure(routes: Routes, caller: Caller, params: Serve) -> uvicorn.Config:

@@ -1,10 +1,10 @@
 """What this plugin adds to the host."""
 
-import asyncio
-import importlib
+from functools import partial
 from typing import Any
 
-from lspgate.api import Caller, Command, Host, StreamCommand, Terminal, hookimpl
+from lspgate.api import Command, Host, StreamCommand, hookimpl
+from lspgate.api.lazy import lazy
 from lspgate.http.params import Serve
 
 
@@ -19,14 +19,7 @@ class HttpPlugin:
                 Command("serve", examples=["serve --http 127.0.0.1:8750"]),
                 "Serve MCP and the server routes over HTTP, to callers with an account's token.",
                 Serve,
-                self._serve,
+                partial(lazy("lspgate.http.listener:serve"), self._host),
                 relay="none",
             )
         ]
-
-    async def _serve(self, caller: Caller, params: Serve, terminal: Terminal) -> int:
-        await asyncio.to_thread(importlib.import_module, "lspgate.http.listener")
-        from lspgate.http.listener import serve
-
-        await serve(self._host, caller, params, terminal)
-        return 0
