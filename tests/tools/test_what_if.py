@@ -77,9 +77,10 @@ async def test_a_what_if_equals_making_the_edit(project, sample, texts, steps):
     for _ in range(steps):
         names = dice.sample(sorted(texts), dice.randint(1, min(2, len(texts))))
         edit = {name: dice.choice([t for t in texts[name] if t != state[name]]) for name in names}
+        checked = await project.call("check", paths=["."])
         call = await project.kernel.enter(project.caller())
         changes = changes_of(call)
-        before, checked = await changes.snapshot(call), await project.call("check", paths=["."])
+        before = await changes.snapshot(call)
         files = {call.locate(name): text and text.encode() for name, text in edit.items()}
         foreseen = summary(await changes.what_if(call, files))
         assert await changes.snapshot(call.renewed()) == before
@@ -113,7 +114,7 @@ async def test_the_answer_and_that_nobody_else_hears_it(project):
     assert "would bring 1 new error." in broken.text
     same = await tried("main.py", files["main.py"])
     assert (same.status, same.data["new_diagnostics"]) == ("problems", [])
-    assert "(older)" in same.text
+    assert "keeps 1 older problem" in same.text
     mended = await tried("main.py", "\ufeff" + TY.caller.replace("\n", "\r\n"))
     assert (mended.status, mended.data["fixed"]) == ("clean", 1)
     fresh = await tried("new/one.py", "from lib import total\n\ntotal()\n")

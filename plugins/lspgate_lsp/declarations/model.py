@@ -22,6 +22,8 @@ class Declared:
     block: str = ""
     """The heading of the `impl` block that it is, or is in."""
     shared_with: tuple[str, ...] = ()
+    bases: tuple[Point, ...] = ()
+    """Where it names the classes that it extends."""
 
     @property
     def name(self) -> str:

@@ -9,6 +9,8 @@ from lspgate_lsp.declarations.model import Declarations, Declared
 T = TypeVar("T")
 
 WORD = re.compile(r"[\w$]+")
+MINOR = 4
+"""Added to the distance of a minor declaration."""
 _DECORATION = re.compile(r"(?<=[\w$>]) ?\(.*|(?<=[\w$])(<[^<>]*>|\[[^\[\]]*\])")
 _INDEX_FILES = ("__init__", "index", "mod", "lib")
 
@@ -35,7 +37,8 @@ def matches(name: str, path: str, declarations: Declarations) -> list[tuple[int,
 
     0  Its full name.
     1  The end of its full name, or that after the end of its module's.
-    2  Some of the words before its own are left out, as a re-export does.
+    2  Part of its module's name is left out, as for a re-export.
+    3  Its class is left out too.
     """
     wanted, module = words(name), module_of(path, declarations.package)
     if wanted[1:] and re.match(r"impl\b[ <]", name):
@@ -53,7 +56,7 @@ def matches(name: str, path: str, declarations: Declarations) -> list[tuple[int,
             if (module + chain)[-len(wanted) :] == wanted:
                 found.append((int(chain != wanted), each))
             elif _is_among(wanted[:-1], [*module, *WORD.findall(each.block), *chain[:-1]]):
-                found.append((2, each))
+                found.append((2 + (wanted[-len(chain) :] != chain), each))
     return found
 
 
@@ -73,7 +76,7 @@ def meant_in_file(
         return nearest(named)
     is_qualified = len(words(name)) > 1
     return nearest(
-        (distance + 3 * each.is_minor, each)
+        (distance + MINOR * each.is_minor, each)
         for distance, each in found
         if is_qualified or not each.is_minor
     )

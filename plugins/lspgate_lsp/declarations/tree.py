@@ -24,6 +24,7 @@ _MAX_REMEMBERED = 8192
 _MAX_PARSED_BYTES = 2**21
 _VALUES = ("variable", "constant", "field", "key", "enummember")
 _TYPES = ("class", "interface", "impl")
+_BASE_LISTS = ("argument_list", "class_heritage", "extends_clause", "extends_type_clause")
 _NAME = re.compile(r"#?[\w$]+")
 _EXPORTED = re.compile(r"(?:module\.)?exports|([\w$]+)\.prototype")
 _remembered: dict[tuple[str, str], Declarations] = {}
@@ -110,10 +111,11 @@ class _Reader:
             block = " ".join(re.split(r"\{|\bwhere\b", node.text(), maxsplit=1)[0].split())
         whole = self._spans.statement(node)
         start, stop = self._spans.around(whole)
+        bases = tuple(map(self._spans.point, _bases(node))) if kind in _TYPES else ()
         for chain, name, own_kind in named:
             point = self._spans.point(name.range().end.index - len(chain[-1]))
             is_minor = scope.is_local or own_kind in ("key", "attribute")
-            self._add(Declared(chain, own_kind, (point,), start, stop, is_minor, block))
+            self._add(Declared(chain, own_kind, (point,), start, stop, is_minor, block, (), bases))
         if named[0][2] != "attribute" and scope is self._scopes[-1]:
             is_local = scope.is_local or kind in FUNCTIONS
             self._scopes.append(_Scope(end, named[0][0], kind, is_local, block))
@@ -167,6 +169,17 @@ class _Reader:
 def _holds_a_function(node: "SgNode", language: Language) -> bool:
     value = node.field("value") or node.field("right")
     return value is not None and value.kind() in language.functions and value.kind() != "lambda"
+
+
+def _bases(node: "SgNode") -> Iterator[int]:
+    """The index of each base's last word, as of `C` in `a.C[T]`."""
+    for child in node.children():
+        if child.kind() in _BASE_LISTS:
+            yield from _bases(child)
+        elif node.kind() in _BASE_LISTS and child.is_named():
+            name = re.match(r"(?:[\w$]+\.)*([\w$]+)", child.text())
+            if name and child.kind() != "keyword_argument":
+                yield child.range().start.index + name.start(1)
 
 
 def _bound_names(target: "SgNode") -> Iterator["SgNode"]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from lspgate.api import Call, Failure, SourceFile
 from lspgate_lsp.declarations.model import Declarations, Declared
-from lspgate_lsp.declarations.names import meant_in_file, spelling
+from lspgate_lsp.declarations.names import meant_in_file, spelling, symbols_among
 from lspgate_lsp.tools.paging import excerpt
 
 SPELT = re.compile(r"(?P<path>.+?\.\w+)(?::(?P<line>\d{1,9}))?::?(?P<name>[^\d:].*)", re.DOTALL)
@@ -32,10 +32,15 @@ class Candidate:
         return f"{self.spelt(call)} | {about}"
 
 
-def declared_as(file: SourceFile, declared: Declared, among: Declarations) -> Candidate:
-    name = spelling(declared)
-    needs_line = meant_in_file(name, file.path, among) != [declared]
-    return Candidate(file, name, declared.points[0][0], needs_line)
+def declared_as(
+    file: SourceFile, declared: Declared, among: Declarations, *, of_symbol: bool = False
+) -> Candidate:
+    """With `of_symbol`, it may also stand for further declarations of the same symbol."""
+    name, line = spelling(declared), declared.points[0][0]
+    meant = meant_in_file(name, file.path, among)
+    needs_line = (symbols_among(meant) if of_symbol else meant) != [declared]
+    about = f"{line}: in {declared.block}" if declared.block not in ("", name) else ""
+    return Candidate(file, name, line, needs_line, about)
 
 
 def listed(call: Call, candidates: Sequence[Candidate]) -> str:

@@ -5,7 +5,13 @@ from dataclasses import replace
 
 from lspgate.api import Call, Declaration, Failure, Location, Result, SourceFile, Symbol
 from lspgate_lsp.declarations.model import Declarations, Declared
-from lspgate_lsp.declarations.names import last_word, meant_in_file, spelling, symbols_among
+from lspgate_lsp.declarations.names import (
+    last_word,
+    meant_in_file,
+    module_of,
+    spelling,
+    symbols_among,
+)
 from lspgate_lsp.declarations.tree import declarations_of
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools import navigation
@@ -54,7 +60,7 @@ async def declaration(
     if not symbol.strip():
         raise Failure("bad-request", "The symbol is empty. Give a name such as `Cart.total`.")
     asked = Definition.model_validate({"file_path": path, "symbol": symbol, "line": line})
-    params, _ = await anchored(services, call, asked)
+    params, _ = await anchored(services, call, asked, inherits=False)
     if own := await _declared_here(services, call, params):
         if own[1:]:
             raise ambiguous(call, symbol, [declared_as(*each) for each in own])
@@ -99,6 +105,8 @@ async def _declarations_at(
         point = at.line, at.character
         if declared := among.at(point):
             one = await _from_source(call, file, declared) or _declaration(file, declared)
+        elif point == (1, 1):
+            one = Declaration(file, module_of(file.path)[-1], "module", *point, None)
         else:
             one = Declaration(file, ResolvedPosition(*point).word(file), "name", *point, None)
         found.setdefault((one.file.path, one.span or point), one)
@@ -134,7 +142,9 @@ def _with_bodies(call: Call, result: Result, found: Sequence[Declaration], offse
         (first, _), (last, _) = each.span or ((each.line, 1), (each.line, 1))
         shown, heading = call.show(each.file.path), each.file.line(each.line)
         lines.append(f"{shown}:{first}-{last} {each.name}".rstrip())
-        for number, text in enumerate(each.lines or [heading], first):
+        if each.kind == "module" and not each.span:
+            lines[-1] = f"{shown} is a module. LspDocumentSymbol lists its names."
+        for number, text in enumerate(each.lines or [heading] * (each.kind == "name"), first):
             is_long = len(text) > _LONGEST_LINE
             lines.append(f"{number}\t{excerpt(text, _LONGEST_LINE) if is_long else text}")
         symbols.append(

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from lspgate.api import Call, Failure, SourceFile, counted
 from lspgate_lsp.catalog.records import catalog_of
-from lspgate_lsp.declarations.model import Declarations
-from lspgate_lsp.declarations.names import last_word, matches, nearest, symbols_among, words
+from lspgate_lsp.declarations.model import Declarations, Declared
+from lspgate_lsp.declarations.names import MINOR, last_word, matches, nearest, symbols_among, words
 from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.candidates import SPELT, Candidate, ambiguous, declared_as, listed
+from lspgate_lsp.tools.inherited import inherited
 from lspgate_lsp.tools.libraries import source_of
 from lspgate_lsp.tools.locations import columns
 from lspgate_lsp.tools.outline import declared_by_any
@@ -23,11 +23,17 @@ from lspgate_lsp.tools.schemas import Position
 P = TypeVar("P", bound=Position)
 
 _MAX_USERS = 24
-_MINOR = 3
+_FIELDS = ("field", "variable", "constant", "enummember", "property")
+_Found = tuple[SourceFile, Declared]
 
 
-async def anchored(services: LspServices, call: Call, params: P) -> tuple[P, list[str]]:
-    """The same question with a file, and notes on what could not be searched for one."""
+async def anchored(
+    services: LspServices, call: Call, params: P, *, inherits: bool = True
+) -> tuple[P, list[str]]:
+    """The same question with a file, and notes on what could not be searched for one.
+
+    With `inherits`, `Child.member` may mean a base's member. An edit of that would surprise.
+    """
     name = (params.symbol or "").strip()
     spelt, catalog = SPELT.fullmatch(name), catalog_of(call.config)
     if spelt and catalog.claim(call.place.rules.name(spelt["path"])):
@@ -38,7 +44,7 @@ async def anchored(services: LspServices, call: Call, params: P) -> tuple[P, lis
     if params.file_path:
         return params, []
     lookup = _Lookup(services, call, name)
-    found = await lookup.candidates()
+    found = await lookup.candidates(inherits)
     if params.line is not None:
         found = [each for each in found if each.line == params.line] or found
     if found[1:]:
@@ -72,24 +78,19 @@ class _Lookup:
         files = counted(len(self._unsearched), "file")
         return [f"Not searched: {files}, such as {file}. {why.message}" for file, why in first]
 
-    async def candidates(self) -> list[Candidate]:
+    async def candidates(self, inherits: bool) -> list[Candidate]:
         """What the workspace declares, else what its uses of the name refer to."""
-        call = self._call
-        files = await _holding(self._services, call, self._word) if self._word else []
-        # After a dot, a name is declared only by an assignment or as a namespace.
-        word = re.escape(self._word)
-        may_declare = re.compile(rf"{word}(?![\w$])(?:(?<![\w$.]{word})|\s*[:={{.])")
-        for file in filter(lambda file: may_declare.search(file.text), files):
-            try:
-                self._declarations[file] = await declared_by_any(self._services, call, file)
-            except Failure as failure:
-                self._give_up(file, failure)
-        declared = self._declared(self._name)
-        if any(distance < _MINOR for distance, _ in declared):
-            return nearest(declared)
+        files = await self._read(self._word)
+        declared, owners = self._declared(self._name), words(self._name)[:-1]
+        # A bare name that only a field has may well mean a library's class or function.
+        is_weak = all(d.is_minor or (d.kind in _FIELDS and d.chain[1:]) for _, d in declared)
+        if declared and (owners or not is_weak):
+            return self._spelt(declared)
+        if inherits and owners and (members := await self._inherited(owners)):
+            return members
         used = await self._used(files)
         foreign = [candidate for candidate, is_foreign in used if is_foreign]
-        return [*foreign, *nearest(declared)] or [candidate for candidate, _ in used]
+        return [*foreign, *self._spelt(declared)] or [candidate for candidate, _ in used]
 
     async def nothing(self) -> Failure:
         call, name = self._call, self._name
@@ -99,7 +100,7 @@ class _Lookup:
         if self._unsearched:
             reason = next(iter(self._unsearched.values())).reason
             return Failure(reason, f"`{name}` was not found. {self.notes[0]}")
-        if others := nearest(self._declared(self._word)):
+        if others := self._spelt(self._declared(self._word)):
             cause = f"There is no `{name}`. Pass one of these as the symbol:"
             spelt = [each.spelt(call) for each in others]
             return Failure("bad-position", f"{cause}\n{listed(call, others)}", candidates=spelt)
@@ -108,18 +109,46 @@ class _Lookup:
             f"No source file declares or uses `{name}`. LspWorkspaceSymbol finds similar names.",
         )
 
-    def _declared(self, name: str) -> list[tuple[int, Candidate]]:
-        found: dict[str, list[tuple[int, Candidate]]] = {}
+    async def _read(self, word: str) -> list[SourceFile]:
+        """The files that hold a word. Those that may declare it are parsed."""
+        files = await _holding(self._services, self._call, word) if word else []
+        # After a dot, a name is declared only by an assignment or as a namespace.
+        word = re.escape(word)
+        may_declare = re.compile(rf"{word}(?![\w$])(?:(?<![\w$.]{word})|\s*[:={{.])")
+        for file in filter(lambda file: may_declare.search(file.text), files):
+            try:
+                self._declarations[file] = await declared_by_any(self._services, self._call, file)
+            except Failure as failure:
+                self._give_up(file, failure)
+        return files
+
+    def _declared(self, name: str) -> list[_Found]:
+        found: dict[str, list[tuple[int, _Found]]] = {}
+        is_bare = len(words(name)) == 1  # Then it means a method as much as a function.
         for file, among in self._declarations.items():
             distances = {each: distance for distance, each in matches(name, file.path, among)}
             for each in symbols_among(list(distances)):
-                # A bare name means a method as much as a function.
-                distance = max(distances[each], len(words(name)) == 1) + _MINOR * each.is_minor
-                candidate = declared_as(file, each, among)
-                if sum(other.chain == each.chain for other in symbols_among(list(distances))) == 1:
-                    candidate = replace(candidate, needs_line=each.is_minor and not each.chain[1:])
-                found.setdefault(file.path, []).append((distance, candidate))
-        return [pair for path in found if source_of(path) not in found for pair in found[path]]
+                distance = max(distances[each], is_bare) + MINOR * each.is_minor
+                found.setdefault(file.path, []).append((distance, (file, each)))
+        return nearest(
+            pair for path in found if source_of(path) not in found for pair in found[path]
+        )
+
+    def _spelt(self, found: Sequence[_Found]) -> list[Candidate]:
+        among = self._declarations
+        return [declared_as(file, each, among[file], of_symbol=True) for file, each in found]
+
+    async def _inherited(self, owners: Sequence[str]) -> list[Candidate]:
+        call, members = self._call, []
+        await self._read(owners[-1])
+        for file, owner in self._declared(".".join(owners))[:_MAX_USERS]:
+            try:
+                members += await inherited(self._services, call, file, owner, self._word)
+            except Failure as failure:
+                self._give_up(file, failure)
+        # A question starts in a file of the roots, so a library's member needs a use.
+        is_within = all(call.place.boundary(each.file.path) for each in members)
+        return list(dict.fromkeys(members)) if is_within else []
 
     async def _used(self, files: Sequence[SourceFile]) -> list[tuple[Candidate, bool]]:
         """Each with whether it is declared outside these files, as in a library."""

@@ -23,19 +23,19 @@ async def try_content(call: Call, path: str, content: str, offset: int) -> Resul
     older = [found for found in own if found.severity in SEVERITIES[:2] and found not in new]
 
     def describe(found: Diagnostic) -> str:
-        age = " (older)" if found in older else " (may be older)" if found in doubtful else ""
-        return found.describe() + age
+        return found.describe() + " (may be older)" * (found in doubtful)
 
     counts = Counter(found.severity for found in new)
     brought = " and ".join(counted(counts[kind], f"new {kind}") for kind in sorted(counts))
     fixed = f", and fix {counted(report.fixed, 'error')}" if report.fixed else ""
+    left = f"{shown} keeps {counted(len(older), 'older problem')}. " if older else ""
     checked = sum(any(not part.failure for part in v.parts) for v in report.verdicts)
     summary = (
-        f"This text would bring {brought or 'no new error or warning'}{fixed}. "
+        f"This text would bring {brought or 'no new error or warning'}{fixed}. {left}"
         f"Checked {counted(checked, 'file')}, and saved nothing."
     )
     notes = [*call.config.notes, *(note for verdict in report.verdicts for note in verdict.notes)]
-    lines = page([*new, *older], offset, PAGE, describe)
+    lines = page(new, offset, PAGE, describe)
     # A file that configures needs no server of its own, since it shows in the others.
     is_alone = len(report.verdicts) == 1
     gaps = [(v, gap) for v in report.verdicts for gap in gaps_of(v, is_alone)]
