@@ -34,6 +34,7 @@ SPANS = [
     ("rs", "C", "//! All.\n«/// Why.\n\n#[derive(Debug)]\npub struct C;»\nimpl C {}\n"),
     ("rs", "C::f", "impl<T> C<T> {\n«    #[inline] pub fn f() {}»\n}\n"),
     ("rs", "Debug::fmt", "impl Debug for C { «fn fmt() {}» }\nimpl Show for C { fn fmt() {} }\n"),
+    ("rs", "C::f", "impl C {\n    cfg_unix! {\n«        /// Why.\n        fn f() {}»\n    }\n}\n"),
     ("rs", "impl C", "«impl<T> C<T> {}»\nimpl Debug for C {}\n"),
 ]
 

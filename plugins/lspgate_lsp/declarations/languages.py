@@ -17,6 +17,7 @@ class Language:
     comments: tuple[str, ...] = ("comment",)
     functions: tuple[str, ...] = ()
     """Functions without a name of their own."""
+    macros: tuple[str, ...] = ()
 
 
 def _each(**nodes: str) -> dict[str, str]:
@@ -98,6 +99,7 @@ _RUST = Language(
     {"impl_item": "type"},
     attributes=("attribute_item",),
     comments=("line_comment", "block_comment"),
+    macros=("macro_invocation",),
 )
 
 LANGUAGES = {

@@ -41,7 +41,7 @@ def matches(name: str, path: str, declarations: Declarations) -> list[tuple[int,
     3  Its class is left out too.
     """
     wanted, module = words(name), module_of(path, declarations.package)
-    if wanted[1:] and re.match(r"impl\b[ <]", name):
+    if wanted[1:] and re.match(r"(unsafe )?impl[ <]", name):
         blocks = [(WORD.findall(d.block), d) for d in declarations.all if d.kind == "impl"]
         wanted = WORD.findall(name)
         return [

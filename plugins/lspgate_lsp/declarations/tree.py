@@ -48,7 +48,7 @@ async def declarations_of(file: SourceFile) -> Declarations:
 
 
 def read(file: SourceFile, grammar: str) -> Declarations:
-    return _Reader(file, grammar).declarations()
+    return _Reader("\n".join(file.lines) + "\n", grammar).declarations()
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,12 @@ class _Scope:
 
 
 class _Reader:
-    def __init__(self, file: SourceFile, grammar: str) -> None:
+    def __init__(self, text: str, grammar: str, outer: _Scope | None = None) -> None:
         self._language = LANGUAGES[grammar]
         self._grammar = grammar
-        text = "\n".join(file.lines) + "\n"
         self._root = parse(text, grammar)
         self._spans = Spans(text, self._language, self._find(self._language.comments))
-        self._scopes = [_Scope(len(text) + 1)]
+        self._scopes = [replace(outer or _Scope(0), end=len(text) + 1)]
         self._found: list[Declared] = []
         self._latest: dict[tuple[str, ...], int] = {}
 
@@ -76,7 +75,9 @@ class _Reader:
         more: list[Any] = []
         if "enum_assignment" in language.kinds:
             more = [{"kind": "property_identifier", "inside": {"kind": "enum_body"}}]
-        for node in self._find((*language.kinds, *language.functions, "ERROR"), *more):
+        for node in self._find(
+            (*language.kinds, *language.functions, *language.macros, "ERROR"), *more
+        ):
             kind, span = node.kind(), node.range()
             while self._scopes[-1].end <= span.start.index:
                 self._scopes.pop()
@@ -85,6 +86,8 @@ class _Reader:
             elif kind in language.functions:
                 scope = replace(self._scopes[-1], end=span.end.index, kind="", is_local=True)
                 self._scopes.append(scope)
+            elif kind in language.macros:
+                self._take_macro(node)
             elif node.is_named():
                 self._take(node, language.kinds.get(kind, "enummember"), span.end.index)
         package = self._root.find(kind="package_identifier") if self._grammar == "go" else None
@@ -119,6 +122,15 @@ class _Reader:
         if named[0][2] != "attribute" and scope is self._scopes[-1]:
             is_local = scope.is_local or kind in FUNCTIONS
             self._scopes.append(_Scope(end, named[0][0], kind, is_local, block))
+
+    def _take_macro(self, node: "SgNode") -> None:
+        """Such as `cfg_unix! { … }`, whose tokens are often plain items."""
+        tokens, scope = node.children()[-1], self._scopes[-1]
+        if not scope.is_local and (text := tokens.text()).startswith("{"):
+            line, character = self._spans.point(tokens.range().start.index)
+            in_place = "\n" * (line - 1) + " " * character + text[1:-1] + "\n"
+            inner = _Reader(in_place, self._grammar, scope).declarations()
+            self._found += inner.all if inner.is_whole else ()
 
     def _add(self, new: Declared) -> None:
         found, index = self._found, self._latest.get(new.chain)
