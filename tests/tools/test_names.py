@@ -164,3 +164,54 @@ async def test_a_use_and_the_name_alone_give_one_body(project, sample, text, fil
         assert result.data.get("body") == text, result.text
     outline = await project.call("LspDocumentSymbol", file_path=file)
     assert outline.symbols[-1].end_line == result.symbols[0].end_line
+
+
+CALLS = {
+    ".py": "def a():\n    return b() + c() + len('')\n\n\ndef b():\n    return c()\n\n\n"
+    "def c():\n    return d()\n\n\ndef d():\n    return a()\n",
+    ".ts": "function a(): number {\n  return b() + c() + parseInt('');\n}\n\n"
+    "const b = (): number => {\n  return c();\n};\n\nfunction c(): number {\n  return d();\n}\n\n"
+    "function d(): number {\n  return a();\n}\n",
+    ".go": "package main; func a() int {\n\treturn b() + c()\n}\n\nfunc b() int {\n\treturn c()\n}"
+    "\n\nfunc c() int {\n\treturn d()\n}\n\nfunc d() int {\n\treturn a()\n}\n",
+    ".rs": "fn a() -> i32 {\n    b() + c()\n}\n\nfn b() -> i32 {\n    c()\n}\n\n"
+    "fn c() -> i32 {\n    d()\n}\n\nfn d() -> i32 {\n    a()\n}\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("sample", "file"),
+    [
+        pytest.param(TY, "calls.py", id="ty"),
+        pytest.param(TS7, "calls.ts", id="typescript-7", marks=SLOW),
+        pytest.param(PYRIGHT, "calls.py", id="pyright", marks=SLOW),
+        pytest.param(TS5, "calls.ts", id="typescript-5", marks=SLOW),
+        pytest.param(GO, GO.file, id="go", marks=SLOW),
+        pytest.param(RUST, RUST.file, id="rust", marks=SLOW),
+    ],
+)
+async def test_calls_form_a_tree_without_repeats(project, sample, file):
+    sample.prepare(project)
+    hide_rusts_library(project)
+    project.write({file: CALLS[file[file.rindex(".") :]]})
+
+    def shape(nodes):
+        return [(node["line"], *shape(node["children"])) for node in nodes]
+
+    async def tree(symbol, kind, depth):
+        result = await project.call("LspFindReferences", symbol=symbol, kind=kind, depth=depth)
+        assert result.status == "ok", result.text
+        return shape(result.data["tree"])
+
+    assert await tree("a", "callees", 2) == [(5,), (9, (13,))]
+    assert await tree("d", "callers", 2) == [(10, (2,), (6,))]
+    assert await tree("d", "callers", 9) == [(10, (2, (14,)), (6, (2,)))]
+
+
+async def test_symbols_asks_only_the_projects_that_declare_the_name(project):
+    manifest, text = TY.manifest
+    project.write({f"{name}/{manifest}": text for name in ("core", "app", "docs")})
+    project.write({"core/lib.py": TY.library, "app/main.py": TY.caller, "docs/conf.py": TY.good})
+    found = await project.call("LspWorkspaceSymbol", query="tota")
+    assert [symbol.file for symbol in found.symbols] == ["core/lib.py"]
+    assert len(project.servers()) == 1

@@ -19,7 +19,7 @@ async def test_the_six_schemas_are_pinned_and_small(project):
     } == {
         "LspDiagnostics": (["file_path", "offset", "content"], None),
         "LspGoToDefinition": ([*POSITION, "kind", "body"], None),
-        "LspFindReferences": ([*POSITION, "kind"], None),
+        "LspFindReferences": ([*POSITION, "kind", "depth"], None),
         "LspHover": (POSITION, None),
         "LspDocumentSymbol": (["file_path", "offset", "depth"], ["file_path"]),
         "LspWorkspaceSymbol": (["query", "offset"], ["query"]),

@@ -8,7 +8,7 @@ from typing import Any
 
 from lspgate.api import Action, Call, Command, Result
 from lspgate_lsp.services import LspServices
-from lspgate_lsp.tools import definitions, diagnostics, maps, navigation, symbols
+from lspgate_lsp.tools import call_tree, definitions, diagnostics, maps, navigation, symbols
 from lspgate_lsp.tools.lookup import P, anchored
 from lspgate_lsp.tools.paging import noted
 from lspgate_lsp.tools.schemas import (
@@ -74,8 +74,8 @@ def tool_actions(services: LspServices) -> list[Action[Any]]:
             "LspFindReferences",
             "Every use of a symbol in the project, or a function's callers or callees.",
             References,
-            partial(_by_name, services, navigation.find),
-            command=_at("references", "cart.py total --kind callers"),
+            partial(_by_name, services, call_tree.references),
+            command=_at("references", "Cart.total --kind callers --depth 2"),
             tool=True,
             policy="navigation",
         ),

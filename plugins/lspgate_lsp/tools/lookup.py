@@ -111,7 +111,8 @@ class _Lookup:
 
     async def _read(self, word: str) -> list[SourceFile]:
         """The files that hold a word. Those that may declare it are parsed."""
-        files = await _holding(self._services, self._call, word) if word else []
+        paths = await self._services.texts.holding(self._call, word) if word else []
+        files = list((await read_all(self._call, paths)).values())
         # After a dot, a name is declared only by an assignment or as a namespace.
         word = re.escape(word)
         may_declare = re.compile(rf"{word}(?![\w$])(?:(?<![\w$.]{word})|\s*[:={{.])")
@@ -183,10 +184,3 @@ class _Lookup:
 def _about(call: Call, home: str, meaning: Meaning) -> str:
     name = f"{meaning.declared.name} in " if meaning.declared else "from "
     return name + "/".join(re.split(r"[\\/]", call.show(home))[-3:])
-
-
-async def _holding(services: LspServices, call: Call, word: str) -> list[SourceFile]:
-    catalog, rules = catalog_of(call.config), call.place.rules
-    listed = await services.listings.files(call, call.place.root)
-    files = await read_all(call, [path for path in listed if catalog.is_code(rules.name(path))])
-    return [file for file in files.values() if word in file.text and columns(file.text, word)]

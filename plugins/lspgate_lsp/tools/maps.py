@@ -9,7 +9,7 @@ from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.declarations.model import FUNCTIONS, Declared
 from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
-from lspgate_lsp.tools.outline import OUTLINE, declared_by_any, outline_of
+from lspgate_lsp.tools.outline import OUTLINE, declared_by_any, outline_of, symbol_of
 from lspgate_lsp.tools.paging import excerpt, finish, page, page_by_size
 from lspgate_lsp.tools.requests import ask
 from lspgate_lsp.tools.schemas import Outline
@@ -81,7 +81,7 @@ async def _map(services: LspServices, call: Call, folder: str, depth: int, offse
                 raise
             declared, gaps[failure.message] = [], entry
         declared = [d for d in declared if len(d.chain) <= depth + 1 and not d.is_minor]
-        symbols += _symbols(call.show(file.path), file, declared, depth)
+        symbols += _symbols(call, file, declared, depth)
         names = _names([each for each in declared if each.kind != "impl"], 0, depth)
         lines.append(f"{entry} ({len(file.lines) - (not file.lines[-1])}): {names}".rstrip(": "))
     heading = f"{counted(len(paths), 'source file')} in {call.show(folder)}, as path (lines): names"
@@ -127,15 +127,13 @@ def _names(declared: Sequence[Declared], level: int, depth: int) -> str:
 
 
 def _symbols(
-    shown: str, file: SourceFile, declared: Sequence[Declared], depth: int
+    call: Call, file: SourceFile, declared: Sequence[Declared], depth: int
 ) -> list[Symbol]:
     top: list[Symbol] = []
     members: dict[tuple[str, ...], list[Symbol]] = {}
     for each in declared:
         if len(each.chain) <= depth and each.kind != "impl":
-            (line, character), children = each.points[0], list[Symbol]()
-            rest = file.line(line), each.end[0], ".".join(each.chain[:-1]) or None
-            symbol = Symbol(each.chain[-1], each.kind, shown, line, character, children, *rest)
+            members[each.chain] = children = list[Symbol]()
+            symbol = replace(symbol_of(call, file, each), children=children)
             members.get(each.chain[:-1], top).append(symbol)
-            members[each.chain] = children
     return top

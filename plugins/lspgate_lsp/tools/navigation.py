@@ -32,7 +32,16 @@ _KINDS = {
 
 
 async def find(services: LspServices, call: Call, params: Definition | References) -> Result:
-    method, noun = _KINDS[params.kind]
+    answer = await located(services, call, params)
+    lines = page(answer.value, params.offset, _PAGE, describe)
+    lines += _count(answer.value, _KINDS[params.kind][1], answer.server_id)
+    return replace(finish(lines, answer.notes, answer.gap), locations=answer.value)
+
+
+async def located(
+    services: LspServices, call: Call, params: Definition | References
+) -> Answer[list[Location]]:
+    method = _KINDS[params.kind][0]
     finder = Finder(services, call)
     searches = {
         "implementation": finder.implementations,
@@ -59,10 +68,7 @@ async def find(services: LspServices, call: Call, params: Definition | Reference
         answer = await search((await _ask_at(services, call, params, method, start)).value)
     else:
         answer = await _ask_at(services, call, params, method, question)
-    locations = distinct(answer.value)
-    lines = page(locations, params.offset, _PAGE, describe)
-    lines += _count(locations, noun, answer.server_id)
-    return replace(finish(lines, answer.notes, answer.gap), locations=locations)
+    return replace(answer, value=distinct(answer.value))
 
 
 async def hover(services: LspServices, call: Call, params: Position) -> Result:

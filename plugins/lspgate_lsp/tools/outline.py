@@ -48,6 +48,12 @@ async def outline_of(request: FileRequest, file: SourceFile) -> list[Symbol]:
     return convert(await _items(request, file))
 
 
+def symbol_of(call: Call, file: SourceFile, declared: Declared) -> Symbol:
+    (line, character), (*owners, name) = declared.points[0], declared.chain
+    rest = file.line(line), declared.end[0], ".".join(owners) or None
+    return Symbol(name, declared.kind, call.show(file.path), line, character, (), *rest)
+
+
 async def declared_in(request: FileRequest, file: SourceFile) -> Declarations:
     """By the syntax tree. Where there is no whole one, by the server."""
     tree = await declarations_of(file)

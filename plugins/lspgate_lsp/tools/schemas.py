@@ -67,6 +67,13 @@ class References(Position):
     kind: Literal["references", "callers", "callees"] = Field(
         "references", description="`references` includes the declaration."
     )
+    depth: int = Field(1, ge=1, le=10, description="Levels of callers or callees, as a tree.")
+
+    @model_validator(mode="after")
+    def _follows_calls(self) -> Self:
+        if self.depth > 1 and self.kind == "references":
+            raise ValueError("`depth` needs the `kind` callers or callees")
+        return self
 
 
 class Query(Params):

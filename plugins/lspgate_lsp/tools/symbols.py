@@ -16,34 +16,37 @@ from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.locations import last_word, locate, targets, words
-from lspgate_lsp.tools.outline import kind_name
+from lspgate_lsp.tools.outline import kind_name, symbol_of
 from lspgate_lsp.tools.paging import excerpt, finish, page
 from lspgate_lsp.tools.schemas import Query
 from lspgate_lsp.tools.search.coverage import are_current, cover_word
 from lspgate_lsp.tools.search.scope import Unsearched
+from lspgate_lsp.tools.symbol_projects import declared_like, projects_for
 
 _PAGE = 30
 _SEARCH = "workspace/symbol"
 
 
 async def search(services: LspServices, call: Call, params: Query) -> Result:
-    projects = await services.main_selections(call)
-    limit = call.config.limits.max_servers
-    notes = list(call.config.notes)
+    # Servers match single names, so `Cart.total` asks for `total` and filters by container.
+    name = last_word(params.query) if _is_qualified(params.query) else params.query
+    limit, notes = call.config.limits.max_servers, list(call.config.notes)
+    projects = await projects_for(services, call, name, notes)
     outcomes = await all_of(
-        [_search_one(services, call, *project, params.query, notes) for project in projects[:limit]]
+        [_search_one(services, call, *project, name) for project in projects[:limit]]
     )
     failures = [failure for _, failure in outcomes if failure]
     if len(projects) > limit:
         crowd = f"Only {limit} of {len(projects)} projects were searched. Narrow --workspace."
         failures.append(Failure("incomplete", crowd))
-    items = [item for found, _ in outcomes for item in found]
+    # Where projects overlap, the first to tell of a symbol counts.
+    found = {(s.file, s.line, s.character): s for own, _ in reversed(outcomes) for s in own}
     if not projects:
         nothing = "The workspace has no file in a language with a server. See `lspgate doctor`."
         raise Failure("not-a-known-language", nothing)
-    if not items and len(failures) == len(projects):
+    if not found and len(failures) == len(projects):
         raise failures[0]
-    symbols = _held(await _symbols(call, items), params.query)
+    symbols = _held(list(found.values()), params.query)
     ranked = sorted(symbols, key=lambda symbol: _rank(call, symbol, params.query))
     lines = page(ranked, params.offset, _PAGE, _describe) or [f"No symbol like `{params.query}`."]
     gap = " ".join(dict.fromkeys(failure.message for failure in failures)) or None
@@ -51,37 +54,40 @@ async def search(services: LspServices, call: Call, params: Query) -> Result:
 
 
 async def _search_one(
-    services: LspServices,
-    call: Call,
-    sample: str,
-    selection: Selection,
-    query: str,
-    notes: list[str],
-) -> tuple[list[Raw], Failure | None]:
-    # Servers match single names, so `Cart.total` asks for `total` and filters by container.
-    name = last_word(query) if _is_qualified(query) else query
-
-    async def work(session: ServerSession) -> tuple[list[Raw], Failure | None]:
+    services: LspServices, call: Call, sample: str, selection: Selection, name: str
+) -> tuple[list[Symbol], Failure | None]:
+    async def work(session: ServerSession) -> tuple[list[Raw], list[str], str | None]:
         if not session.server.offers(_SEARCH):
             message = f"{session.server.id} cannot search symbols. Search the text of its files."
             raise Failure("unsupported-language", message)
         for file in (await read_all(call, [sample])).values():
             session.include(file)  # Many servers load a project only with its first open file.
         unsearched = Unsearched(call)
-        await cover_word(services, call, session, sample, name, unsearched)
-        gap = unsearched.gap
+        left = await cover_word(services, call, session, sample, name, unsearched)
         items = await session.ask(_SEARCH, {"query": name}) or []
         spots = [target for item in items for target in targets(item["location"], item["name"])]
         items = list(compress(items, await are_current(call, session, spots)))
-        return items, Failure("incomplete", gap) if gap else None
+        return items, left, unsearched.gap
 
     try:
         for launch in selection.launches:
             if launch.record.navigates:
-                return await services.pool.run(call, launch, work)
+                items, left, gap = await services.pool.run(call, launch, work)
+                found = [*await _unindexed(call, left, name), *await _symbols(call, items)]
+                return found, Failure("incomplete", gap) if gap else None
     except Failure as failure:
         return [], failure
     return [], next((failure for _, failure in selection.missing), None)
+
+
+async def _unindexed(call: Call, paths: Sequence[str], name: str) -> list[Symbol]:
+    """From the files that the project's settings keep out of its server's index."""
+    return [
+        symbol_of(call, file, each)
+        for file in (await read_all(call, paths)).values()
+        for each in await declared_like(file, name)
+        if not each.is_minor
+    ]
 
 
 async def _symbols(call: Call, items: Sequence[Raw]) -> list[Symbol]:
