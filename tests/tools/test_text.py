@@ -29,7 +29,7 @@ async def test_the_six_schemas_are_pinned_and_small(project):
         ["definition", "type", "implementation"],
         ["references", "callers", "callees"],
     ]
-    assert len(json.dumps(tools)) < 5000
+    assert len(json.dumps(tools)) < 4600
 
 
 async def test_five_thousand_errors_make_a_short_text(project):

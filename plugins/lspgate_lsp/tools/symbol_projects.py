@@ -33,8 +33,12 @@ async def projects_for(
     main = await services.main_selections(call)
     families = {family_of_file(call, sample) for sample, _ in main}
     # A stray script that holds the word does not make the answer unknown.
-    stray = [p for p in projects if not p[1].launches and family_of_file(call, p[0]) not in families]
-    notes += [f"Not searched: {call.show(path)}. {own.missing[0][1].message}" for path, own in stray]
+    stray = [
+        p for p in projects if not p[1].launches and family_of_file(call, p[0]) not in families
+    ]
+    notes += [
+        f"Not searched: {call.show(path)}. {own.missing[0][1].message}" for path, own in stray
+    ]
     return [project for project in projects if project not in stray] or main
 
 
