@@ -1,6 +1,6 @@
 """The language servers, as other plugins use them."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ from lspgate.api.editors import Editor, PrivateServers
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.checker import Checker
 from lspgate_lsp.editing import Editing
-from lspgate_lsp.environment import Environments
+from lspgate_lsp.environment import Bases, Environments
 from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
@@ -32,6 +32,7 @@ class ServerProvider:
     def __init__(self, services: LspServices) -> None:
         self._services = services
         self._environments = Environments(services)
+        self._bases = Bases()
 
     def language_of(self, call: Call, path: str) -> str | None:
         return catalog_of(call.config).language_id(call.place.rules.name(path))
@@ -41,6 +42,9 @@ class ServerProvider:
 
     async def environment(self, call: Call) -> Hashable:
         return await self._environments.of(call)
+
+    async def extended(self, call: Call) -> Mapping[str, Collection[str]]:
+        return await self._bases.of(call)
 
     def venvs(self, call: Call) -> Mapping[str, str]:
         return dict(

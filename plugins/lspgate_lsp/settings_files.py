@@ -1,6 +1,5 @@
 """The files in which projects configure their tools, as tables."""
 
-import json
 import re
 import tomllib
 from typing import Any
@@ -8,9 +7,6 @@ from typing import Any
 from lspgate.api import Failure, Place
 
 _MAX_BYTES = 2**19
-_STRING = r'("(?:\\.|[^"\\])*")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 _YAML_SCALAR = re.compile(r"""^(\w+):[ \t]+["']?([^"'#\r\n]+)""", re.MULTILINE)
 
 
@@ -30,12 +26,14 @@ def parse(name: str, text: str) -> dict[str, Any] | None:
     Of YAML only the plain values at the top are read, and of setup.cfg the sections' names.
     Any other file's text has the key `text`.
     """
+    import pyjson5
+
     try:
         if name.endswith((".json", ".jsonc")):
-            return dict(json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))))
+            return dict(pyjson5.decode(text))
         if name.endswith(".toml"):
             return tomllib.loads(text)
-    except (ValueError, TypeError, RecursionError):
+    except (ValueError, TypeError, RecursionError, pyjson5.Json5Exception):
         return None
     if name.endswith((".yml", ".yaml")):
         return {key: value.strip() for key, value in _YAML_SCALAR.findall(text)}

@@ -1,6 +1,6 @@
 """How plugins offer each other findings and language servers without importing each other."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, Protocol, cast
 
 from lspgate.api.calls import Call
@@ -45,6 +45,9 @@ class LanguageServers(Protocol):
 
     async def environment(self, call: Call) -> Hashable:
         """Differs once anything beside the workspace's files may have changed a verdict."""
+
+    async def extended(self, call: Call) -> Mapping[str, Collection[str]]:
+        """The files that a configuration extends, each with the names of those that lead to it."""
 
     def venvs(self, call: Call) -> Mapping[str, str]:
         """The Python environment of each project that has been asked about, by its folder."""

@@ -22,11 +22,18 @@ PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "dist-packages"})
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 CACHE_MARK = "CACHEDIR.TAG"
 _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity")
+_NO_PACKAGES = (
+    *("__pycache__", ".bin", ".cache", ".tmp", ".temp", ".vite", ".vue-global-types", ".astro"),
+    *(".pnpm", ".bun", ".deno", ".store", ".ignored"),
+)
+"""How the names of caches and stores begin. Another hidden folder may hold generated code."""
 
 
-def is_package(name: str) -> bool:
+def is_package(name: str, is_folder: bool) -> bool:
     """Tools keep caches among the packages, and those change no verdict."""
-    return name in _INSTALL_RECORDS or not name.startswith((".", "__pycache__"))
+    if name.startswith(".") and not is_folder:
+        return name in _INSTALL_RECORDS
+    return not name.startswith(_NO_PACKAGES)
 
 
 def too_many_files(root: str) -> Failure:
@@ -52,6 +59,8 @@ class Journal:
         self.cursor = 0
         self.packages_cursor = 0
         """The cursor at which a package was last installed or removed."""
+        self.packages: dict[str, bool] = {}
+        """The entries of its package folders, and whether each is a link. Some may be gone."""
         self.links: set[str] = set()
         """The symbolic links among its sources. One that leads to a file is in `files` too."""
         self.links_cursor = 0

@@ -8,8 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from lspgate.api import Journal
-from lspgate.api.journal import is_package
-from lspgate.place.walk import Zone, is_library, walk, zone_of_root
+from lspgate.place.walk import Zone, is_installed, is_library, walk, zone_of_root
 
 _COARSEST_CLOCK_NS = 2_000_000_000
 
@@ -23,7 +22,7 @@ def signature(status: os.stat_result) -> Signature:
 @dataclass
 class _Scan:
     files: dict[str, Signature] = field(default_factory=dict)
-    packages: set[tuple[str, int]] = field(default_factory=set)
+    packages: set[tuple[str, bool, int]] = field(default_factory=set)
     libraries: set[str] = field(default_factory=set)
     links: set[tuple[str, str]] = field(default_factory=set)
     young: dict[str, bytes] = field(default_factory=dict)
@@ -39,6 +38,7 @@ class Scanner:
     async def refresh(self) -> bool:
         old, new = self._last, await asyncio.to_thread(self._scan)
         self._last, self.journal.libraries = new, new.libraries
+        self.journal.packages = {path: is_link for path, is_link, _ in new.packages}
         if old is None:
             self.journal.files = set(new.files)
             self.journal.links = {link for link, _ in new.links}
@@ -70,10 +70,10 @@ class Scanner:
                 with suppress(OSError):
                     if zone is Zone.SOURCE and entry.is_symlink():
                         scan.links.add((entry.path, os.readlink(entry.path)))
-                    if zone is Zone.PACKAGES and is_package(entry.name):
+                    if zone is Zone.PACKAGES and is_installed(entry):
                         status = entry.stat()
                         stamp = status.st_ino if entry.is_dir() else status.st_ctime_ns
-                        scan.packages.add((entry.path, stamp))
+                        scan.packages.add((entry.path, entry.is_symlink(), stamp))
                     elif zone is Zone.SOURCE and entry.is_file():
                         scan.files[entry.path] = signature(entry.stat())
                         young = entry.stat().st_ctime_ns > limit

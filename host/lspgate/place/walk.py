@@ -10,6 +10,7 @@ from lspgate.api.journal import (
     MAX_FILES,
     PACKAGE_FOLDERS,
     UNTRACKED_FOLDERS,
+    is_package,
     too_many_files,
 )
 
@@ -73,3 +74,7 @@ def walk(
 def is_library(path: str) -> bool:
     """A shared node_modules or virtualenv is often a link. Other links could loop."""
     return os.path.basename(path) in PACKAGE_FOLDERS or os.path.exists(f"{path}/pyvenv.cfg")
+
+
+def is_installed(entry: os.DirEntry[str]) -> bool:
+    return is_package(entry.name, entry.is_dir(follow_symlinks=False))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from lspgate.api import Failure, Journal
 from lspgate.api.journal import CACHE_MARK, ENVIRONMENT_MARKS, is_package
 from lspgate.place.scanner import Signature, signature
-from lspgate.place.walk import Zone, is_library, walk, zone_below, zone_of_root
+from lspgate.place.walk import Zone, is_installed, is_library, walk, zone_below, zone_of_root
 from lspgate.system.events import Event, FolderEvents
 from lspgate.system.paths import HOST
 
@@ -74,8 +74,11 @@ class Watcher:
         """Adjust the watches to one event, and return the files that it may have changed."""
         name, moved = event.name, event.kind != "changed"
         path = os.path.join(folder, name)
-        if zone is Zone.PACKAGES and is_package(name) and (moved or not event.is_folder):
-            self.journal.record_packages()
+        if zone is Zone.PACKAGES and is_package(name, event.is_folder):
+            if moved or not event.is_folder:
+                self.journal.record_packages()
+            if event.kind == "arrived":
+                self.journal.packages[path] = os.path.islink(path)
         if moved and zone is not Zone.PACKAGES and name in (*ENVIRONMENT_MARKS, CACHE_MARK):
             if name != CACHE_MARK:
                 self.journal.record_packages()
@@ -117,7 +120,9 @@ class Watcher:
             elif found is not Zone.CACHE:
                 if is_library(folder):
                     self.journal.libraries.add(folder)
-                if arrived and any(is_package(entry.name) for entry in entries):
+                if found is Zone.PACKAGES:
+                    self.journal.packages |= {entry.path: entry.is_symlink() for entry in entries}
+                if arrived and any(map(is_installed, entries)):
                     self.journal.record_packages()
         return files
 

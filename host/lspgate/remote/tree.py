@@ -169,12 +169,16 @@ class Tree:
                 # A folder's times move with every cache that is written into it.
                 packages |= str(old).split(":")[1] != str(new).split(":")[1]
             elif _IN_PACKAGES.search(name):
-                packages |= is_package(name.rpartition("/")[2])
+                packages |= is_package(name.rpartition("/")[2], _is(stat.S_IFDIR, old or new))
             else:
                 packages |= _is(stat.S_IFDIR, old or new)  # A link to a folder came or went.
                 is_source = _is(stat.S_IFREG, new) and not name.startswith(closed)
                 self.journal.record(self._rules.join(self.journal.root, name), exists=is_source)
         if packages:
+            self.journal.packages = {
+                self._rules.join(self.journal.root, name): name in self._links
+                for name in filter(_IN_PACKAGES.search, self._signatures)
+            }
             self.journal.record_packages()
 
 

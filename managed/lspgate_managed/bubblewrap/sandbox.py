@@ -84,6 +84,8 @@ class _SandboxJournal:
 
     def refresh(self, layout: Layout) -> Journal:
         source, journal = self.source, self.journal
+        if source.packages_cursor > self._cursor or len(source.packages) != len(journal.packages):
+            journal.packages = {layout.inside(at): link for at, link in source.packages.items()}
         changes = source.since(self._cursor, fleeting=True)
         if changes is None:
             journal.forget(map(layout.inside, source.files))

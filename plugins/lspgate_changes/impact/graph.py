@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from lspgate.api import Call, FileKinds, PathChange, Snapshot, SourceFile
+from lspgate.api import Call, FileKinds, PathChange, Snapshot, SourceFile, servers_of
 from lspgate.api.changes import LINK
 from lspgate_changes.impact.compiled import C, Go, Rust
 from lspgate_changes.impact.dialect import ANY, SOME_OF, Arrival, Dialect, Imports
@@ -100,9 +100,12 @@ class Graph:
         families = {*self.sources, *filter(None, map(self.family, impact.paths))}
         for family in families:
             self.sources.setdefault(family, set())
+        has_data = any(self.family(row.new_path) is None for row in rows)
+        extended = await servers_of(call).extended(call) if has_data else {}
         for row in rows:
+            names = (name_of(row.new_path), *extended.get(call.locate(row.new_path), ()))
             is_link = any((id or "").startswith(LINK) for id in (row.old_id, row.new_id))
-            configured = families if is_link else self.kinds.configures(name_of(row.new_path))
+            configured = families if is_link else set().union(*map(self.kinds.configures, names))
             impact.families |= {_FAMILIES.get(name, name) for name in configured} & families
         arrivals = self._arrivals(rows, old, new)
         for family in sorted(families - impact.families):

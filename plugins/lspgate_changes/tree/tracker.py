@@ -19,12 +19,13 @@ _MAX_DATA_BYTES = 2**18
 """Of a file that no server claims, no more is kept."""
 _MAX_NAMES = 32
 """Links can form a circle."""
+_SETTINGS = (".json", ".jsonc", ".toml")
 _WORKTREE = re.compile(rb"gitdir: .*[/\\]worktrees[/\\][^/\\]+\s*")
 
 
 def is_read_by_servers(kinds: FileKinds, path: str) -> bool:
     name = name_of(path)
-    return bool(kinds.language_of_code(name) or kinds.configures(name) or name.endswith(".json"))
+    return bool(kinds.language_of_code(name) or kinds.configures(name) or name.endswith(_SETTINGS))
 
 
 class Tracker:

@@ -1,20 +1,18 @@
 """Keeping one server's picture of the files in step with the disk."""
 
 import asyncio
-import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from fnmatch import fnmatchcase
 
 from lspgate.api import Call, Change, Failure, Journal, SourceFile
 from lspgate_lsp.catalog.records import extension
 from lspgate_lsp.servers.documents import Documents
 from lspgate_lsp.servers.links import package_links, source_links
+from lspgate_lsp.servers.outside import Outside
 from lspgate_lsp.servers.server import Server
 from lspgate_paths import folders_up, is_unicode
 
 _WATCHED_DEPTH = 5
-_SITE_PACKAGES = "import json, site; print(json.dumps([*site.getsitepackages(), site.USER_SITE]))"
 
 
 class DocumentSync:
@@ -33,8 +31,7 @@ class DocumentSync:
         self._needs_reload = False
         self._unheard: dict[str, Change] = {}
         """What tsserver must be told again. A close alone does not make it read the disk."""
-        self.libraries: dict[Journal, int] = {}
-        """The package folders outside the tree, each with its cursor when the server began."""
+        self.outside = Outside(call, server.launch, journal)
         self._source_links: dict[str, list[str]] = {}
         self._package_links: dict[str, list[str]] = {}
         self._finding_libraries = asyncio.create_task(self._find_libraries(call))
@@ -48,9 +45,8 @@ class DocumentSync:
     async def _needs_restart(self, call: Call) -> bool:
         if not self._finding_libraries.done():
             await asyncio.wait([self._finding_libraries])
-        for library, cursor in self.libraries.items():
-            if await call.journal(library.root) is not library or library.packages_cursor > cursor:
-                return True
+        if await self.outside.has_changed(call):
+            return True
         if await call.journal(self.journal.root) is not self.journal:
             return True
         if self.journal.cursor == self.cursor:
@@ -65,9 +61,7 @@ class DocumentSync:
             map(self._server.rules.fold, changes)
         ):
             return True
-        patterns = self._server.launch.record.restart_on
-        names = {self._server.rules.name(path) for path in changes}
-        return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+        return any(map(self.outside.configures, changes))
 
     def catch_up(self, coming: Collection[str]) -> None:
         """Announce what changed. The documents in `coming` are about to be sent anyway.
@@ -150,26 +144,12 @@ class DocumentSync:
 
     def release(self) -> None:
         self._finding_libraries.cancel()
-        for journal in (self.journal, *self.libraries):
-            journal.subscribers.discard(self)
+        self.journal.subscribers.discard(self)
+        self.outside.release()
 
     async def _find_libraries(self, call: Call) -> None:
-        """Packages can also be installed outside the tree: in a virtualenv, or system-wide."""
-        place, values = call.place, self._server.launch.values
-        with suppress(Failure, TimeoutError, ValueError):
+        with suppress(Failure):
+            await self.outside.find()
             self._source_links = await source_links(call, self.journal)
             if self._server.launch.record.package:
                 self._package_links = await package_links(call, self.journal)
-            roots = []
-            if "venv" in values:
-                real = await place.real_path(values["venv"])
-                roots = [] if place.rules.contains(self.journal.root, real) else [real]
-            elif "python" in values and place.on_host:
-                async with asyncio.timeout(5):
-                    argv = [values["python"], "-I", "-c", _SITE_PACKAGES]
-                    roots = json.loads((await place.run(argv, self._server.launch.root)).stdout)
-            for root, kind in zip(roots, await place.kinds(roots), strict=True):
-                if kind == "folder":
-                    library = await place.journal(root)
-                    library.subscribers.add(self)
-                    self.libraries[library] = library.cursor
