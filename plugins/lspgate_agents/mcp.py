@@ -20,18 +20,22 @@ _INSTRUCTIONS = (
     "Answers from language servers, true to the files on disk. Call LspDiagnostics after an edit. "
     "Prefer `symbol` to counting columns. `unknown` means that nothing was checked, not clean."
 )
-_REPAIR_TOOLS = {"LspRepairPlan": "repair.plan", "LspRepairApply": "repair.apply"}
+_OPTIONAL_TOOLS = {
+    "--edit": {"LspEdit": "LspEdit"},
+    "--repairs": {"LspRepairPlan": "repair.plan", "LspRepairApply": "repair.apply"},
+}
 
 Tools = Mapping[str, Action[Any]]
 
 
-def offered_tools(host: Host, repairs: bool = False) -> Tools:
+def offered_tools(host: Host, repairs: bool = False, edit: bool = False) -> Tools:
     """Actions by the names that a model sees."""
     tools = {name: action for name, action in host.actions.items() if action.tool}
-    for name, action in _REPAIR_TOOLS.items() if repairs else ():
-        if action not in host.actions:
-            raise Failure("unavailable", f"No plugin offers {action}. Leave out --repairs.")
-        tools[name] = host.actions[action]
+    for flag in ["--edit"] * edit + ["--repairs"] * repairs:
+        for name, action in _OPTIONAL_TOOLS[flag].items():
+            if action not in host.actions:
+                raise Failure("unavailable", f"No plugin offers {action}. Leave out {flag}.")
+            tools[name] = host.actions[action]
     return tools
 
 

@@ -32,6 +32,7 @@ else:
 
 
 class Mcp(Params):
+    edit: bool = Field(False, description="Also offer LspEdit, which writes.")
     repairs: bool = Field(False, description="Also offer LspRepairPlan and LspRepairApply.")
 
 
@@ -42,6 +43,7 @@ class Agent(Params):
 class Setup(Agent):
     remove: bool = Field(False, description="Take lspgate's entries out instead.")
     user: bool = Field(False, description="For all of your projects, not only this workspace.")
+    read_only: bool = Field(False, description="Do not offer LspEdit, the tool that writes.")
 
 
 class AgentsPlugin:
@@ -132,7 +134,8 @@ class AgentsPlugin:
         await _load_mcp()
         from lspgate_agents.mcp import offered_tools, serve_stdio
 
-        await serve_stdio(self._host, offered_tools(self._host, params.repairs), caller, terminal)
+        tools = offered_tools(self._host, params.repairs, params.edit)
+        await serve_stdio(self._host, tools, caller, terminal)
         return 0
 
     async def _serve_hook(self, caller: Caller, params: Agent, terminal: Terminal) -> int:
@@ -149,7 +152,7 @@ async def _load_mcp() -> None:
 async def _set_up(call: Call, params: Setup) -> Result:
     from lspgate_agents.setup.actions import set_up
 
-    return await set_up(call, params.agent, params.remove, params.user)
+    return await set_up(call, params.agent, params.remove, params.user, params.read_only)
 
 
 async def _registered(call: Call, _: Params) -> Result:

@@ -139,14 +139,23 @@ class Notifier:
         if not review.untold:
             return report
         paths = [path for path in found.untold if path not in outdated]
+        told = [self.workspace.told[n] for n in review.untold if n in self.workspace.told]
         for path in paths:
             heard = self._heard.get(path, Counter())
             self._heard[path] = Counter()
             for finding in found.untold[path]:
                 key = finding.diagnostic.code, finding.diagnostic.message
                 self._heard[path][key] += 1
-                report.new += [finding] if self._heard[path][key] > heard[key] else []
-            if found.fixed.get(path) and self._is_first((review.untold[-1], path)):
+                is_told = any(finding.diagnostic in each for each in told)
+                report.new += (
+                    [finding] if self._heard[path][key] > heard[key] and not is_told else []
+                )
+            is_counted = len(told) == len(review.untold)
+            if (
+                found.fixed.get(path)
+                and not is_counted
+                and self._is_first((review.untold[-1], path))
+            ):
                 report.fixed += found.fixed[path]
         verdicts = [found.verdicts[path] for path in paths]
         gaps = gaps_of(verdicts)

@@ -1,6 +1,7 @@
 """What other plugins may ask of a workspace's changes."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 
 from lspgate.api import (
     Call,
@@ -15,6 +16,7 @@ from lspgate.api import (
 from lspgate_changes.blame.assessment import Assessment, batches
 from lspgate_changes.blame.reports import Outdated, Reports
 from lspgate_changes.history.log import Run
+from lspgate_changes.own_edits import claimed, note_told
 from lspgate_changes.report import describe
 from lspgate_changes.review import MAX_PASSES, RESTLESS
 from lspgate_changes.what_if import foresee
@@ -52,6 +54,18 @@ class Service:
             call, lambda c: _judge(self._workspaces.of(c), c, baseline, skip)
         )
 
+    def own_edit(self, call: Call, files: Sequence[str]) -> AbstractAsyncContextManager[None]:
+        self._workspaces.visit(call)
+        return claimed(self._workspaces.of(call), call, files)
+
+    async def judge_own(self, call: Call, baseline: Snapshot) -> ChangeReport:
+        workspace = self._workspaces.of(call)
+        report = await _until_settled(
+            call, lambda c: _judge(workspace, c, baseline, lambda _: False, count_fixed=True)
+        )
+        note_told(workspace, report)
+        return report
+
     async def what_if(self, call: Call, files: Mapping[str, bytes | None]) -> ChangeReport:
         return await _until_settled(call, lambda c: foresee(self._workspaces.of(c), c, files))
 
@@ -71,7 +85,11 @@ async def _until_settled(
 
 
 async def _judge(
-    workspace: Workspace, call: Call, baseline: Snapshot, skip: Callable[[str], bool]
+    workspace: Workspace,
+    call: Call,
+    baseline: Snapshot,
+    skip: Callable[[str], bool],
+    count_fixed: bool = False,
 ) -> ChangeReport:
     moment = await workspace.look(call)
     rows = await _real_changes(workspace, call, baseline.changes_to(moment.now))
@@ -79,17 +97,18 @@ async def _judge(
     assessment = Assessment(Reports(workspace, moment), baseline, [Run(baseline, now)], now)
     paths = [path for path in await assessment.scope() if not skip(path)]
     verdicts: list[Verdict] = []
-    new = []
+    new, fixed = [], dict[str, int]()
     for some in batches(paths):
         if len(verdicts) > len(some):
             call.progress(f"Checked {len(verdicts):,} of {len(paths):,} affected files…")
         verdicts += (checked := await assessment.verdicts(some))
         new += await assessment.brought(checked)
+        fixed |= await assessment.between(baseline, now).fixed(checked) if count_fixed else {}
     later = await workspace.look(call.renewed())
     since = await moment.graph.impact(call, now, later.now)
     if later.environment != moment.environment or any(path in since for path in paths):
         raise Outdated
-    return ChangeReport(ChangeSet(rows), verdicts, new, rest="clean")
+    return ChangeReport(ChangeSet(rows), verdicts, new, rest="clean", fixed=sum(fixed.values()))
 
 
 async def _real_changes(

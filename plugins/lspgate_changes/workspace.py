@@ -58,6 +58,8 @@ class Workspace:
         self._states = GitStates()
         self._caches: Recent[Hashable, Cache] = Recent(3)
         self._graph: Graph | None = None
+        self.told: dict[int, set[Diagnostic]] = {}
+        """By their position in the log, what the answers to lspgate's own edits have said."""
         self._ignored_version = 0
         self._ignored_lock = asyncio.Lock()
         self._pruned = 0.0, 0

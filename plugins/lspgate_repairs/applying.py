@@ -40,8 +40,8 @@ async def apply(
     with suppress(Failure):  # The check afterwards then says that it could not be made.
         before = await changes_of(call).snapshot(call)
     # A caller who gives up must not leave the files half written.
-    receipt_id = await asyncio.shield(_write(call, action, transaction, facts))
-    checked = await check_applied(call.renewed(), before, transaction, touched)
+    receipt_id = await asyncio.shield(_write(call, action, transaction, facts, touched))
+    checked = (await check_applied(call.renewed(), before, transaction, touched)).result(True)
     return replace(checked, data={"receipt_id": receipt_id, **listed(transaction), **checked.data})
 
 
@@ -62,7 +62,11 @@ async def _paths(call: Call, transaction: Transaction) -> list[str]:
 
 
 async def _write(
-    call: Call, action: str, transaction: Transaction, facts: Mapping[str, Any]
+    call: Call,
+    action: str,
+    transaction: Transaction,
+    facts: Mapping[str, Any],
+    touched: Sequence[str],
 ) -> str:
     async with exclusively(call):
         await recover(call)
@@ -76,7 +80,8 @@ async def _write(
             "codes": [transaction.code] if transaction.code else [],
             "before": {each.file: each.before for each in transaction.files},
         }
-        return await commit(call, action, rewrites, moves, facts)
+        async with changes_of(call).own_edit(call.renewed(), touched):
+            return await commit(call, action, rewrites, moves, facts)
 
 
 async def _read_only(call: Call, paths: Sequence[str]) -> list[str]:

@@ -1,42 +1,96 @@
-"""What a change broke or fixed."""
+"""What a change broke or fixed, or would."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from lspgate.api import Call, Failure, Result, Snapshot, changes_of, counted
+from lspgate.api import (
+    Call,
+    ChangeReport,
+    Diagnostic,
+    Failure,
+    Result,
+    Snapshot,
+    changes_of,
+    counted,
+    servers_of,
+)
 from lspgate_repairs.plans import Transaction, after_moves
+from lspgate_repairs.proposals import some_of
+from lspgate_repairs.staging import carried, outcome, resolve
 
 _SHOWN_FINDINGS = 20
 
 
+@dataclass(frozen=True)
+class Check:
+    report: ChangeReport
+    failure: Failure | None = None
+    """Why there is no report."""
+
+    @property
+    def new(self) -> list[Diagnostic]:
+        return sorted((each.diagnostic for each in self.report.new), key=Diagnostic.rank)
+
+    @property
+    def breaks(self) -> bool:
+        return any(f.is_sure and f.diagnostic.severity == "error" for f in self.report.new)
+
+    def result(self, is_applied: bool) -> Result:
+        report, new = self.report, self.new
+        fresh = [found for verdict in report.verdicts for found in verdict.diagnostics]
+        gaps = {v.file: v.gaps[0] for v in report.verdicts if v.gaps}
+        lines = []
+        if new:
+            verb = "brought" if is_applied else "would bring"
+            lines += [f"It {verb} {counted(len(new), 'new finding')}:"]
+            lines += [found.describe() for found in new[:_SHOWN_FINDINGS]]
+            lines += [f"… {len(new) - _SHOWN_FINDINGS:,} more."] if new[_SHOWN_FINDINGS:] else []
+        if report.fixed:
+            lines += [
+                f"It {'fixed' if is_applied else 'would fix'} {counted(report.fixed, 'error')}."
+            ]
+        if self.failure:
+            lines += [f"The files could not be checked: {self.failure.message}"]
+        elif gaps:
+            why = next(iter(gaps.values())).message
+            lines += [f"{some_of(list(gaps))} could not be checked: {why}"]
+        elif not new:
+            older = sum(found.severity == "error" for found in fresh)
+            rest = f", with {counted(older, 'older error')} left" if older else ""
+            lines += [f"No new error or warning in {counted(len(report.verdicts), 'file')}{rest}."]
+        data = {
+            "new_diagnostics": [vars(found) for found in new],
+            "fixed": report.fixed,
+            "checked": not (gaps or self.failure),
+        }
+        return Result(text="\n".join(lines), diagnostics=fresh, data=data)
+
+
+async def foresee(call: Call, transaction: Transaction, unchanged: bool = False) -> Check:
+    """With `unchanged`, only the files' present findings are learned, to count those that go."""
+    rewrites, moves = await resolve(call, transaction)
+    moved = await carried(call, moves)
+    if moved:
+        listed = set(await servers_of(call).files(call, call.place.root))
+        moved = {old: new for old, new in moved.items() if old in listed}
+    files = await outcome(call, rewrites, moved)
+    try:
+        present = {each.path: each.before for each in rewrites}
+        return Check(await changes_of(call).what_if(call, present if unchanged else files))
+    except Failure as failure:
+        return Check(ChangeReport(), failure)
+
+
 async def check_applied(
     call: Call, before: Snapshot | None, transaction: Transaction, files: Sequence[str]
-) -> Result:
-    """Fresh diagnostics. Whatever happens here, the repair has been applied."""
+) -> Check:
+    """Whatever happens here, the change has been applied."""
     try:
         now = await changes_of(call).snapshot(call)
         written = [after_moves(f.file, transaction.moves) for f in transaction.files if f.after]
         if before is None or not all(map(now.get, written)):
-            raise Failure("incomplete", "Not all of them have a known past. Run `lspgate check`.")
+            raise Failure("incomplete", "Not all of them have a known past. Check them anew.")
         baseline = now.with_ids({file: before.get(file) for file in files})
-        judgement = await changes_of(call).judge(call, baseline)
+        return Check(await changes_of(call).judge_own(call, baseline))
     except Failure as failure:
-        text = f"The files could not be checked afterwards: {failure.message}"
-        return Result(text=text, data={"new_diagnostics": [], "checked": False})
-    fresh = [found for verdict in judgement.verdicts for found in verdict.diagnostics]
-    new = sorted((each.diagnostic for each in judgement.new), key=lambda found: found.rank())
-    gaps = [gap for verdict in judgement.verdicts for gap in verdict.gaps]
-    lines = [found.describe() for found in new[:_SHOWN_FINDINGS]]
-    if len(new) > len(lines):
-        lines.append(f"… {len(new) - len(lines):,} more.")
-    if new:
-        lines.insert(0, f"It brought {counted(len(new), 'new finding')}:")
-    if gaps:
-        lines.append(f"Not everything could be checked afterwards: {gaps[0].message}")
-    elif not new:
-        older = sum(found.severity == "error" for found in fresh)
-        rest = f", with {counted(older, 'older error')} left" if older else ""
-        lines.append(
-            f"No new error or warning in {counted(len(judgement.verdicts), 'file')}{rest}."
-        )
-    data = {"new_diagnostics": [vars(found) for found in new], "checked": not gaps}
-    return Result(text="\n".join(lines), diagnostics=fresh, data=data)
+        return Check(ChangeReport(), failure)

@@ -1,19 +1,21 @@
 """What would clear a finding: a rule's `fix`, or its server's quick fixes."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile, counted, servers_of
 from lspgate_repairs.edits import Edit, Point
-from lspgate_repairs.proposals import Proposal, WorkspaceEdit, from_lsp
+from lspgate_repairs.proposals import Proposal, WorkspaceEdit, from_lsp, some_of
 
 Wanted = Callable[[Point, Point], bool]
 """Whether the finding with this range is meant."""
 
 _MAX_FINDINGS = 200
 _MAX_PROPOSALS = 10
+_UNKNOWN_NAME = re.compile(r"is not defined|^undefined: |^cannot find ", re.IGNORECASE)
+_ADDS_AN_IMPORT = re.compile(r"Line \d+: ((add|update) )?import\b|.*\bimporting\b", re.IGNORECASE)
 _SUPPRESSION = re.compile(
     r"noqa|(type|pyright|ty|pyrefly): ?ignore|@ts-(ignore|nocheck|expect-error)|eslint-disable"
     r"|biome-ignore|shellcheck disable|nolint|#!?\[allow\(|@SuppressWarnings|rubocop:disable",
@@ -28,13 +30,47 @@ async def propose_fixes(call: Call, path: str, code: str, wanted: Wanted) -> lis
     options = options or await _from_servers(call, file, code, wanted)
     best = [proposals[0] for proposals in options if proposals]
     if not best:
-        raise Failure(
-            "no-repair",
-            f"No fix is offered for {code} in {call.show(path)}, but for hiding it. Edit the file.",
-        )
+        raise _no_fix(call, path, [code])
     single = [proposal for proposals in options for proposal in proposals]
     together = [_together(best, len(options))] if len(best) > 1 else []
     return [*together, *single][:_MAX_PROPOSALS]
+
+
+async def propose_fix(call: Call, path: str, code: str | None, line: int | None) -> Proposal:
+    """The best fix of each error and warning, or of each finding with this code, as one."""
+
+    def wanted(start: Point, end: Point) -> bool:
+        return line is None or start[0] < line <= end[0] + 1
+
+    file = await call.read(path)
+    [verdict] = await servers_of(call).verdicts(call, [path])
+    serious = [d for d in verdict.diagnostics if d.severity in ("error", "warning")]
+    codes = [code] if code else [*{d.code: None for d in serious if wanted(*_span(file, d))}]
+    if verdict.gaps and not codes:
+        raise verdict.gaps[0]
+    options: list[list[Proposal]] = []
+    for each in codes:
+        try:
+            ruled = await _from_rules(call, file, each, wanted)
+            options += ruled or await _from_servers(call, file, each, wanted)
+        except Failure as failure:
+            if code or failure.reason != "no-repair":
+                raise
+            options.append([])
+    best = [proposals[0] for proposals in options if proposals]
+    if not best:
+        if codes:
+            raise _no_fix(call, path, codes)
+        return Proposal("Fix", "fix", None, WorkspaceEdit(), notes=["There is nothing to fix."])
+    others = [other.title for each in options for other in each[1:] if _imports(other)]
+    notes = [f"Also offered: {some_of(list(dict.fromkeys(others)), 5)}."] if others else []
+    whole = _together(best, len(options)) if options[1:] else best[0]
+    return replace(whole, notes=notes)
+
+
+def _no_fix(call: Call, path: str, codes: Sequence[str]) -> Failure:
+    what = f"{some_of(codes)} in {call.show(path)}"
+    return Failure("no-repair", f"No fix is offered for {what}, but for hiding it. Edit the file.")
 
 
 async def _from_rules(
@@ -106,8 +142,40 @@ async def _ask(
             if change and not _hides(change, file):
                 title = f"Line {found.line}: {action.get('title')}"
                 proposals.append(Proposal(title, part.server_id, found.code, change))
-        options.append(proposals)
+        if not proposals and _UNKNOWN_NAME.search(found.message):
+            proposals = await _completed(request, file, found, part.server_id)
+        # An unknown name more likely lacks its import than a declaration or another spelling.
+        options.append(sorted(proposals, key=lambda proposal: not _imports(proposal)))
     return options
+
+
+async def _completed(
+    request: Callable[[str, dict[str, Any]], Awaitable[Any]],
+    file: SourceFile,
+    found: Diagnostic,
+    server_id: str,
+) -> list[Proposal]:
+    """The imports that completing an unknown name would add. pyright offers no others."""
+    start, end = _span(file, found)
+    name = file.line(found.line)[found.character - 1 : (found.end_character or 0) - 1]
+    position = {"line": end[0], "character": end[1]}
+    reply = await request("textDocument/completion", {"position": position})
+    items = reply.get("items") if isinstance(reply, dict) else reply
+    proposals = []
+    for item in [each for each in items or () if each.get("label") == name][:_MAX_PROPOSALS]:
+        if not item.get("additionalTextEdits"):
+            item = await request("completionItem/resolve", item) or item
+        if edits := [Edit.from_lsp(raw) for raw in item.get("additionalTextEdits") or ()]:
+            added = " ".join(" ".join(edit.text for edit in edits).split()).strip(", ")
+            title = f"Line {start[0] + 1}: Add import `{added}`"
+            proposals.append(
+                Proposal(title, server_id, found.code, WorkspaceEdit({file.path: edits}))
+            )
+    return proposals
+
+
+def _imports(proposal: Proposal) -> bool:
+    return bool(_ADDS_AN_IMPORT.match(proposal.title))
 
 
 def _as_sent(file: SourceFile, found: Diagnostic, pulled: Sequence[Any]) -> Any:
@@ -153,7 +221,8 @@ def _together(proposals: Sequence[Proposal], findings: int) -> Proposal:
             for path, edits in fresh.items():
                 merged.setdefault(path, []).extend(edits)
     share = "all" if fixed == findings else f"{fixed} of"
-    title = f"Fix {share} {counted(findings, 'finding')} of {proposals[0].code}"
+    codes = some_of(list(dict.fromkeys(str(proposal.code) for proposal in proposals)))
+    title = f"Fix {share} {counted(findings, 'finding')} of {codes}"
     return replace(proposals[0], title=title, change=whole)
 
 

@@ -47,6 +47,7 @@ async def exclusively(call: Call) -> AsyncIterator[None]:
     """One repair at a time in a workspace. The lock also binds another installation's daemon."""
     async with AsyncExitStack() as stack:
         try:
+            folder_of(call).mkdir(parents=True, exist_ok=True)
             await stack.enter_async_context(locked_async(folder_of(call) / "writing.lock"))
         except OSError as error:
             cause = f"{error.filename} cannot be opened ({error.strerror})."

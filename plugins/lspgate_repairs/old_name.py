@@ -6,45 +6,35 @@ diagnostic shows the miss either.
 
 import asyncio
 import re
-from contextlib import suppress
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from lspgate.api import Call, Failure, Location, SourceFile, servers_of
+from lspgate.api import Call, Location, SourceFile, servers_of
 from lspgate.api.grammars import BY_EXTENSION
 from lspgate.api.syntax import context_at, parse
-from lspgate_repairs.plans import Transaction
+from lspgate_repairs.plans import Transaction, after_moves
+from lspgate_repairs.searching import files_with
 from lspgate_repairs.staging import edited
 
-_FILES_PER_SEARCH = 500
 _MAX_FILES = 300
 
 
-async def remaining_uses(call: Call, name: str, transaction: Transaction) -> list[Location]:
+async def remaining_uses(
+    call: Call, name: str, transaction: Transaction, skipped: Collection[str] = ()
+) -> list[Location]:
     """The first such place in each file. Some are other things of the same name."""
     edits = {call.locate(each.file): each.edits for each in transaction.files}
     servers = servers_of(call)
     languages = {servers.language_of(call, path) for path in edits}
-    listed = await servers.files(call, call.place.root)
-    paths = [path for path in listed if servers.language_of(call, path) in languages]
-    found = []
-    for path in (await _mentioning(call, name, sorted(paths)))[:_MAX_FILES]:
-        with suppress(Failure):
-            file = await call.read(await call.place.admit(path))
-            after = SourceFile(path, edited(call, path, file.data, edits.get(file.path, ())))
-            if spot := await asyncio.to_thread(_first_use, call.show(path), after, name):
-                found.append(spot)
-    return found
-
-
-async def _mentioning(call: Call, name: str, paths: list[str]) -> list[str]:
-    """grep runs where the files are, which spares reading them all from a distant place."""
-    if not await call.place.which(["grep"]):
-        return paths
-    found = []
-    for start in range(0, len(paths), _FILES_PER_SEARCH):
-        argv = ["grep", "-lF", "-e", name, *paths[start : start + _FILES_PER_SEARCH]]
-        done = await call.place.run(argv, call.place.root)
-        found += done.stdout.decode(errors="surrogateescape").splitlines()
+    listed = set(await servers.files(call, call.place.root)).difference(skipped)
+    paths = sorted(path for path in listed if servers.language_of(call, path) in languages)
+    found: list[Location] = []
+    async for path, file in files_with(call, [name], paths):
+        after = SourceFile(path, edited(call, path, file.data, edits.get(file.path, ())))
+        shown = after_moves(call.show(path), transaction.moves)
+        found += filter(None, [await asyncio.to_thread(_first_use, shown, after, name)])
+        if len(found) == _MAX_FILES:
+            break
     return found
 
 

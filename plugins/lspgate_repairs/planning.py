@@ -11,6 +11,7 @@ from lspgate_repairs.proposals import Proposal
 from lspgate_repairs.rename import last_name, propose_rename
 from lspgate_repairs.schemas import Choice, Plan, Rename
 from lspgate_repairs.staging import stage_all
+from lspgate_repairs.symbols import describe
 
 _DIFF_LINES = 120
 _DIFF_WIDTH = 300
@@ -33,11 +34,18 @@ async def plan(call: Call, params: Plan) -> Result:
 
 
 async def rename(call: Call, params: Rename) -> Result:
+    proposals: list[Proposal] = []
+
     async def propose() -> list[Proposal]:
-        return [await propose_rename(call, params.uri, params.symbol, params.new_name, params.line)]
+        made = await propose_rename(call, params.uri, params.symbol, params.new_name, params.line)
+        if made.gaps:
+            raise Failure("incomplete", " ".join(made.gaps))
+        proposals.append(made)
+        return proposals
 
     staged = await _stage_all(call, params.uri, propose)
-    return _offer(call, staged, await remaining_uses(call, last_name(params.symbol), staged[0]))
+    left = await remaining_uses(call, last_name(params.symbol), staged[0], proposals[0].skipped)
+    return _offer(call, staged, left, proposals[0].notes)
 
 
 async def show(call: Call, params: Choice) -> Result:
@@ -58,15 +66,23 @@ async def _stage_all(
 
 
 def _offer(
-    call: Call, transactions: Sequence[Transaction], left: Sequence[Location] = ()
+    call: Call,
+    transactions: Sequence[Transaction],
+    left: Sequence[Location] = (),
+    notes: Sequence[str] = (),
 ) -> Result:
     plan_id = save_plan(call, transactions)
     listed = [{"index": index, **each.to_json()} for index, each in enumerate(transactions)]
     data = {"plan_id": plan_id, "transactions": listed}
-    return Result(text=_describe(plan_id, transactions, left), locations=left, data=data)
+    return Result(text=_describe(plan_id, transactions, left, notes), locations=left, data=data)
 
 
-def _describe(plan_id: str, transactions: Sequence[Transaction], left: Sequence[Location]) -> str:
+def _describe(
+    plan_id: str,
+    transactions: Sequence[Transaction],
+    left: Sequence[Location],
+    notes: Sequence[str],
+) -> str:
     several = len(transactions) > 1
     lines = [f"Staged {plan_id}. Nothing is written yet."]
     lines += [f"[{index}] {each.title} ({each.size()})" for index, each in enumerate(transactions)]
@@ -81,6 +97,8 @@ def _describe(plan_id: str, transactions: Sequence[Transaction], left: Sequence[
             f"The old name stays in {counted(len(left), 'file')}. It may mean something else, "
             "or be in code that the server skips:",
         ]
-        lines += [f"{at.file}:{at.line}: {(at.source_line or '').strip()[:100]}" for at in left[:5]]
+        lines += describe(left, 5)
     choice = ", with another number at the end for another choice" if several else ""
-    return "\n".join([*lines, "", f"To apply it: `lspgate repair apply {plan_id}`{choice}."])
+    return "\n".join(
+        [*lines, *notes, "", f"To apply it: `lspgate repair apply {plan_id}`{choice}."]
+    )

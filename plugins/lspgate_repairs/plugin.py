@@ -7,7 +7,7 @@ from typing import Any
 
 from lspgate.api import Action, Call, Caller, Command, Failure, Host, Notice, hookimpl
 from lspgate.api.law import AxisStatus
-from lspgate_repairs import applying, journal, planning
+from lspgate_repairs import applying, commands, journal, planning
 from lspgate_repairs.schemas import Choice, Plan, Rename
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ class RepairsPlugin:
 
     @hookimpl
     def lspgate_actions(self) -> list[Action[Any]]:
-        return _ACTIONS
+        return [*commands.ACTIONS, *_ACTIONS]
 
     @hookimpl
     def lspgate_tick(self) -> None:

@@ -1,10 +1,11 @@
 """What a server, a rule or lspgate itself would change, before any of it is checked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from lspgate.api import Call, Failure
+from lspgate.api import Call, Failure, servers_of
 from lspgate_repairs.edits import Edit
 from lspgate_repairs.plans import Move, after_moves
 
@@ -35,6 +36,37 @@ class Proposal:
     gaps: Sequence[str] = ()
     """Why it is known to be incomplete."""
     notes: Sequence[str] = ()
+    skipped: Sequence[str] = ()
+    """The files whose edits were left out, since they are not the project's own."""
+
+
+def some_of(names: Sequence[str], limit: int = 8) -> str:
+    more = f" and {len(names) - limit:,} more" if names[limit:] else ""
+    return ", ".join(names[:limit]) + more
+
+
+async def ask_for_edit(
+    call: Call, path: str, method: str, params: Mapping[str, Any]
+) -> tuple[WorkspaceEdit, list[str]]:
+    """What the servers would change, and why that is incomplete."""
+
+    async def ask(also_open: Sequence[str]) -> tuple[WorkspaceEdit, list[str]]:
+        try:
+            reply = await servers_of(call).request(call, path, method, params, None, also_open)
+        except Failure as failure:
+            if failure.reason != "incomplete" or "partial" not in failure.data:
+                raise
+            return from_lsp(call, failure.data["partial"]), [failure.message]
+        return from_lsp(call, reply), []
+
+    change, gaps = await ask(())
+    # A server that reads a file by itself may count its BOM as a column. In an open one it cannot.
+    marked = []
+    for each, edits in change.edits.items():
+        with suppress(Failure):
+            if any(edit.start[0] == 0 for edit in edits):
+                marked += [each] * (await call.read(await call.place.admit(each))).has_bom
+    return await ask(marked) if marked else (change, gaps)
 
 
 def refusal(kind: str, cause: str, way_out: str, **data: Any) -> Failure:

@@ -1,12 +1,62 @@
 """The parameters of the repair actions."""
 
-from typing import Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
-from lspgate.api import Params, PlacePath
+from lspgate.api import Failure, Params, PlacePath, explain
+from lspgate.api.actions import PlaceEntry
 from lspgate_repairs.edits import Point
 from lspgate_repairs.plans import PLAN_ID
+
+DryRun = Annotated[bool, Field(description="Give the same answer, and write nothing.")]
+
+_TAKES = {
+    "rename": (("symbol", "new_name"), ("file_path", "line")),
+    "move": (("file_path", "new_path"), ()),
+    **dict.fromkeys(("replace", "before", "after"), (("symbol", "content"), ("file_path", "line"))),
+    "delete": (("symbol",), ("file_path", "line")),
+    "fix": (("file_path",), ("code", "line")),
+}
+"""What each kind of change needs, and what else it may be given."""
+
+
+class Change(Params):
+    """`LspEdit`. Every word here is sent to the model in every conversation."""
+
+    kind: Literal["rename", "move", "replace", "before", "after", "delete", "fix"]
+    file_path: PlaceEntry | None = Field(None, description="Optional with `symbol`.")
+    symbol: str | None = Field(None, description="Like `total` or `Cart.total`.")
+    line: int | None = Field(None, ge=1, description="Narrows `symbol` or a fix.")
+    new_name: str | None = None
+    new_path: PlaceEntry | None = Field(None, description="The whole new path.")
+    content: str | None = Field(
+        None, description="Whole, with its decorators and comment. It is indented for you."
+    )
+    code: str | None = Field(None, description="Fix only this diagnostic code.")
+    dry_run: bool = False
+    force: bool = Field(False, description="Even if incomplete, breaking or still used.")
+
+    @classmethod
+    def checked(cls, fields: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise Failure("bad-request", f"{explain(error, 'parameter')}.") from error
+
+    @model_validator(mode="after")
+    def _suits_its_kind(self) -> Self:
+        needed, optional = _TAKES[self.kind]
+        given = [key for key, value in vars(self).items() if str(value or "").strip()]
+        if self.content is not None and "content" in needed and "content" not in given:
+            raise ValueError("the new text is empty; to remove a declaration, delete it")
+        if missing := [key for key in needed if key not in given]:
+            raise ValueError(f"{self.kind} needs `{'` and `'.join(missing)}`")
+        for key in set(given) - {*needed, *optional, "kind", "dry_run", "force"}:
+            raise ValueError(f"{self.kind} takes no `{key}`")
+        if "\0" in (self.content or ""):
+            raise ValueError("the new text is binary")
+        return self
 
 
 class Position(Params):

@@ -145,3 +145,16 @@ async def test_repairs_add_two_tools(project):
         tools = {tool.name: tool for tool in (await mcp.list_tools()).tools}
     assert set(tools) - set(CALLS) == {"LspRepairPlan", "LspRepairApply"}
     assert not tools["LspRepairApply"].annotations.read_only_hint
+
+
+async def test_edit_adds_the_seventh_tool_and_all_take_at_most_6_kb(project):
+    project.write({"cart.py": "def total():\n    return 1\n"})
+    async with client(project, "--edit") as mcp:
+        tools = {tool.name: tool for tool in (await mcp.list_tools()).tools}
+        asked = {"kind": "rename", "symbol": "total", "new_name": "price"}
+        assert not (await mcp.call_tool("LspEdit", asked)).is_error
+    assert (project.root / "cart.py").read_text() == "def price():\n    return 1\n"
+    assert set(tools) - set(CALLS) == {"LspEdit"}
+    assert tools["LspEdit"].annotations.read_only_hint is False
+    sent = [t.model_dump_json(by_alias=True, exclude_none=True) for t in tools.values()]
+    assert sum(map(len, sent)) <= 6000

@@ -80,6 +80,7 @@ async def test_setup_registers_every_event_and_the_server_once(project, agent, u
         "--state",
         str(project.state),
     ]
+    assert server["args"][-1] == "--edit"
     assert (await project.call("agent.hooks")).data["agents"] == [agent]
 
     before = snapshot(top)
@@ -165,6 +166,17 @@ async def test_settings_without_a_subagents_stop_count_and_are_completed(project
     assert (await project.call("agent.hooks")).data["agents"] == [agent]
     assert "+ hooks SubagentStop:" in (await setup(project, agent)).text
     assert load(path) == whole
+
+
+async def test_only_a_new_entry_gets_the_tool_that_writes(project):
+    async def writes(**given):
+        await setup(project, "claude", **given)
+        return "--edit" in load(project.root / ".mcp.json")["mcpServers"]["lspgate"]["args"]
+
+    assert [await writes(), await writes(), await writes(read_only=True)] == [True, True, False]
+    assert not await writes()
+    await setup(project, "claude", remove=True)
+    assert not await writes(read_only=True)
 
 
 async def test_entries_of_another_installation_are_replaced(project):

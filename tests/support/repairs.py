@@ -73,3 +73,23 @@ def tree(project):
         else None
         for path in paths
     }
+
+
+async def change(project, kind, caller=None, **params):
+    """`LspEdit`, which must succeed."""
+    result = await project.call("LspEdit", caller, kind=kind, **params)
+    assert result.status == "ok", result.text
+    return result
+
+
+async def refused(project, kind, **params):
+    """`LspEdit`, which must fail and write nothing."""
+    before = snapshot(project)
+    result = await project.call("LspEdit", kind=kind, **params)
+    assert result.failed and snapshot(project) == before, result.text
+    assert "`lspgate " not in result.text
+    return result
+
+
+def text(project, name):
+    return (project.root / name).read_bytes().decode()

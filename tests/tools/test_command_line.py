@@ -86,7 +86,7 @@ def usage(project, line):
 async def test_the_help_starts_small_and_can_show_everything(project):
     short, whole = project.cli("--help").stdout, project.cli("--help", "--all").stdout
     assert {"setup", "check", "doctor", "gate check"} <= listed(short).keys()
-    assert len(listed(short)) <= 15 and len(short.splitlines()) <= 40
+    assert len(listed(short)) <= 16 and len(short.splitlines()) <= 40
     assert "`lspgate --help --all`" in short
 
     summaries = {command.words: entry.summary for command, entry in project.kernel.command_line}

@@ -19,10 +19,13 @@ class PathMark:
     """Tells the pipeline that a parameter goes through the path guard."""
 
     on_host: bool
+    follows: bool = True
 
 
 PlacePath = Annotated[str, Field(min_length=1), PathMark(on_host=False)]
 """A path in the call's place. The handler gets it absolute, resolved and authorized."""
+PlaceEntry = Annotated[str, Field(min_length=1), PathMark(on_host=False, follows=False)]
+"""The same, but where its last name is a link, the handler gets that link."""
 PlacePaths = Annotated[list[str], PathMark(on_host=False)]
 HostPath = Annotated[str, Field(min_length=1), PathMark(on_host=True)]
 """The same for a file of the caller's on the host, such as `-o FILE`, whatever the place."""

@@ -121,4 +121,4 @@ class ChangeReport:
     agent: str | None = None
     """The subagent that is the author, if it is not the conversation itself."""
     fixed: int = 0
-    """In a what-if: how many of the present errors would go."""
+    """How many errors went, or would go. Only `what_if` and `judge_own` count them."""

@@ -1,6 +1,7 @@
 """How plugins offer each other findings and language servers without importing each other."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol, cast
 
 from lspgate.api.calls import Call
@@ -122,6 +123,12 @@ class Changes(Protocol):
         self, call: Call, baseline: Snapshot, skip: Callable[[str], bool] = ...
     ) -> ChangeReport:
         """Check every file that the changes since then can affect, and say what is new."""
+
+    def own_edit(self, call: Call, files: Sequence[str]) -> AbstractAsyncContextManager[None]:
+        """What the block writes to these files, as shown, is the calling agent's own edit."""
+
+    async def judge_own(self, call: Call, baseline: Snapshot) -> ChangeReport:
+        """`judge` for such an edit. The caller tells the agent, so no later report repeats it."""
 
     async def what_if(self, call: Call, files: Mapping[str, bytes | None]) -> ChangeReport:
         """What `judge` would say once these admitted paths held these bytes. None deletes a file.

@@ -47,7 +47,11 @@ async def _admit(call: Call, place: Place, mark: PathMark, path: str) -> str:
     # The owner's own command line may name any file for input or output, as with any program.
     if mark.on_host and call.account.roots is None:
         return absolute
-    return await place.admit(absolute)
+    real = await place.admit(absolute)
+    if mark.follows or real in (absolute, place.boundary(real)):
+        return real
+    folder, name = place.rules.split(absolute)
+    return place.rules.join(await place.admit(folder), name)
 
 
 @cache

@@ -78,7 +78,7 @@ class Adapter(ABC):
         if kind == "other":
             writes = bool(_WRITING_VERB.search(name.rpartition("__")[2]))
         else:
-            writes = kind != "read" or name.endswith("LspRepairApply")
+            writes = kind != "read" or name.endswith(("LspEdit", "LspRepairApply"))
         id = text(payload, "tool_use_id") or likeness
         return Tool(id, name, kind, writes, paths, command, self.has_failed(payload))
 

@@ -20,7 +20,7 @@ from lspgate_agents.setup.sharing import is_tracked, set_excluded
 from lspgate_agents.switch import is_off
 
 
-async def set_up(call: Call, agent: str, remove: bool, user: bool) -> Result:
+async def set_up(call: Call, agent: str, remove: bool, user: bool, read_only: bool) -> Result:
     adapter, env, workspace = ADAPTERS[agent], call.caller.env, Path(call.workspace)
     files = adapter.user_files(home_of(env), env) if user else adapter.project_files(workspace)
     for file in () if user else files:
@@ -33,7 +33,7 @@ async def set_up(call: Call, agent: str, remove: bool, user: bool) -> Result:
         entry = adapter.server_entry([program, "mcp", *flags], None if user else workspace)
     changes: dict[Path, list[str]] = {file: [] for file in documents}
     changes[files[0]] += set_hooks(documents[files[0]], adapter, command)
-    changes[files[1]] += set_server(documents[files[1]], adapter, entry)
+    changes[files[1]] += set_server(documents[files[1]], adapter, entry, read_only)
     changes = {file: lines for file, lines in changes.items() if lines}
     for file in changes:
         documents[file].check()

@@ -62,8 +62,12 @@ def set_hooks(document: Document, adapter: Adapter, command: str | None) -> list
     return [f"+ {line}: {command}" if command else f"- {line}"]
 
 
-def set_server(document: Document, adapter: Adapter, entry: Json | None) -> list[str]:
-    """Keys that the person added to the entry, such as `env`, stay; so does `--repairs`."""
+def set_server(
+    document: Document, adapter: Adapter, entry: Json | None, read_only: bool
+) -> list[str]:
+    """Only a new entry gets `--edit`. One that exists keeps its choice of tools, and keys that
+    the person added, such as `env`.
+    """
     servers, lines = document.table(adapter.servers_key), []
     present = servers.get(_SERVER)
     if entry is None:
@@ -71,10 +75,12 @@ def set_server(document: Document, adapter: Adapter, entry: Json | None) -> list
             del servers[_SERVER]
             lines = [f"- MCP server {_SERVER}"]
     elif not isinstance(present, Mapping):
+        entry = {**entry, "args": entry["args"] + ([] if read_only else ["--edit"])}
         document.add(adapter.servers_key, _SERVER, entry)
         lines = [_describe(entry)]
     else:
-        kept = ["--repairs"] if "--repairs" in str(present.get("args")) else []
+        writing = () if read_only else ("--edit", "--repairs")
+        kept = [flag for flag in writing if flag in str(present.get("args"))]
         launch = {"command": entry["command"], "args": [*entry["args"], *kept]}
         if any(present.get(key) != value for key, value in launch.items()):
             servers[_SERVER].update(launch)
