@@ -17,6 +17,7 @@ from lspgate_lsp.tools.definitions import declaration
 from lspgate_lsp.tools.positions import ResolvedPosition
 from lspgate_lsp.tools.requests import FileRequest, ask
 from lspgate_lsp.tools.search.coverage import cover_word
+from lspgate_lsp.tools.search.moves import WILL_RENAME, ask_about_move
 from lspgate_lsp.tools.search.rename import RENAME, Rename
 from lspgate_lsp.tools.search.scope import Unsearched
 
@@ -93,6 +94,8 @@ class ServerProvider:
             session, file = request.session, request.file
             for other in others:
                 session.include(other)
+            if method == WILL_RENAME:
+                return await ask_about_move(request, dict(params))
             if method in _PROJECT_WIDE:
                 word = ResolvedPosition(*file.from_lsp(params["position"])).word(file)
                 unsearched = Unsearched(call)
