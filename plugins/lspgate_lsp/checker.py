@@ -9,13 +9,14 @@ from lspgate.api import Call, CheckerResult, Diagnostic, Failure, Source, Source
 from lspgate.api.results import SEVERITIES
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.records import catalog_of
+from lspgate_lsp.catalog.records import catalog_of, extension
 from lspgate_lsp.left_out import by_project
 from lspgate_lsp.projects.environments import explain_imports
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.session import DocumentSet, ServerSession
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
+from lspgate_lsp.unseen import admitting_unseen
 from lspgate_paths import is_unicode
 
 _FILES_PER_ROUND = 128
@@ -125,7 +126,8 @@ class Checker:
     async def _ask_server(self, launch: Launch, jobs: Sequence[_Job]) -> None:
         files = [job.file for job in jobs if job.file]
         saved = [file for file in files if file.path not in self._overlays]
-        overlays = [file for file in self._overlays.values() if self._belongs(file, launch)]
+        record, name = launch.record, self._call.place.rules.name
+        overlays = [file for path, file in self._overlays.items() if record.serves(name(path))]
         document_set = DocumentSet(saved, min(job.read_at for job in jobs), overlays)
 
         async def work(session: ServerSession) -> list[CheckerResult]:
@@ -136,6 +138,9 @@ class Checker:
                 parts.append(await by_project(self._services, self._call, session, file, part))
             return parts
 
+        if any(extension(path) in record.imports for path in self._overlays):
+            unsaved = f"{record.id} reads some of these files only from the disk."
+            self._given_up[launch.key] = Failure("incomplete", unsaved, needs_disk=True)
         try:
             if launch.key in self._given_up:  # One wait per server, not one per file.
                 raise self._given_up[launch.key]
@@ -148,15 +153,12 @@ class Checker:
         for job, part in zip(jobs, parts, strict=True):
             job.parts[launch.record.id] = part
 
-    def _belongs(self, file: SourceFile, launch: Launch) -> bool:
-        claimants = self._catalog.claimants(self._call.place.rules.name(file.path))
-        return any(record.id == launch.record.id for record in claimants)
-
     async def _conclude(self, job: _Job) -> Verdict:
         if job.file is None:
             return job.verdict
         blank = job.selection.blank(job.verdict)
         parts = [job.parts[launch.record.id] for launch in job.selection.checkers]
+        parts = admitting_unseen(parts, job.selection, job.file)
         parts = [*(explain_imports(part, job.selection.python) for part in parts), *blank.parts]
         for source in self._sources:
             if part := await source.examine(self._call, job.file):

@@ -78,8 +78,7 @@ class PrivateServer:
         self._checking = asyncio.Lock()
 
     def sees(self, call: Call, path: str) -> bool:
-        claimants = catalog_of(call.config).claimants(call.place.rules.name(path))
-        return any(record.id == self.id for record in claimants)
+        return self._launch.record.serves(call.place.rules.name(path))
 
     async def start(self, call: Call) -> None:
         async def work(session: ServerSession) -> None:

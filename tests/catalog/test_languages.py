@@ -28,7 +28,7 @@ async def test_each_verdict_belongs_to_the_bytes_on_disk(project, sample):
     # Broken at first, because a server that is still loading tends to call everything clean.
     project.write({sample.file: sample.bad})
     assert sample.bad.count("\n") in await faulty_lines(project, sample.file)
-    [server] = project.servers()
+    pids = [server["pid"] for server in project.servers()]
 
     chance = random.Random(1)
     for edit in range(1, EDITS + 1):
@@ -48,4 +48,4 @@ async def test_each_verdict_belongs_to_the_bytes_on_disk(project, sample):
         assert await faulty_lines(project, sample.file)
         project.write({name: sample.others[name] for name in sample.breaking})
         assert not await faulty_lines(project, sample.file)
-    assert [now["pid"] for now in project.servers()] == [server["pid"]]
+    assert [now["pid"] for now in project.servers()][: len(pids)] == pids

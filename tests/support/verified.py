@@ -5,10 +5,12 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from support.components import link_packages
 from support.languages import PYRIGHT, TS5, TS7, TSCONFIG, TY
 from support.toolchain import TOOLS
 
 SMALL, MORE, LINTERS = ("small-servers",), ("more-servers",), ("linters",)
+WEB, DENO = ("base", "web"), ("deno",)
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Sample:
 
     @property
     def is_extended(self):
-        return self.groups in (MORE, LINTERS)
+        return self.groups in (MORE, LINTERS, WEB, DENO)
 
     def prepare(self, project):
         project.use(*self.groups)
@@ -40,6 +42,8 @@ class Sample:
             (project.root / "node_modules").symlink_to(TOOLS / "linters/node_modules")
         project.configure(f'[languages]\n{self.language} = ["{self.server}"]')
         project.write({**self.others, self.file: self.good})
+        if self.groups == WEB:
+            link_packages(project.root, self.language)
 
 
 def _sample(language, server, groups, file, good, fault, others=None, breaking=None):
@@ -95,7 +99,7 @@ def _style(language, good):
 def _component(language, good, fault):
     others = {"package.json": "{}", "tsconfig.json": TSCONFIG, "lib.ts": TS5.library}
     server, breaking = f"{language}-language-server", {"lib.ts": TS5.changed_library}
-    return _sample(language, server, MORE, f"Main.{language}", good, fault, others, breaking)
+    return _sample(language, server, WEB, f"Main.{language}", good, fault, others, breaking)
 
 
 def _linter(server, configuration):
@@ -199,6 +203,22 @@ VERIFIED = [
         "modle Post\n",
     ),
     _component("svelte", f'<script lang="ts">\n{_IMPORT}</script>\n{{sum}}\n', "{sum.missing}\n"),
+    _component("astro", f"---\n{_IMPORT}---\n{{sum}}\n", "{sum.missing}\n"),
+    _component(
+        "vue",
+        f'<script setup lang="ts">\n{_IMPORT}</script>\n',
+        "<template>{{ sum.missing }}</template>\n",
+    ),
+    _sample(
+        "typescript",
+        "deno",
+        DENO,
+        "main.ts",
+        TS5.caller.replace("./lib", "./lib.ts"),
+        TS5.bad,
+        {"deno.json": "{}", "lib.ts": TS5.library},
+        {"lib.ts": TS5.changed_library},
+    ),
 ]
 
 

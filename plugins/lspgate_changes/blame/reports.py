@@ -63,7 +63,7 @@ class Reports:
             beyond = await self.graph.impact(call, overlaid, snapshot)
             if near := [path for path in missing if path not in beyond]:
                 found |= await self._ask(snapshot, near, list(overlays.values()))
-            if far := [path for path in missing if path in beyond]:
+            if far := [path for path in missing if path in beyond or _needs_disk(found.get(path))]:
                 found |= await self._replicate(snapshot, far)
         if len(found) < len(paths):
             raise Outdated
@@ -161,3 +161,8 @@ class Reports:
 
     def _failed(self, path: str, failure: Failure) -> Verdict:
         return Verdict(self.moment.call.locate(path), path, None, failure=failure)
+
+
+def _needs_disk(verdict: Verdict | None) -> bool:
+    """Whether one of its servers could not be given an overlay."""
+    return verdict is not None and any(gap.data.get("needs_disk") for gap in verdict.gaps)

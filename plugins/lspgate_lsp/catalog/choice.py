@@ -7,7 +7,7 @@ from lspgate.api import CheckerResult, Failure, Place, Verdict
 from lspgate_lsp.catalog.context import ProjectContext
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
-from lspgate_lsp.catalog.records import Catalog, Tier, built_in
+from lspgate_lsp.catalog.records import Catalog, ServerRecord, Tier, built_in
 from lspgate_lsp.projects.environments import PythonEnvironment
 
 _TIERS: tuple[Tier, ...] = ("primary", "secondary", "checker", "diagnostics-only")
@@ -28,6 +28,8 @@ class Selection:
     """The id of a server that has no say in verdicts, because the project has another checker."""
     absent: Sequence[tuple[str, Failure]] = ()
     """The checkers that the project configures, and that are not installed."""
+    unseen: Sequence[tuple[ServerRecord, Failure]] = ()
+    """The kinds of component that the file could import, and why its server cannot read them."""
 
     @property
     def checkers(self) -> list[Launch]:
@@ -52,20 +54,33 @@ class Selection:
 
 
 class Choice:
-    def __init__(self, place: Place, catalog: Catalog, around: ProjectContext, name: str) -> None:
+    def __init__(
+        self,
+        place: Place,
+        catalog: Catalog,
+        around: ProjectContext,
+        name: str,
+        owner: ServerRecord | None = None,
+        guests: Sequence[ServerRecord] = (),
+    ) -> None:
+        """`owner` displaces the built-in primaries. The installs of `guests` are searched too."""
         self._catalog = catalog
         self._around = around
         self._name = name
         listed = catalog.listed(name)
         self._is_listed = listed is not None
-        records = catalog.claimants(name) if listed is None else listed
+        claimants = [record for record in catalog.claimants(name) if not record.territory]
+        if owner:
+            kept = (r for r in claimants if r.tier != "primary" or r.id not in built_in())
+            claimants = [owner, *kept]
+        records = claimants if listed is None else listed
         self._records = [record for record in records if record.enabled]
         # A checker does not navigate, so naming one leaves that to the usual server.
         is_open = listed is None or any(record.tier == "checker" for record in listed)
-        others = catalog.claimants(name) if is_open else []
+        others = claimants if is_open else []
         self._primaries = [r for r in others if r.enabled and r.tier == "primary"]
         unlisted = [record for record in self._primaries if record not in self._records]
-        self._locator = Locator(place, around, [*self._records, *unlisted])
+        self._locator = Locator(place, around, [*self._records, *unlisted, *guests])
 
     async def make(self) -> Selection:
         records = self._records

@@ -85,6 +85,26 @@ class ProjectContext:
     async def has(self, signs: Sequence[str]) -> bool:
         return bool(await self._signed(signs))
 
+    async def nearest(self, names: Sequence[str]) -> str | None:
+        """The nearest folder that holds one of these."""
+        await self._existing([self._join(f, name) for name in names for f in self._folders])
+        marked = await self._signed(names)
+        return next((folder for folder in self._folders if folder in marked), None)
+
+    def above(self, folder: str) -> "ProjectContext":
+        """As for a file directly in another folder of the tree."""
+        return ProjectContext(self._place, self._journal, self._join(folder, "file"), self._known)
+
+    def folders_with(self, extensions: Sequence[str]) -> dict[str, set[str]]:
+        """For each extension, the folders of the tree that hold such a file."""
+        marked = self._known.marked
+        if new := tuple(ending for ending in extensions if f"*{ending}" not in marked):
+            paths = [path for path in self._journal.files if path.endswith(new)]
+            for ending in new:
+                own = (path for path in paths if path.endswith(ending))
+                marked[f"*{ending}"] = set(map(self._place.rules.parent, own))
+        return {ending: marked[f"*{ending}"] for ending in extensions}
+
     async def venv(self) -> str | None:
         """The folder of the project's Python environment, or else of the caller's."""
         return (await self.environment()).folder

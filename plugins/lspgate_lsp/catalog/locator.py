@@ -34,10 +34,10 @@ class Locator:
     async def launch(self, record: ServerRecord) -> Launch | Failure:
         """The user's own program if it can run, or else the one that lspgate installed."""
         if (wanted := record.package) and wanted.only_own and not await self.own_package(record):
-            return self._absent(record, f"The project's own {wanted.name} {wanted.versions}")
+            return self.absent(record, f"The project's own {wanted.name} {wanted.versions}")
         executable = await self.executable(record)
         if executable is None:
-            return self._absent(record, record.command[0])
+            return self.absent(record, record.command[0])
         found = await self.launch_with(record, executable)
         if isinstance(found, Failure) and (installed := (await self._installs()).get(record.id)):
             ours = await self.installed_program(record, installed)
@@ -79,7 +79,7 @@ class Locator:
                 wanted.name, executable
             )
             if package and not wanted.admits(package.version):
-                return self._absent(record, f"{wanted.name} {wanted.versions}")
+                return self.absent(record, f"{wanted.name} {wanted.versions}")
             values |= {"package": package.folder} if package else {}
         if record.language == "python":
             if venv := await around.venv():
@@ -94,7 +94,7 @@ class Locator:
             done = await around.probe([executable, *record.probe], root, launch.fill(record.env))
             if done.code:
                 said = done.stderr.decode(errors="replace").strip().partition("\n")[0][:300]
-                return self._absent(record, record.command[0], f"{executable} does not run: {said}")
+                return self.absent(record, record.command[0], f"{executable} does not run: {said}")
         return launch
 
     async def own_package(self, record: ServerRecord) -> NpmPackage | None:
@@ -103,6 +103,15 @@ class Locator:
             return None
         package = await self._around.package(record.package.name)
         return package if package and record.package.admits(package.version) else None
+
+    async def companion(self, record: ServerRecord, name: str) -> NpmPackage | None:
+        """A package that comes with a server: the project's copy, or the one beside a program."""
+        installed = (await self._installs()).get(record.id)
+        ours = await self.installed_program(record, installed) if installed else None
+        for beside in (None, *filter(None, (await self.executable(record), ours))):
+            if package := await self._around.package(name, beside):
+                return package
+        return None
 
     async def _installs(self) -> dict[str, Installed]:
         return await self._around.installs([r.id for r in self._records if r.install.packages])
@@ -118,7 +127,7 @@ class Locator:
         plain = [name for name in dict.fromkeys(names) if self._place.rules.name(name) == name]
         return await self._around.which(plain, folders)
 
-    def _absent(self, record: ServerRecord, what: str, detail: str = "") -> Failure:
+    def absent(self, record: ServerRecord, what: str, detail: str = "") -> Failure:
         way = how_to_get(self._place, record)
         failure = _not_installed(self._place, what, f"{way} {detail}".rstrip())
         failure.data["installable"] = bool(record.install.packages)

@@ -80,6 +80,29 @@ class Check(Table):
         return self
 
 
+class Component(Table):
+    """How files such as Vue's join the projects of another server, whose scripts import them."""
+
+    host: str
+    """That server's id."""
+    plugin: str | None = None
+    """The npm package with which it understands them. With none, this server replaces it in the
+    projects that hold such files."""
+    shared: bool = False
+    """With the plugin, the host also judges and navigates the components themselves."""
+    framework: Package | None = None
+    """The versions of the framework that this server understands."""
+
+
+class Territory(Table):
+    """The folders that a server has to itself, down to the next `border`."""
+
+    markers: list[str]
+    border: str
+    ties: dict[str, bool] = {}
+    """For a folder with both: the first of these files that is in or above it says if it counts."""
+
+
 class ServerRecord(Table):
     """Strings in `command`, `env`, options and settings may hold `{root}`, `{cache}`, `{python}`,
     `{venv}` (also as `{virtualenv}` or `{conda}`, by its kind), `{package}` and `{adapter}`.
@@ -131,6 +154,20 @@ class ServerRecord(Table):
     """Its findings come from the saved files, so it cannot judge other content."""
     trusts_mtime: bool = False
     """It rereads a closed file or a folder only when its time differs."""
+    keeps_opened_text: bool = False
+    """After a close it takes the text with which a file was opened for the file's."""
+    keeps_resolutions: bool = False
+    """It never forgets where an import led, so a deleted source needs a fresh process."""
+    skips_silently: bool = False
+    """It calls a file that the project excludes clean, but answers other requests with null."""
+    component: Component | None = None
+    territory: Territory | None = None
+    imports: list[Extension] = []
+    """Files that it is never sent, but reads from the disk."""
+    declines: dict[str, str] = {}
+    """Notifications that ask for help, each with the one that answers them with nothing."""
+    unready: dict[re.Pattern[str], str] = {}
+    """Patterns of `CODE: message` that mean that the project is not set up, with the next step."""
     ready_log: re.Pattern[str] | None = None
     """The log message that ends a scan of the project."""
     fail_log: re.Pattern[str] | None = None
@@ -154,6 +191,9 @@ class ServerRecord(Table):
     @property
     def languages(self) -> list[str]:
         return list(dict.fromkeys([self.language or self.id, *self.language_ids.values()]))
+
+    def serves(self, name: str) -> bool:
+        return name in self.filenames or extension(name) in map(str.lower, self.extensions)
 
     def language_id(self, name: str) -> str:
         ids = self.language_ids

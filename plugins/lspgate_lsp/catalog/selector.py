@@ -6,9 +6,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from lspgate.api import Call, Failure, Journal
+from lspgate.api import Call, Change, Failure, Journal
 from lspgate_lsp.catalog.auto_install import AutoInstalls
-from lspgate_lsp.catalog.choice import Choice, Selection
+from lspgate_lsp.catalog.choice import Selection
+from lspgate_lsp.catalog.components import Components
 from lspgate_lsp.catalog.context import Findings, ProjectContext
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
@@ -39,8 +40,11 @@ class _Memory:
         self.cursor = journal.cursor
         return not any(
             path in self.findings.exists
-            or any(fnmatchcase(path, f"*{pattern}") for pattern in self.findings.marked)
-            for path in changes
+            or (
+                change is not Change.CHANGED
+                and any(fnmatchcase(path, f"*{pattern}") for pattern in self.findings.marked)
+            )
+            for path, change in changes.items()
         )
 
 
@@ -82,7 +86,7 @@ class Selector:
         memory = self._memory(call, journal)
         if (folder, claim) not in memory.selections:
             around = ProjectContext(place, journal, path, memory.findings)
-            selection = await Choice(place, catalog, around, name).make()
+            selection = await Components(place, catalog, around).select(name)
             if catalog.language_of_code(name) == "python":
                 selection = replace(selection, python=await around.environment())
             if selection.missing and (not selection.launches or catalog.is_code(name)):

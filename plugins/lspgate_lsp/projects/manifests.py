@@ -84,6 +84,12 @@ class Manifests:
                         if base not in found:
                             await follow((*trail, base), document)
                         break
+                else:
+                    # A framework's base is generated, and without it most imports fail.
+                    base = self.rules.join(self.rules.parent(trail[-1]), name)
+                    if name.startswith(".") and self.rules.contains(self._journal.root, base):
+                        absent = f"{self._show(base)}, which is missing or not generated yet"
+                        raise Broken(f"{self._show(trail[-1])} extends {absent}")
 
         await follow((path,), settings)
         return [(self.rules.parent(file), settings) for file, settings in found.items()]

@@ -44,6 +44,8 @@ async def pull(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw
         if cause["outsideProject"]:
             raise Failure("unconfirmed", cause["message"], outside_project=True)
         raise Failure("server-error", cause["message"])
+    if server.launch.record.skips_silently and not report["items"]:
+        await _require_included(server, sync, file)
     return list(report["items"])
 
 
@@ -199,6 +201,17 @@ async def flycheck(server: Server, sync: DocumentSync, file: SourceFile) -> list
     own = [found for found in pulled if _fault_of(found) not in told]
     # Its own errors help in an unsaved text. Of a saved one, the compiler is the judge.
     return compiled + [found for found in own if server.has_editor or found.get("severity") != 1]
+
+
+async def _require_included(server: Server, sync: DocumentSync, file: SourceFile) -> None:
+    start = [{"line": 0, "character": 0}]
+    subject = {"textDocument": sync.documents.identify(file.path), "positions": start}
+    if await server.ask("textDocument/selectionRange", subject) is None:
+        raise Failure(
+            "unconfirmed",
+            f"The project's `exclude` keeps {server.id} from checking this file.",
+            outside_project=True,
+        )
 
 
 async def _send_alone(server: Server, sync: DocumentSync, file: SourceFile) -> int:

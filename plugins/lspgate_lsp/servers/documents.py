@@ -22,6 +22,8 @@ class Documents:
         self._versions = itertools.count(1)
         self.unconfirmed: set[str] = set()
         """Files for which a push may be on its way that answers nothing we wait for."""
+        self.closed: set[str] = set()
+        """Files that it may remember by a text that it was sent."""
 
     def __contains__(self, path: str) -> bool:
         return path in self._open
@@ -57,6 +59,7 @@ class Documents:
     def close(self, path: str) -> None:
         if self._open.pop(path, None):
             self.unconfirmed.add(path)
+            self.closed.add(path)
             self._server.notify("textDocument/didClose", {"textDocument": self.identify(path)})
 
     def trim(self, limit: int, keep: Collection[str]) -> None:

@@ -61,7 +61,7 @@ class Entry:
                 )
                 try:
                     session.begin()
-                    await sync.finish()
+                    await sync.finish(call)
                     result = await work(session)
                 finally:
                     if session.is_exclusive:

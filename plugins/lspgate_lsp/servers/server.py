@@ -150,7 +150,10 @@ class Server:
         self._readers.append(self._begin(self._listen(connection, limits)))
         await self._shake_hands(os.getpid() if place.on_host else None)
 
-    def _hear(self, method: str, params: Raw) -> None:
+    def _hear(self, method: str, params: Any) -> None:
+        if answer := self.launch.record.declines.get(method):
+            self.notify(answer, [[request[0], None] for request in params])
+            return
         self.notifications.hear(method, params)
         pattern = self.launch.record.crash_log
         if pattern and method == "window/logMessage" and pattern.search(self.notifications.log[-1]):

@@ -119,6 +119,7 @@ class ServerSession:
                     self._on_progress()
                     if server.notifications.complaint:
                         raise server.fault(f"cannot check: {server.notifications.complaint}")
+                    _require_ready(server, found)
                     self._remember(key, found)
                     return found
                 return list(self._answers[key])
@@ -236,3 +237,12 @@ class ServerSession:
             if file not in beside:
                 self.open(file)
         self._stale = [file for file in self._stale if file in beside]
+
+
+def _require_ready(server: Server, found: Sequence[Raw]) -> None:
+    """While a dependency is missing, what a server finds is not the checker's verdict."""
+    for pattern, step in server.launch.record.unready.items():
+        for raw in found:
+            if pattern.search(f"{raw.get('code')}: {raw.get('message')}"):
+                said = str(raw.get("message")).partition("\n")[0].rstrip(".")
+                raise Failure("incomplete", f"{server.id} says: {said[:300]}. {step}")

@@ -61,6 +61,10 @@ class DocumentSync:
             map(self._server.rules.fold, changes)
         ):
             return True
+        record = self._server.launch.record
+        gone = {extension(path) for path, kind in changes.items() if kind is Change.DELETED}
+        if record.keeps_resolutions and gone & {*record.extensions, *record.imports}:
+            return True
         return any(map(self.outside.configures, changes))
 
     def catch_up(self, coming: Collection[str]) -> None:
@@ -89,6 +93,8 @@ class DocumentSync:
             return
         server.notifications.answers.clear()
         self._announce(changes)
+        if record.keeps_resolutions:  # A file that went and came again is no news to it.
+            self._announce({p: Change.CHANGED for p in changes if changes[p] is Change.CREATED})
         sources = {p: kind for p, kind in changes.items() if extension(p) in record.extensions}
         for path, kind in sources.items():
             if kind is not Change.CHANGED:
@@ -97,6 +103,11 @@ class DocumentSync:
                 self._needs_reload |= record.barrier == "tsserver"
         if record.trusts_mtime:
             self._force_rereading(sources)
+        if record.keeps_opened_text:
+            self.documents.closed |= sources.keys()
+            if Change.CREATED in changes.values():
+                # Deno looks for a missing JSON file again only after some document has changed.
+                self.documents.trim(len(self.documents) - 1, keep=self.unsynced)
 
     def _announce(self, changes: Mapping[str, Change]) -> None:
         arrivals = {path: kind for path, kind in changes.items() if kind is not Change.CHANGED}
@@ -125,8 +136,10 @@ class DocumentSync:
             self.documents.send(SourceFile(path, b""))
             self.documents.close(path)
 
-    async def finish(self) -> None:
-        """Make up for what tsserver does not take from `catch_up`."""
+    async def finish(self, call: Call) -> None:
+        """Make up for what a server does not take from `catch_up`."""
+        if self._server.launch.record.keeps_opened_text:
+            await self._reopen_closed(call)
         if self._unheard:
             # It hears only of files that it has asked to watch, which it does some time after
             # a close or a first reading. Once it has answered, it has asked.
@@ -137,6 +150,24 @@ class DocumentSync:
             # It does not watch for a missing module near the root, as in /workspace/src.
             await self._ask_tsserver("reloadProjects")
             self._needs_reload = False
+
+    async def _reopen_closed(self, call: Call) -> None:
+        """Leave it with the saved text of each file that was closed or changed."""
+        documents, start = self.documents, {"line": 0, "character": 0}
+        paths = [path for path in documents.closed if path not in documents]
+        for path in paths:
+            with suppress(Failure):
+                if path in self.journal.files:
+                    documents.send(await call.read(path))
+                    self.unsynced.add(path)  # In case that this is cut short.
+        for path in filter(documents.__contains__, paths):
+            with suppress(Failure):  # Only a question makes it take in the text.
+                subject = {"textDocument": documents.identify(path), "position": start}
+                await self._server.ask("textDocument/hover", subject)
+        for path in paths:
+            documents.close(path)
+        documents.closed.difference_update(paths)
+        self.unsynced.difference_update(paths)
 
     async def _ask_tsserver(self, request: str) -> None:
         command = {"command": "typescript.tsserverRequest", "arguments": [request, {}]}
