@@ -75,6 +75,14 @@ async def test_what_reaches_every_python_file(project, change):
         ("@acme/core", {"core/package.json": '{"name": "@acme/core", "types": "engine.ts"}'}),
         ("../core", {"core/package.json": '{"main": "./engine"}'}),
         ("#e", {"package.json": '{"imports": {"#e": "./core/engine.ts"}}'}),
+        ("@c/engine.ts", {"deno.json": '{"imports": {"@c/": "./core/"}}'}),
+        ("e", {"deno.jsonc": '// Why\n{"imports": {"e": "./core/engine.ts"}}'}),
+        (
+            "https://a.test/e",
+            {"map.json": '{"scopes": {"/": {"https://a.test/e": "./engine.ts"}}}'},
+        ),
+        ("jsr:@a/b@^1", {"core/deno.json": '{"name": "@a/b", "exports": "./engine.ts"}'}),
+        ("@a/b/c", {"core/deno.json": '{"name": "@a/b", "exports": {"./c": "./engine.ts"}}'}),
     ],
 )
 async def test_each_way_to_import_in_typescript(project, specifier, manifests):
@@ -94,6 +102,39 @@ async def test_each_way_to_import_in_typescript(project, specifier, manifests):
 async def test_what_reaches_every_typescript_file(project, text):
     files = {"a.ts": "export {};", "b.ts": "export {};", "c.svelte": ""}
     assert await affected(project, files, {"a.ts": text}) == ["b.ts", "c.svelte"]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"A.vue": '<script lang="ts" src="./lib.ts"></script>'}, ["A.vue"]),
+        ({"a.ts": '// @ts-types="./lib.ts"\nimport "./plain.js";'}, ["a.ts"]),
+        (
+            {"A.astro": '---\nimport { f } from "./lib";\n---', "a.ts": 'import "./A.astro";'},
+            ["A.astro", "a.ts"],
+        ),
+        (
+            {
+                "A.vue": '<script setup>import { f } from "./lib";</script>',
+                ".nuxt/all.d.ts": 'declare module "vue" { const A: typeof import("../A.vue") }',
+            },
+            [".nuxt/all.d.ts", "A.vue", "Other.vue"],
+        ),
+        ({".nuxt/tsconfig.json": '{"compilerOptions": {"rootDirs": []}}'}, ["Other.vue"]),
+        (
+            {
+                ".svelte-kit/tsconfig.json": '{"compilerOptions": {"rootDirs": [".."]}}',
+                "+layout.ts": 'export { f as load } from "./lib";',
+                "deep/+page.svelte": "<script>let { data } = $props();</script>",
+            },
+            ["+layout.ts", "deep/+page.svelte"],
+        ),
+    ],
+)
+async def test_what_components_and_generated_files_pass_on(project, files, expected):
+    project.write({".gitignore": ".nuxt\n.svelte-kit\n", "Other.vue": "<template />"})
+    project.commit()
+    assert await affected(project, {"lib.ts": TS_LIB, **files}, {"lib.ts": TS_WIDER}) == expected
 
 
 async def test_go_goes_by_packages_and_c_by_headers(project):

@@ -75,4 +75,5 @@ class Index:
             return UNKNOWN if id.isalnum() else _NO_IMPORTS
         imports = self.dialect.imports(path, "\n".join(SourceFile(path, data).lines))
         is_build_output = id == IGNORED and path.endswith((".js", ".json"))
-        return Imports(imports.needs, imports.provides) if is_build_output else imports
+        is_plain = is_build_output and imports is not UNKNOWN
+        return Imports(imports.needs, imports.provides) if is_plain else imports

@@ -1,7 +1,7 @@
 """The imports and interfaces of TypeScript, JavaScript and the components that embed them.
 
 A relative import is keyed by its path. Any other may be an alias, so it is keyed by its last name
-and by its package; a `tsconfig.json` or `package.json` leads from such a package to its files.
+and by its package; a `tsconfig.json`, `package.json` or import map leads from there to its files.
 """
 
 import posixpath
@@ -24,6 +24,7 @@ _NAMED = re.compile(
     r"""\b(?:import|export)\s+(?:type\s+)?\{([\w$\s,]*)\}\s*from\s*["']([^"'\n]+)"""
 )
 _REFERENCE = re.compile(r"""///\s*<reference\s+(\w+)\s*=\s*["']([^"']+)|@jsxImportSource\s+(\S+)""")
+_ATTRIBUTE = re.compile(r"""(?:@(?:ts|ts-self|deno)-types|\ssrc)\s*=\s*["']([^"'\n]+)""")
 _NO_CODE = re.compile(
     r"""/\*.*?\*/|//[^\n]*|`(?:\\.|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
 )
@@ -32,6 +33,11 @@ _COMMON_JS = re.compile(r"\brequire\s*\(|\bexports\b")
 _AMBIENT = re.compile(r"\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b")
 _PATHS = re.compile(r'"paths"\s*:\s*\{([^}]*)')
 _ENTRIES = re.compile(r'"(?:\.{0,2}/)?([^"\s]*\.[cm]?[jt]sx?|\./[^"\s]*)"')
+_ENTRY = re.compile(r'"([^"]*)"\s*:\s*"([^"]*)"')
+_REGISTRY = re.compile(r"^(?:jsr|npm):/?(@?[^@]+)(?:@[^/]*)?")
+_COMPONENTS = (".vue", ".svelte", ".astro")
+_ROUTE = "$types"
+"""SvelteKit gives each `+` file types from those around it, by this module or with no import."""
 _BARE = "bare"
 _NO_PACKAGE = ("@/", "~", "#", "$")
 _FUNCTIONS = (
@@ -43,15 +49,18 @@ _WANTED: dict[str, Any] = {"any": [{"kind": kind} for kind in ("ERROR", "comment
 
 class TypeScript(Dialect):
     def reads(self, path: str) -> bool:
-        return path.endswith(".json")
+        return path.endswith((".json", ".jsonc"))
 
     def imports(self, path: str, text: str) -> Imports:
-        if path.endswith(".json"):
+        if self.reads(path):
             return _manifest(path, text)
         references, folder = _REFERENCE.findall(text), posixpath.dirname(path)
         whole = _SPECIFIER.findall(_NAMED.sub("'", text))
         whole += [f"./{to}" if kind == "path" else to or jsx for kind, to, jsx in references]
-        needs, libraries = set(), {f"reference:{reference}" for reference in references}
+        if path.endswith(_COMPONENTS) or "-types" in text:
+            whole += _ATTRIBUTE.findall(text)
+        needs = {_ROUTE} if _is_route(path) or _ROUTE in text else set()
+        libraries = {f"reference:{reference}" for reference in references}
         for names, specifier in (*_NAMED.findall(text), *((None, name) for name in whole)):
             if re.match(r"\.\.?(/|$)", specifier):
                 key = _path_key(posixpath.normpath(posixpath.join(folder, specifier)))
@@ -68,7 +77,8 @@ class TypeScript(Dialect):
     def keys(self, path: str) -> Iterable[str]:
         folder = posixpath.dirname(path) or "."
         own = [path, folder] if _stem(path) in ("index", "package") else [path]
-        return [key for name in own for key in (_path_key(name), _stem(name))]
+        keys = [key for name in own for key in (_path_key(name), _stem(name))]
+        return [*keys, _ROUTE] if _is_route(path) and not path.endswith(_COMPONENTS) else keys
 
     def interface(self, path: str, text: str) -> Interface | None:
         """Without comments, and without the bodies of functions that declare what they return.
@@ -115,17 +125,36 @@ def _declared(node: "SgNode", text: str) -> list[Declaration]:
 
 
 def _manifest(path: str, text: str) -> Imports:
-    if '"rootDirs"' in text or '"moduleSuffixes"' in text:
+    is_kit = path.endswith(".svelte-kit/tsconfig.json")  # Its `rootDirs` serve only the routes.
+    if ('"rootDirs"' in text and not is_kit) or '"moduleSuffixes"' in text:
         return UNKNOWN
     if posixpath.basename(path) == "package.json":
         names = [*re.findall(r'"name"\s*:\s*"([^"]+)"', text), "#"]
         return Imports(_target_keys(["index", *_ENTRIES.findall(text)]), _names(names))
+    if _stem(path) in ("deno", "jsr") or re.search(r'"(imports|scopes)"\s*:\s*\{', text):
+        return _import_map(text)
     if '"compilerOptions"' not in text and '"extends"' not in text:
         return Imports()
     strings = re.findall(r'"([^"]*)"(\s*:)?', "".join(_PATHS.findall(text)))
     targets = [name for name, colon in strings if not colon]
     aliases = [name for name, colon in strings if colon]
     return Imports(_target_keys(targets), _names(aliases), configures='"compilerOptions"' in text)
+
+
+def _import_map(text: str) -> Imports:
+    """Deno's aliases, and the name by which the other members of a workspace import its exports."""
+    entries = _ENTRY.findall(text)
+    aliases = _ENTRY.findall(re.sub(r'"exports"\s*:\s*\{[^}]*', "", text))
+    if any(re.match(r"\.{0,2}/", alias) and alias != target for alias, target in aliases):
+        return UNKNOWN
+    needs = _target_keys(target for _, target in entries if not target.endswith("/"))
+    needs |= {key for _, to in entries if _REGISTRY.match(to) for key in _package_keys(to)}
+    names = (target if alias == "name" else alias.rstrip("/") for alias, target in entries)
+    return Imports(needs, _names(names))
+
+
+def _is_route(path: str) -> bool:
+    return posixpath.basename(path).startswith("+")
 
 
 def _target_keys(targets: Iterable[str]) -> set[str]:
@@ -139,6 +168,7 @@ def _names(aliases: Iterable[str]) -> set[str]:
 
 
 def _package_keys(specifier: str) -> list[str]:
+    specifier = _REGISTRY.sub(r"\1", specifier)
     parts = ["#"] if specifier.startswith("#") else specifier.split("/")
     depth = min(len(parts), 2 if specifier.startswith("@") else 1)
     return ["package:" + "/".join(parts[: n + 1]) for n in range(depth)]
@@ -156,7 +186,7 @@ def _path_key(path: str) -> str:
 def _is_global(path: str, text: str) -> bool:
     """A script's declarations are global, and so are those that a module says to be."""
     extension = path.rpartition(".")[2]
-    code = _NO_CODE.sub("", text)
+    code = text if path.endswith(_COMPONENTS) else _NO_CODE.sub("", text)
     if _AMBIENT.search(code):
         return True
     if extension not in ("ts", "tsx", "js", "jsx") and ".d." not in path:
