@@ -12,7 +12,7 @@ def main() -> None:
     detach(int(lock))  # Before the slow imports, since the caller waits for it.
     os.set_inheritable(int(listener), False)
     os.set_inheritable(int(lock), False)
-    gc.disable()  # Until it has loaded: all that is made by then stays.
+    gc.set_threshold(20_000)  # By default, imports and large replies are searched over and over.
     from lspgate.daemon.server import serve
 
     serve(int(listener), log, state or None)

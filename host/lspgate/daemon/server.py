@@ -33,7 +33,6 @@ def serve(listener: int, log_file: str, state: str | None) -> None:
         sys.exit(str(error))
     os.chdir("/")
     gc.freeze()
-    gc.enable()
     asyncio.new_event_loop().run_until_complete(daemon.run())
     os._exit(0)  # All is closed; a worker thread that is stuck must not keep the lock.
 
