@@ -19,11 +19,12 @@ docs: dev
 # For the inner loop: some tests of every part, without the servers that are slow to start.
 check: dev
 	$(MAKE) --jobs=2 tools lint
-	$(BIN)/pytest -q -n 3 @tests/quick.txt -k "not pyright and not typescript"
+	$(BIN)/pytest -q -n 3 @tests/quick.txt \
+		-k "not (pyright or typescript or tsserver or settings_reach_the_server)"
 
 test: dev
 	$(MAKE) --jobs=2 tools lint gate
-	$(BIN)/pytest -n 3 --durations=15
+	$(BIN)/pytest -n 4 --durations=15
 
 # Also every language, Wine and the agents' own programs: several gigabytes.
 test-all: lint gate
