@@ -8,9 +8,11 @@ from operator import index
 from lspgate.api import Call, CheckerResult, Diagnostic, Failure, Source, SourceFile, Verdict
 from lspgate.api.results import SEVERITIES
 from lspgate_lsp.catalog.choice import Selection
+from lspgate_lsp.catalog.endings import extension
+from lspgate_lsp.catalog.judges import judges_of
 from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.records import catalog_of, extension
-from lspgate_lsp.left_out import by_project
+from lspgate_lsp.catalog.records import catalog_of
+from lspgate_lsp.left_out import aside, by_project
 from lspgate_lsp.projects.environments import explain_imports
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.session import DocumentSet, ServerSession
@@ -84,21 +86,26 @@ class Checker:
         return verdicts
 
     async def _prepare(self, path: str) -> _Job:
-        call = self._call
-        folder, name = call.place.rules.split(path)
-        job = _Job(Verdict(path, call.show(path), None, is_code=self._catalog.is_code(name)))
+        call, catalog = self._call, self._catalog
+        folder, own = call.place.rules.split(path)
+        name, job = catalog.counts_as(own, b""), _Job(Verdict(path, call.show(path), None))
         try:
-            if self._catalog.claim(name):
+            if catalog.claim(name) or catalog.may_be_script(name):
                 job.read_at = (await call.journal(call.place.boundary(path) or folder)).cursor
             job.file = self._overlays.get(path) or await self._read(path)
-            if self._catalog.claim(name) and not is_unicode(path):
+            name = catalog.counts_as(own, job.file.data)
+            if catalog.claim(name) and not is_unicode(path):
                 cause = f"The name of {job.verdict.file} is not UTF-8, which servers need."
                 raise Failure("unreadable", f"{cause} Rename the file.")
-            job.selection = await self._services.selector.select(call, path)
+            selector = self._services.selector
+            usual = await selector.select(call, path, name)
+            job.selection = await judges_of(selector, call, path, name, usual)
         except Failure as failure:
             if failure.reason in ("unavailable", "bad-config"):
                 raise
             job.verdict = replace(job.verdict, failure=failure)
+        if not (catalog.is_code(name) or catalog.unserved(name)):
+            job.verdict = replace(job.verdict, is_code=False)
         return job
 
     async def _read(self, path: str) -> SourceFile:
@@ -127,7 +134,7 @@ class Checker:
         files = [job.file for job in jobs if job.file]
         saved = [file for file in files if file.path not in self._overlays]
         record, name = launch.record, self._call.place.rules.name
-        overlays = [file for path, file in self._overlays.items() if record.serves(name(path))]
+        overlays = [f for f in self._overlays.values() if f in files or record.serves(name(f.path))]
         document_set = DocumentSet(saved, min(job.read_at for job in jobs), overlays)
 
         async def work(session: ServerSession) -> list[CheckerResult]:
@@ -135,7 +142,10 @@ class Checker:
             for job, file, answer in zip(jobs, files, answers, strict=True):
                 job.asked |= session.asked
                 part = _part(launch, job, answer)
-                parts.append(await by_project(self._services, self._call, session, file, part))
+                if job.selection.helper == launch.record.id:
+                    parts.append(aside(part, "The project's checker passes over such a file."))
+                else:
+                    parts.append(await by_project(self._services, self._call, session, file, part))
             return parts
 
         if any(extension(path) in record.imports for path in self._overlays):

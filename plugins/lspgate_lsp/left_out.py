@@ -28,7 +28,11 @@ async def by_project(
         return part
     source = call.show(membership.left_out_by.scopes[checker_of(record)].source)
     where = "is in no project, as" if record.project_files else "is outside the project, as"
-    remark = f"(This file {where} {source} leaves it out. This does not block.)"
+    return aside(part, f"This file {where} {source} leaves it out.")
+
+
+def aside(part: CheckerResult, cause: str) -> CheckerResult:
+    remark = f"({cause} This does not block.)"
     found = [replace(each, message=f"{each.message}\n{remark}") for each in part.diagnostics]
     return replace(part, diagnostics=found, left_out=True)
 

@@ -23,6 +23,12 @@ class Source(Protocol):
 class FileKinds(Protocol):
     """What the server records say of a file's name."""
 
+    def counts_as(self, name: str, data: bytes) -> str:
+        """The name to ask by: a script's or a notebook's has its language's extension added."""
+
+    def may_be_script(self, name: str) -> bool:
+        """Whether the content matters to `counts_as`."""
+
     def claim(self, name: str) -> str | None:
         """Something where any record claims the file, be it code or data."""
 

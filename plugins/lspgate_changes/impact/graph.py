@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from lspgate.api import Call, FileKinds, PathChange, Snapshot, SourceFile, servers_of
 from lspgate.api.changes import LINK
@@ -12,6 +11,7 @@ from lspgate_changes.impact.dialect import ANY, SOME_OF, Arrival, Dialect, Impor
 from lspgate_changes.impact.index import IGNORED, Index
 from lspgate_changes.impact.interfaces import Difference, Interface, compare
 from lspgate_changes.impact.python import Python
+from lspgate_changes.impact.scripts import Scripts
 from lspgate_changes.impact.typescript import TypeScript
 from lspgate_changes.recent import Recent
 from lspgate_changes.tree.blobs import has_content
@@ -57,14 +57,14 @@ class Graph:
         self._impacts: Recent[tuple[Snapshot, Snapshot], Impact] = Recent(64)
         self._interfaces: Recent[tuple[str, str], Interface | None] = Recent(64)
         self._differences: Recent[PathChange, Difference] = Recent(4096)
-        self._language = lru_cache(4096)(kinds.language_of_code)
+        self._scripts = Scripts(kinds)
 
     def family(self, path: str) -> str | None:
-        language = self._language(name_of(path))
+        language = self._scripts.language(path)
         return _FAMILIES.get(language or "", language)
 
     async def warm(self, call: Call) -> None:
-        self._follow()
+        await self._follow_scripts(call)
         for family in self.sources.keys() & _DIALECTS.keys():
             await self._index(call, family)
 
@@ -96,7 +96,7 @@ class Graph:
         self, call: Call, rows: Sequence[PathChange], old: Snapshot, new: Snapshot
     ) -> Impact:
         impact = Impact(self, dict.fromkeys(row.new_path for row in rows))
-        self._follow()
+        await self._follow_scripts(call)
         families = {*self.sources, *filter(None, map(self.family, impact.paths))}
         for family in families:
             self.sources.setdefault(family, set())
@@ -247,10 +247,21 @@ class Graph:
         old, now = self._snapshot, self._tracker.now
         self._snapshot = now
         for path in old.differing(now) if old is not now else ():
-            if family := self.family(path):
-                files = self.sources.setdefault(family, set())
-                (files.add if now.get(path) else files.discard)(path)
-            self._queue(path, self._id(now, path))
+            self._scripts.note(path, now.get(path))
+            self._place(path)
+
+    async def _follow_scripts(self, call: Call) -> None:
+        self._follow()
+        for path in await self._scripts.catch_up(call, self._tracker.blobs):
+            for files in self.sources.values():
+                files.discard(path)
+            self._place(path)
+
+    def _place(self, path: str) -> None:
+        if family := self.family(path):
+            files = self.sources.setdefault(family, set())
+            (files.add if self._snapshot.get(path) else files.discard)(path)
+        self._queue(path, self._id(self._snapshot, path))
 
     def _queue(self, path: str, id: str | None) -> None:
         for family, index in self._indexes.items():

@@ -24,7 +24,7 @@ _WORKTREE = re.compile(rb"gitdir: .*[/\\]worktrees[/\\][^/\\]+\s*")
 
 
 def is_read_by_servers(kinds: FileKinds, path: str) -> bool:
-    name = name_of(path)
+    name = kinds.counts_as(name_of(path), b"")
     return bool(kinds.language_of_code(name) or kinds.configures(name) or name.endswith(_SETTINGS))
 
 

@@ -24,6 +24,8 @@ class Selection:
     """The id of a server that serves only because the project's choice is not installed."""
     notes: Sequence[str] = ()
     python: PythonEnvironment | None = None
+    helper: str | None = None
+    """The id of a server that judges a kind of file which the project's checker passes over."""
     navigator: str | None = None
     """The id of a server that has no say in verdicts, because the project has another checker."""
     absent: Sequence[tuple[str, Failure]] = ()

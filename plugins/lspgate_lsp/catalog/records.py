@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from lspgate.api import Config, Failure, Section, Table
+from lspgate_lsp.catalog.endings import UNSERVED, extension, may_be_script, usual_name
 
 Tier = Literal["primary", "secondary", "checker", "diagnostics-only"]
 Barrier = Literal[
@@ -112,6 +113,8 @@ class ServerRecord(Table):
     command: list[str] = Field([], min_length=1)
     extensions: list[Extension] = []
     filenames: list[str] = []
+    also_checks: list[Extension] = []
+    """Other extensions of its language that its command line takes up. Only there it can block."""
     language: str = ""
     language_ids: dict[str, str] = {}
     """LSP's id for the extensions and patterns of file names where it is not `language`."""
@@ -202,10 +205,6 @@ class ServerRecord(Table):
         return special or self.language or self.id
 
 
-def extension(name: str) -> str:
-    return name[name.rfind(".") :].lower() if "." in name else ""
-
-
 _RUNS_NOTHING = {"id", "enabled", "extensions", "filenames", "language", "language_ids", "tier"}
 _RUNS_NOTHING |= {"root_markers", "workspace_markers", "andon_code_prefixes"}
 
@@ -252,6 +251,17 @@ class Catalog:
         for record in sorted(self.records.values(), key=lambda record: record.id in built_in()):
             for claim in (*record.filenames, *map(str.lower, record.extensions)):
                 self._claims.setdefault(claim, []).append(record)
+
+    def counts_as(self, name: str, data: bytes) -> str:
+        """The name by which to ask of a file with this content. Mostly it is its own."""
+        return name if self.claim(name) else usual_name(name, data)
+
+    def may_be_script(self, name: str) -> bool:
+        return may_be_script(name) and not self.claim(name)
+
+    def unserved(self, name: str) -> str | None:
+        """The language of a source file that no record claims."""
+        return None if self.claim(name) else UNSERVED.get(extension(name))
 
     def claim(self, name: str) -> str | None:
         """The file name or extension under which records claim a file."""

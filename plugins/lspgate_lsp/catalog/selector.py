@@ -7,13 +7,16 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Change, Failure, Journal
+from lspgate.api.notebooks import is_notebook
 from lspgate_lsp.catalog.auto_install import AutoInstalls
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.components import Components
 from lspgate_lsp.catalog.context import Findings, ProjectContext
+from lspgate_lsp.catalog.endings import extension
+from lspgate_lsp.catalog.kinds import counts_as
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
-from lspgate_lsp.catalog.records import catalog_of, extension
+from lspgate_lsp.catalog.records import Catalog, catalog_of
 from lspgate_lsp.projects.asking import Answers
 from lspgate_lsp.projects.managers import VARIABLES
 from lspgate_lsp.projects.model import ProjectCache
@@ -58,23 +61,31 @@ class Selector:
         self.generation = 0
         """Counts the times that all choices were forgotten, as after an install."""
 
-    async def select(self, call: Call, path: str) -> Selection:
-        """The servers for an admitted file. Raises `Failure` where none could serve it."""
-        selection = await self.look(call, path)
+    async def select(self, call: Call, path: str, name: str | None = None) -> Selection:
+        """The servers for an admitted file. Raises `Failure` where none could serve it.
+
+        With `name`, those of a file of that name in its folder.
+        """
+        selection = await self.look(call, path, name)
         if not selection.missing or not self.auto_installs.apply_to(call):
             return selection
         setbacks = {
             id: await self.auto_installs.fetch(call, id, why) for id, why in selection.missing
         }
-        selection = await self.look(call, path)
+        selection = await self.look(call, path, name)
         missing = [(id, setbacks.get(id) or why) for id, why in selection.missing]
         return replace(selection, missing=missing)
 
-    async def look(self, call: Call, path: str) -> Selection:
+    async def look(self, call: Call, path: str, name: str | None = None) -> Selection:
         """The same, but installing nothing."""
         place, catalog = call.place, catalog_of(call.config)
-        folder, name = place.rules.split(path)
+        if name is None and is_notebook(path) and not catalog.claim(place.rules.name(path)):
+            told = "A notebook is only checked, not searched or navigated. Search its text."
+            return Selection(missing=[("jupyter", Failure("unsupported-language", told))])
+        folder, name = place.rules.parent(path), name or await counts_as(call, path)
         claim = catalog.claim(name)
+        if language := catalog.unserved(name):
+            return _unserved(catalog, language)
         if claim is None:
             raise Failure(
                 "not-a-known-language",
@@ -101,10 +112,12 @@ class Selector:
         if await self.answers.drop_outdated(call):
             self._forget_choices()
 
-    async def substitutes(self, call: Call, path: str, chosen: Selection) -> list[Launch]:
+    async def substitutes(
+        self, call: Call, path: str, chosen: Selection, name: str | None = None
+    ) -> list[Launch]:
         """The file's other main servers that are installed, for a request that its own lack."""
         place, taken = call.place, [launch.record.id for launch in chosen.launches]
-        claimants = catalog_of(call.config).claimants(place.rules.name(path))
+        claimants = catalog_of(call.config).claimants(name or await counts_as(call, path))
         records = [r for r in claimants if r.enabled and r.tier == "primary" and r.id not in taken]
         # Servers that run on one package differ by its version, and the project has chosen that.
         records = [record for record in records if not record.package]
@@ -130,6 +143,16 @@ class Selector:
             findings = Findings(self.answers, self.projects, is_trusted=call.config.is_trusted)
             memories[view] = _Memory(journal, findings)
         return memories[view]
+
+
+def _unserved(catalog: Catalog, language: str) -> Selection:
+    if catalog.languages.get(language) == []:
+        raise Failure("disabled", f"[languages] leaves {language} out.")
+    told = (
+        f"The catalog has no server for {language}. Add a [[server]] to config.toml, "
+        f"or leave it out with `{language} = []` under [languages]."
+    )
+    return Selection(missing=[(language, Failure("unsupported-language", told))])
 
 
 def view_of(call: Call) -> tuple[Any, ...]:

@@ -4,7 +4,10 @@ import asyncio
 from typing import Any
 
 from lspgate.api import Call, Failure, Params, Result, counted
+from lspgate.api.notebooks import is_notebook
 from lspgate_lsp.catalog.choice import Selection
+from lspgate_lsp.catalog.judges import judges_of
+from lspgate_lsp.catalog.kinds import all_count_as, counts_as, language_of
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.manage.control import try_out
@@ -21,7 +24,6 @@ Row = dict[str, Any]
 
 async def doctor(services: LspServices, call: Call, _: Params) -> Result:
     services.selector.forget()
-    catalog, rules = catalog_of(call.config), call.place.rules
     languages = await _languages(services, call)
     room = asyncio.Semaphore(_AT_ONCE)
 
@@ -29,7 +31,7 @@ async def doctor(services: LspServices, call: Call, _: Params) -> Result:
         async with room:
             servers, notes = await _examine(services, call, files)
         row = {"language": language, "files": len(files), "servers": servers, "notes": notes}
-        return {**row, "data": not catalog.is_code(rules.name(files[0]))}
+        return {**row, "data": await language_of(call, files[0]) is None}
 
     rows = await all_of([examine(language, files) for language, files in languages.items()])
     rows.sort(key=lambda row: (row["data"], -row["files"]))
@@ -58,9 +60,9 @@ async def doctor(services: LspServices, call: Call, _: Params) -> Result:
 
 async def lacks(services: LspServices, call: Call, _: Params) -> Result:
     """What `doctor` would call missing, found without starting a server."""
-    catalog, found = catalog_of(call.config), []
+    found = []
     for language, files in (await _languages(services, call)).items():
-        if catalog.is_code(call.place.rules.name(files[0])):
+        if await language_of(call, files[0]):
             for selection in (await _selections(services, call, files)).values():
                 missing = selection.missing_checkers
                 found += [f"The gate is not judging {language}. {why}" for _, why in missing]
@@ -71,9 +73,10 @@ async def lacks(services: LspServices, call: Call, _: Params) -> Result:
 async def _languages(services: LspServices, call: Call) -> dict[str, list[str]]:
     catalog = catalog_of(call.config)
     languages: dict[str, list[str]] = {}
-    for path in await services.listings.files(call, call.place.root):
-        if language := catalog.language_id(call.place.rules.name(path)):
-            languages.setdefault(language, []).append(path)
+    listed = await services.listings.files(call, call.place.root)
+    for path, name in (await all_count_as(call, listed)).items():
+        if language := catalog.language_id(name) or catalog.unserved(name):
+            languages.setdefault("jupyter" if is_notebook(path) else language, []).append(path)
     return languages
 
 
@@ -85,7 +88,11 @@ async def _selections(services: LspServices, call: Call, files: list[str]) -> di
     selections: dict[str, Selection] = {}
     for sample in list(samples.values())[:_MAX_FOLDERS]:
         try:
-            selections[sample] = await services.selector.look(call, sample)
+            name = await counts_as(call, sample)
+            selection = await services.selector.look(call, sample, name)
+            if is_notebook(sample):
+                selection = await judges_of(services.selector, call, sample, name, selection)
+            selections[sample] = selection
         except Failure as failure:
             if failure.reason != "disabled":
                 raise

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from lspgate.api import SourceFile
+from lspgate_lsp.catalog.endings import usual_name
 from lspgate_lsp.servers.server import Server
 
 
@@ -51,7 +52,10 @@ class Documents:
             change = {"textDocument": document, "contentChanges": [{"text": file.text}]}
             self._server.notify("textDocument/didChange", change)
         else:
-            language = self._server.launch.record.language_id(self._server.rules.name(file.path))
+            record, name = self._server.launch.record, self._server.rules.name(file.path)
+            language = record.language_id(
+                name if record.serves(name) else usual_name(name, file.data)
+            )
             document |= {"languageId": language, "text": file.text}
             self._server.notify("textDocument/didOpen", {"textDocument": document})
         return new.version

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from lspgate.api import Failure, SourceFile
+from lspgate.api.notebooks import NOTEBOOK, is_notebook
 from lspgate_lsp.servers.barriers import BARRIERS, BY_REQUEST, ONE_AT_A_TIME
 from lspgate_lsp.servers.commands import CommandServer
+from lspgate_lsp.servers.notebooks import notebook
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.server import Server
 from lspgate_lsp.servers.sync import DocumentSync
@@ -71,7 +73,11 @@ class ServerSession:
         for file in document_set.overlays:
             was_closed = file.path not in sync.documents
             self.open(file)
-            if was_closed and server.launch.record.barrier in BY_REQUEST:
+            if (
+                was_closed
+                and file.path in sync.documents
+                and server.launch.record.barrier in BY_REQUEST
+            ):
                 # pyright checks a file's importers again after a change, but not after an opening.
                 sync.documents.send(file, even_unchanged=True)
         self._stale = [file for file in document_set.files if file.path in sync.unsynced]
@@ -85,7 +91,8 @@ class ServerSession:
     def open(self, file: SourceFile) -> None:
         """Give the server a file of the set, or one that was read during this session."""
         self._track(file)
-        self._sync.documents.send(file)
+        if not self._has_cells(file):
+            self._sync.documents.send(file)
 
     @property
     def included(self) -> tuple[SourceFile, ...]:
@@ -115,7 +122,8 @@ class ServerSession:
                 if key not in self._answers:
                     self.asked = True
                     self._track(file)
-                    found = await BARRIERS[barrier](server, self._sync, file)
+                    exchange = notebook if self._has_cells(file) else BARRIERS[barrier]
+                    found = await exchange(server, self._sync, file)
                     self._on_progress()
                     if server.notifications.complaint:
                         raise server.fault(f"cannot check: {server.notifications.complaint}")
@@ -217,6 +225,9 @@ class ServerSession:
     def _answers(self) -> dict[Any, Any]:
         """Nothing is kept or reused while the server holds content that may not be on disk."""
         return {} if self._doubtful else self.server.notifications.answers
+
+    def _has_cells(self, file: SourceFile) -> bool:
+        return is_notebook(file.path) and NOTEBOOK in self.server.launch.record.also_checks
 
     def _remember(self, key: Any, answer: Any) -> None:
         if len(self._answers) >= _MAX_ANSWERS:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from lspgate.api import Call, Change, Failure, Journal, SourceFile
-from lspgate_lsp.catalog.records import extension
+from lspgate_lsp.catalog.endings import extension
 from lspgate_lsp.servers.documents import Documents
 from lspgate_lsp.servers.links import package_links, source_links
 from lspgate_lsp.servers.outside import Outside

@@ -67,7 +67,7 @@ def _report(call: Call, verdicts: Sequence[Verdict], named: set[str], offset: in
         partial = shown or any(not verdict.failures for verdict in checked)
         reason = "incomplete" if partial else gaps[0][1].reason
         lines += [_summary(shown, verdicts, checked)] if shown else []
-        failure = Failure(reason, causes(gaps, many=len(verdicts) > 1)).to_result()
+        failure = Failure(reason, causes(gaps, many=len(verdicts) > 1 or not named)).to_result()
         text = "\n".join([failure.text, *lines, *noted(notes)])
         return Result(failure.status, text, reason, found, data=data)
     is_clean = all(diagnostic.severity == "info" for diagnostic in shown)
