@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from lspgate.api import Call, Finding, Result, counted
+from lspgate.api import Call, Failure, Finding, Result, counted, servers_of
 from lspgate.api.results import SEVERITIES, Status
 from lspgate_changes.coverage import (
     Gaps,
@@ -63,12 +63,12 @@ class Notifier:
         """The same, once all of the author's changes have been checked against the present."""
         workspace, who = self.workspace, self._who
         await workspace.update(call, lambda: workspace.authorship.stop(call, who, running))
-        review, outdated = await self._follow(call, wait, is_stop=True)
+        review, outdated, doubts = await self._follow_to_the_end(call, wait)
         found, is_whole = review.found, review.is_complete and not outdated
         if not is_whole:
             await review.publish(found.owned.keys() - outdated, "unchecked")
         report = await self._take_pending(call, review, outdated)
-        unchecked = unchecked_at_stop(review, outdated, wait)
+        unchecked = unchecked_at_stop(review, outdated, wait) + doubts
         unchecked += await unfinished_subagents(call, workspace.log, who) if running is None else []
         if who.key in workspace.log.forgotten:
             unchecked.append("Some changes are too old to be checked. Run `lspgate gate check`.")
@@ -93,6 +93,24 @@ class Notifier:
         if unchecked and not report.new:
             return Result("unknown", text, "incomplete", data=result.data)
         return result
+
+    async def _follow_to_the_end(
+        self, call: Call, wait: float
+    ) -> tuple[Review, set[str], list[str]]:
+        """A stop's review, with its verdicts confirmed. If they could not be, also why not."""
+        deadline = time.monotonic() + wait
+        while True:
+            review, outdated = await self._follow(call, deadline - time.monotonic(), is_stop=True)
+            try:
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    if not review.is_complete or await servers_of(call).confirm(call):
+                        return review, outdated, []
+            except TimeoutError:
+                late = f"The findings were not confirmed in {wait:.3g} s."
+                return review, outdated, [f"{late} `lspgate gate check` waits for that."]
+            except Failure as failure:
+                return review, outdated, [f"The findings could not be confirmed: {failure}"]
+            call = call.renewed()
 
     async def _follow(self, call: Call, wait: float, is_stop: bool) -> tuple[Review, set[str]]:
         """A review of the present, as far as it gets in time, and its results that are outdated."""

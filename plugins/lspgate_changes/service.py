@@ -12,6 +12,7 @@ from lspgate.api import (
     PathChange,
     Snapshot,
     Verdict,
+    servers_of,
 )
 from lspgate_changes.blame.assessment import Assessment, batches
 from lspgate_changes.blame.reports import Outdated, Reports
@@ -50,9 +51,13 @@ class Service:
     async def judge(
         self, call: Call, baseline: Snapshot, skip: Callable[[str], bool] = lambda _: False
     ) -> ChangeReport:
-        return await _until_settled(
-            call, lambda c: _judge(self._workspaces.of(c), c, baseline, skip)
-        )
+        async def one_pass(call: Call) -> ChangeReport:
+            report = await _judge(self._workspaces.of(call), call, baseline, skip)
+            if not await servers_of(call).confirm(call):
+                raise Outdated
+            return report
+
+        return await _until_settled(call, one_pass)
 
     def own_edit(self, call: Call, files: Sequence[str]) -> AbstractAsyncContextManager[None]:
         self._workspaces.visit(call)

@@ -59,9 +59,14 @@ class Checker:
         verdicts: dict[str, Verdict] = {}
         distinct = list(dict.fromkeys(paths))
         self._total = len(distinct)
-        for start in range(0, len(distinct), _FILES_PER_ROUND):
-            self._done = start
-            verdicts |= await self._until_stable(distinct[start : start + _FILES_PER_ROUND])
+        # One file's verdict is the inner loop, and must be quick.
+        is_quick = self._is_private or len(distinct) < 2
+        while True:
+            for start in range(0, len(distinct), _FILES_PER_ROUND):
+                self._done = start
+                verdicts |= await self._until_stable(distinct[start : start + _FILES_PER_ROUND])
+            if is_quick or await self._services.confirmations.confirm(self._call):
+                break
         if verdicts and not self._is_private:
             told = list(verdicts.values())
             await self._call.host.notify("lspgate_verdicts", call=self._call, verdicts=told)
@@ -139,6 +144,8 @@ class Checker:
 
         async def work(session: ServerSession) -> list[CheckerResult]:
             answers, parts = await session.diagnose(files), []
+            journal = await self._call.journal(launch.tree)
+            self._services.confirmations.note(self._call, journal, session.server)
             for job, file, answer in zip(jobs, files, answers, strict=True):
                 job.asked |= session.asked
                 part = _part(launch, job, answer)
@@ -169,6 +176,10 @@ class Checker:
         blank = job.selection.blank(job.verdict)
         parts = [job.parts[launch.record.id] for launch in job.selection.checkers]
         parts = admitting_unseen(parts, job.selection, job.file)
+        tiers = {launch.record.id: launch.record.tier for launch in job.selection.checkers}
+        if any(tiers[part.server_id] == "primary" and not part.failure for part in parts):
+            # The project leaves the file to this other checker.
+            parts = [p for p in parts if not (p.failure and p.failure.reason == "disabled")]
         parts = [*(explain_imports(part, job.selection.python) for part in parts), *blank.parts]
         for source in self._sources:
             if part := await source.examine(self._call, job.file):

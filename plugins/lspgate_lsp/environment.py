@@ -49,7 +49,7 @@ class Environments:
         await selector.notice_environments(call)
         return (
             *(libraries.version, journal.packages_cursor, selector.generation),
-            *(view_of(call), inherited_by(call)),
+            *(view_of(call), inherited_by(call), self._services.confirmations.withdrawals),
         )
 
 

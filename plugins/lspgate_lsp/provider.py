@@ -52,6 +52,9 @@ class ServerProvider:
             self._services.selector.answers.in_use.get((call.place.key, call.place.root), {})
         )
 
+    async def confirm(self, call: Call) -> bool:
+        return await self._services.confirmations.confirm(call)
+
     async def stop_in(self, place_key: str) -> None:
         await self._services.pool.stop(lambda entry: entry.key[1] == place_key)
 

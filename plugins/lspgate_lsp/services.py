@@ -9,6 +9,7 @@ from lspgate.api import Call, Failure
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.catalog.selector import Selector
+from lspgate_lsp.confirmation import Confirmations
 from lspgate_lsp.projects.model import Projects
 from lspgate_lsp.repository import Listings
 from lspgate_lsp.servers.pool import Pool
@@ -27,6 +28,10 @@ class LspServices:
     @cached_property
     def texts(self) -> TextSearch:
         return TextSearch(self.listings)
+
+    @cached_property
+    def confirmations(self) -> Confirmations:
+        return Confirmations(self.pool)
 
     async def projects(self, call: Call) -> Projects:
         """The workspace's."""

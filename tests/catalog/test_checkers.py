@@ -31,7 +31,7 @@ async def test_a_project_that_chose_mypy_is_judged_by_mypy_alone(project):
     assert "1 new error" in heard.text and "src/caller.py:3:1" in heard.text
     assert "[mypy call-arg]" in heard.text and (await agent.stop()).denied
     await agent.write({"src/lib.py": TY.library, "tests/outside.py": TY.bad})
-    assert not (await agent.stop()).denied
+    assert not await agent.stop()
     assert running(project) == ["mypy"]
 
     hover = await project.call("LspHover", file_path="src/lib.py", symbol="total")
@@ -74,7 +74,9 @@ async def test_the_person_hears_once_that_the_gate_is_not_judging(project):
 @pytest.mark.extended
 async def test_a_project_with_two_checkers_has_both(project):
     project.use("base")
-    project.write({"pyproject.toml": "[tool.mypy]\n[tool.pyright]\n", "a.py": TY.bad})
+    project.write({"pyproject.toml": '[tool.mypy]\nfiles = "a.py"\n[tool.pyright]\n'})
+    project.write({"a.py": TY.bad, "b.py": TY.good})
+    assert (await project.call("check", paths=["b.py"])).status == "clean"
     found = errors(await project.call("check", paths=["a.py"]))
     assert sorted(each.source for each in found) == ["mypy", "pyright"]
 

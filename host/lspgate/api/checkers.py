@@ -59,6 +59,12 @@ class LanguageServers(Protocol):
     def venvs(self, call: Call) -> Mapping[str, str]:
         """The Python environment of each project that has been asked about, by its folder."""
 
+    async def confirm(self, call: Call) -> bool:
+        """Hold quick verdicts against the checker's own command, before they decide anything.
+
+        False if they were withdrawn, which changes `environment`. Then ask for them again.
+        """
+
     async def stop_in(self, place_key: str) -> None:
         """End the servers of the place with this key."""
 

@@ -71,6 +71,8 @@ async def inspect_paths(call: Call, paths: Sequence[str]) -> Inspection:
         files += await servers.files(call, path) if kind == "folder" else [path]
     files = [path for path in sorted(files) if not classifier.settings.excludes(call.show(path))]
     verdicts = await servers.verdicts(call, files)
+    if not await servers.confirm(call):
+        verdicts = await servers.verdicts(call, files)
     parts = [part for verdict in verdicts for part in verdict.parts]
     unsure = [
         AxisStatus(

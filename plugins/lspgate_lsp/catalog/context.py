@@ -68,16 +68,17 @@ class ProjectContext:
 
     async def root(self, record: ServerRecord) -> str:
         """By the manifests, or else the nearest folder with a marker."""
-        # A checker reads its configuration where it is started.
-        if not (self._place.searches_markers or record.tier == "checker" or record.check):
-            return self.tree
         rules = self._place.rules
-        # All files of a folder share their servers.
-        anyone = self._join(rules.parent(self._file), "file")
-        shares = record.language != "python" or bool(await self.venv())
-        projects = self._known.projects.of(self._place, self._journal)
-        if root := await projects.root(anyone, record, shares=shares):
-            return root
+        # A checker that is no language server reads its configuration where it is started.
+        if not (record.adapter or record.check):
+            if not self._place.searches_markers:
+                return self.tree
+            # All files of a folder share their servers.
+            anyone = self._join(rules.parent(self._file), "file")
+            shares = record.language != "python" or bool(await self.venv())
+            projects = self._known.projects.of(self._place, self._journal)
+            if root := await projects.root(anyone, record, shares=shares):
+                return root
         marked = await self._signed(record.workspace_markers)
         marked = marked or await self._signed(record.root_markers)
         return nearest_root(rules, self._file, self.tree, marked.__contains__)

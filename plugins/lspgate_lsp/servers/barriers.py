@@ -40,9 +40,11 @@ async def pull(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw
         raise
     if not isinstance(report, dict) or not isinstance(report.get("items"), list):
         raise server.fault("answered a request for diagnostics without a list")
-    if cause := report.get("lspgate/noVerdict"):  # From one of our adapters.
+    # Only our adapters send these two.
+    server.notifications.is_provisional |= bool(report.get("lspgate/provisional"))
+    if cause := report.get("lspgate/noVerdict"):
         if cause["outsideProject"]:
-            raise Failure("unconfirmed", cause["message"], outside_project=True)
+            raise Failure("disabled", cause["message"], outside_project=True)
         raise Failure("server-error", cause["message"])
     if server.launch.record.skips_silently and not report["items"]:
         await _require_included(server, sync, file)

@@ -46,6 +46,8 @@ class Notifications:
         self.begun: Counter[str] = Counter()
         """How often a progress began, by its token without the number at the end."""
         self.status: Raw = {}
+        self.is_provisional = False
+        """It has given verdicts that `lspgate/confirm` has yet to confirm."""
         self.restart_on: set[str] = set()
         """The files, folded, that an adapter cannot read a second time."""
         self.answers: dict[Any, Any] = {}

@@ -60,7 +60,7 @@ def _report(call: Call, verdicts: Sequence[Verdict], named: set[str], offset: in
     notes += _skip_notes(skipped)
     if not gaps and not checked and not shown:
         nothing = "No file here is in a language with a server. See `lspgate doctor`."
-        gaps = [(None, Failure("not-a-known-language", nothing))]
+        gaps = _left_out(skipped) or [(None, Failure("not-a-known-language", nothing))]
     lines = page(shown, offset, PAGE, Diagnostic.describe)
     data = {"checked": len(checked)}
     if gaps:
@@ -78,7 +78,12 @@ def _report(call: Call, verdicts: Sequence[Verdict], named: set[str], offset: in
 def _skip_notes(skipped: Sequence[Verdict]) -> list[str]:
     failures = (failure for verdict in skipped for failure in verdict.failures)
     counts = Counter(f.message for f in failures if f.reason == "no-server-installed")
-    return [f"Skipped {counted(n, 'data file')}: {cause}" for cause, n in counts.most_common(3)]
+    notes = [f"Skipped {counted(n, 'data file')}: {cause}" for cause, n in counts.most_common(3)]
+    return notes + ([causes(left_out, many=True)] if (left_out := _left_out(skipped)) else [])
+
+
+def _left_out(skipped: Sequence[Verdict]) -> list[tuple[Verdict | None, Failure]]:
+    return [(v, f) for v in skipped for f in v.failures if f.data.get("outside_project")]
 
 
 def _summary(

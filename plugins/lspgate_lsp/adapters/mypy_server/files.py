@@ -7,7 +7,7 @@ import zlib
 from collections import Counter
 
 from mypy.fscache import FileSystemCache
-from mypy.util import hash_digest
+from mypy.util import DecodeError, decode_python_encoding, hash_digest
 
 
 class Files(FileSystemCache):
@@ -46,6 +46,15 @@ class Files(FileSystemCache):
     def exists(self, path: str, real_only: bool = False) -> bool:
         """The native parser reads a real file by itself."""
         return not (real_only and self.key(path) in self.texts) and super().exists(path)
+
+    def has_hash(self, path: str, digest: str | None) -> bool:
+        """The native parser hashes a text that it is given as UTF-8."""
+        if digest == self.hash_digest(path):
+            return True
+        try:
+            return digest == hash_digest(decode_python_encoding(self.read(path)).encode())
+        except (DecodeError, UnicodeError):
+            return False
 
     def _stamped(self, path: str, status: os.stat_result) -> os.stat_result:
         if not path.endswith((".py", ".pyi")):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 from .files import Files
@@ -23,15 +24,18 @@ def by_file(lines: list[str], files: Files) -> dict[str, list[re.Match[str]]]:
     return found
 
 
-def diagnostics(matches: list[re.Match[str]], data: bytes) -> list[dict[str, Any]]:
+def diagnostics(
+    matches: list[re.Match[str]], data: bytes, counts_bytes: bool
+) -> list[dict[str, Any]]:
     """A note belongs to the finding before it, if that is on the same line."""
-    source = data.splitlines()
+    source = data.decode("utf-8-sig", "replace").encode().splitlines()
+    position = partial(_position, source, counts_bytes)
     found: list[dict[str, Any]] = []
     for match in matches:
         numbers = [int(number) for number in match["place"].split(":")[1:]]
         line, column = [*numbers, 1, 1][:2]
         end_line, end_column = numbers[2:] or (line, column - 1)
-        start = _position(source, line, column - 1)
+        start = position(line, column - 1)
         if match["kind"] == "note" and _ONCE.match(match["text"]):
             continue
         is_beside = found and found[-1]["range"]["start"]["line"] == start["line"]
@@ -40,7 +44,7 @@ def diagnostics(matches: list[re.Match[str]], data: bytes) -> list[dict[str, Any
             continue
         found.append(
             {
-                "range": {"start": start, "end": _position(source, end_line, end_column)},
+                "range": {"start": start, "end": position(end_line, end_column)},
                 "severity": _SEVERITIES[match["kind"]],
                 "code": match["code"],
                 "source": "mypy",
@@ -50,8 +54,8 @@ def diagnostics(matches: list[re.Match[str]], data: bytes) -> list[dict[str, Any
     return found
 
 
-def _position(source: list[bytes], line: int, offset: int) -> dict[str, int]:
-    """mypy counts bytes."""
-    before = source[line - 1][: max(offset, 0)] if 0 < line <= len(source) else b""
-    units = len(before.decode("utf-8-sig", "replace").encode("utf-16-le")) // 2
+def _position(source: list[bytes], counts_bytes: bool, line: int, offset: int) -> dict[str, int]:
+    text, offset = source[line - 1] if 0 < line <= len(source) else b"", max(offset, 0)
+    before = text[:offset].decode(errors="replace") if counts_bytes else text.decode()[:offset]
+    units = len(before.encode("utf-16-le")) // 2
     return {"line": max(line - 1, 0), "character": units}

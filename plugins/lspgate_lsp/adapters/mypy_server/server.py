@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -18,6 +23,7 @@ _CAPABILITIES = {
     "diagnosticProvider": {"interFileDependencies": True, "workspaceDiagnostics": False},
 }
 _CHANGED = 2
+_HEARTBEAT_SECONDS = 5
 _METHOD_NOT_FOUND = -32601
 
 
@@ -26,23 +32,28 @@ class Server:
         self._output = os.fdopen(take_stdout(), "wb")
         self._checker: Checker
         self._modules = len(sys.modules)
+        self._is_working = False
+        self._sending = threading.Lock()
+        threading.Thread(target=self._keep_telling, daemon=True).start()
 
     def answer(self, id: Any, method: str, params: Any) -> None:
-        try:
-            if method == "initialize":
-                given = params["initializationOptions"]
-                self._checker = Checker(given["cache"], given.get("python"))
-                self._send(id=id, result={"capabilities": _CAPABILITIES})
-            elif method == "textDocument/diagnostic":
-                items = self._diagnose(_path(params["textDocument"]))
-                self._send(id=id, result={"kind": "full", "items": items})
-            elif method == "shutdown":
-                self._send(id=id, result=None)
-            else:
-                self._send(id=id, error={"code": _METHOD_NOT_FOUND, "message": method})
-        except NoVerdict as why:
-            cause = {"message": str(why), "outsideProject": isinstance(why, Outside)}
-            self._send(id=id, result={"kind": "full", "items": [], "lspgate/noVerdict": cause})
+        result: Any = None
+        if method == "initialize":
+            given = params["initializationOptions"]
+            # Outside any environment, the user's own mypy runs as it would for them.
+            is_usual = "venv" not in given and shutil.which("mypy")
+            self._checker = Checker(given["cache"], None if is_usual else given.get("python"))
+            result = {"capabilities": _CAPABILITIES}
+        elif method == "textDocument/diagnostic":
+            with self._working():
+                result = self._report(_path(params["textDocument"]))
+        elif method == "lspgate/confirm":
+            with self._working():
+                result = self._checker.confirm()
+        elif method != "shutdown":
+            self._send(id=id, error={"code": _METHOD_NOT_FOUND, "message": method})
+            return
+        self._send(id=id, result=result)
 
     def hear(self, method: str, params: Any) -> None:
         if method == "workspace/didChangeWatchedFiles":
@@ -72,21 +83,39 @@ class Server:
         if new != old:
             self._checker.note_change(path)
 
-    def _diagnose(self, path: str) -> list[dict[str, Any]]:
+    def _report(self, path: str) -> dict[str, Any]:
+        report: dict[str, Any] = {"kind": "full", "items": []}
         try:
-            return self._checker.diagnose(path)
-        finally:
-            # Plugins, and what they import of the project, cannot be loaded a second time.
-            if self._modules != len(sys.modules):
-                self._modules = len(sys.modules)
-                loaded = (getattr(m, "__dict__", {}).get("__file__") for m in sys.modules.values())
-                paths = [os.path.abspath(each) for each in loaded if isinstance(each, str)]
-                self._send(method="lspgate/restartOn", params={"paths": paths})
+            report["items"] = self._checker.diagnose(path)
+        except NoVerdict as why:
+            cause = {"message": str(why), "outsideProject": isinstance(why, Outside)}
+            report["lspgate/noVerdict"] = cause
+        return {**report, "lspgate/provisional": self._checker.is_provisional}
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        self._is_working = True
+        yield
+        self._is_working = False
+        # Plugins, and what they import of the project, cannot be loaded a second time.
+        if self._modules != len(sys.modules):
+            self._modules = len(sys.modules)
+            loaded = (getattr(m, "__dict__", {}).get("__file__") for m in [*sys.modules.values()])
+            paths = [os.path.abspath(each) for each in loaded if isinstance(each, str)]
+            self._send(method="lspgate/restartOn", params={"paths": paths})
+
+    def _keep_telling(self) -> None:
+        """A large project's first run takes minutes, and a server that stays silent is ended."""
+        while True:
+            time.sleep(_HEARTBEAT_SECONDS)
+            if self._is_working:
+                self._send(method="lspgate/working", params={})
 
     def _send(self, **message: Any) -> None:
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self._output.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-        self._output.flush()
+        with self._sending:
+            self._output.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+            self._output.flush()
 
 
 def serve() -> None:
