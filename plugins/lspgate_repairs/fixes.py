@@ -1,7 +1,8 @@
 """What would clear a finding: a rule's `fix`, or its server's quick fixes."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ Wanted = Callable[[Point, Point], bool]
 
 _MAX_FINDINGS = 200
 _MAX_PROPOSALS = 10
-_UNKNOWN_NAME = re.compile(r"is not defined|^undefined: |^cannot find ", re.IGNORECASE)
+_UNKNOWN_NAME = re.compile(r"not defined|^undefined name", re.IGNORECASE)
 _ADDS_AN_IMPORT = re.compile(r"Line \d+: ((add|update) )?import\b|.*\bimporting\b", re.IGNORECASE)
 _SUPPRESSION = re.compile(
     r"noqa|(type|pyright|ty|pyrefly): ?ignore|@ts-(ignore|nocheck|expect-error)|eslint-disable"
@@ -112,16 +113,30 @@ async def _from_servers(
 async def _ask(
     call: Call, file: SourceFile, part: CheckerResult, meant: Sequence[Diagnostic]
 ) -> list[list[Proposal]]:
+    if not part.language_server:
+        return [[] for _ in meant]
+    options = await _quick_fixes(call, file, part.server_id, meant)
+    lacking = [d for d, own in zip(meant, options, strict=True) if not own]
+    unknown = [found for found in lacking if _UNKNOWN_NAME.search(found.message)]
+    if unknown and servers_of(call).language_of(call, file.path) == "python":
+        # pyright, mypy and ruff offer no imports. ty does, and comes with lspgate.
+        with suppress(Failure):
+            offers = dict(zip(unknown, await _quick_fixes(call, file, "ty", unknown), strict=True))
+            options = [own or offers.get(d, []) for d, own in zip(meant, options, strict=True)]
+    return options
+
+
+async def _quick_fixes(
+    call: Call, file: SourceFile, server_id: str, meant: Sequence[Diagnostic]
+) -> list[list[Proposal]]:
     async def request(method: str, params: dict[str, Any]) -> Any:
         try:
-            return await servers_of(call).request(call, file.path, method, params, part.server_id)
+            return await servers_of(call).request(call, file.path, method, params, server_id)
         except Failure as failure:
             if failure.reason != "unsupported-language":
                 raise
             return None
 
-    if not part.language_server:
-        return [[] for _ in meant]
     # Some servers keep the fix in a diagnostic's `data`, which a verdict does not carry.
     pulled = (await request("textDocument/diagnostic", {}) or {}).get("items", [])
     options = []
@@ -141,37 +156,10 @@ async def _ask(
             change = from_lsp(call, action.get("edit"))
             if change and not _hides(change, file):
                 title = f"Line {found.line}: {action.get('title')}"
-                proposals.append(Proposal(title, part.server_id, found.code, change))
-        if not proposals and _UNKNOWN_NAME.search(found.message):
-            proposals = await _completed(request, file, found, part.server_id)
+                proposals.append(Proposal(title, server_id, found.code, change))
         # An unknown name more likely lacks its import than a declaration or another spelling.
         options.append(sorted(proposals, key=lambda proposal: not _imports(proposal)))
     return options
-
-
-async def _completed(
-    request: Callable[[str, dict[str, Any]], Awaitable[Any]],
-    file: SourceFile,
-    found: Diagnostic,
-    server_id: str,
-) -> list[Proposal]:
-    """The imports that completing an unknown name would add. pyright offers no others."""
-    start, end = _span(file, found)
-    name = file.line(found.line)[found.character - 1 : (found.end_character or 0) - 1]
-    position = {"line": end[0], "character": end[1]}
-    reply = await request("textDocument/completion", {"position": position})
-    items = reply.get("items") if isinstance(reply, dict) else reply
-    proposals = []
-    for item in [each for each in items or () if each.get("label") == name][:_MAX_PROPOSALS]:
-        if not item.get("additionalTextEdits"):
-            item = await request("completionItem/resolve", item) or item
-        if edits := [Edit.from_lsp(raw) for raw in item.get("additionalTextEdits") or ()]:
-            added = " ".join(" ".join(edit.text for edit in edits).split()).strip(", ")
-            title = f"Line {start[0] + 1}: Add import `{added}`"
-            proposals.append(
-                Proposal(title, server_id, found.code, WorkspaceEdit({file.path: edits}))
-            )
-    return proposals
 
 
 def _imports(proposal: Proposal) -> bool:
@@ -183,6 +171,10 @@ def _as_sent(file: SourceFile, found: Diagnostic, pulled: Sequence[Any]) -> Any:
     for raw in pulled:
         if str(raw.get("code")) == found.code and raw.get("range") == span:
             return raw
+    if _UNKNOWN_NAME.search(found.message):  # Another checker may have found it.
+        for raw in pulled:
+            if raw["range"]["start"] == span["start"] and _UNKNOWN_NAME.search(raw["message"]):
+                return raw
     code = int(found.code) if found.code.isdecimal() else found.code
     return {"range": span, "code": code, "source": found.source, "message": found.message}
 

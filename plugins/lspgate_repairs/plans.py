@@ -78,7 +78,8 @@ class Transaction:
     def size(self) -> str:
         edits = sum(len(each.edits) for each in self.files)
         size = f"{counted(edits, 'edit')} in {counted(len(self.files), 'file')}"
-        return f"{size}, {counted(len(self.moves), 'move')}" if self.moves else size
+        moves = [counted(len(self.moves), "move")] if self.moves else []
+        return ", ".join([size, *moves] if self.files else moves)
 
 
 def folder_of(call: Call) -> Path:

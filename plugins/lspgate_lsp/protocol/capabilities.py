@@ -51,7 +51,8 @@ CLIENT: dict[str, Any] = {
             "documentChanges": True,
             "resourceOperations": ["create", "rename", "delete"],
         },
-        "fileOperations": {"willRename": True},
+        # Not `fileOperations`: servers offer `willRenameFiles` without it, and with it
+        # rust-analyzer leaves the text edits out of a module's rename.
     },
     "window": {"workDoneProgress": True},
     "experimental": {"serverStatusNotification": True},

@@ -20,7 +20,7 @@ from lspgate_lsp.together import all_of
 _MAX_ANSWERS = 4096
 _RESCAN_SECONDS = 2
 """A new file that the project excludes starts no scan, so that wait has a bound."""
-_REPEATABLE = ("textDocument/", "callHierarchy/", "workspace/symbol")
+_REPEATABLE = ("textDocument/", "callHierarchy/", "workspace/symbol", "workspace/willRenameFiles")
 
 
 @dataclass(frozen=True)

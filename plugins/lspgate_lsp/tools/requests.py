@@ -55,6 +55,9 @@ async def ask(
             for launch in selection.launches
             if (launch.record.id == server_id if server_id else launch.record.navigates)
         ]
+        if server_id and not launches:
+            others = await services.selector.substitutes(call, path, selection)
+            launches = [launch for launch in others if launch.record.id == server_id]
         failures = [failure for _, failure in selection.missing]
         answer, may_substitute = None, not server_id
         for launch in launches:
