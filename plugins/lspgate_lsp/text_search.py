@@ -8,6 +8,8 @@ from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Failure, Journal
 from lspgate.api.grammars import family_of
+from lspgate.api.notebooks import code_of, is_notebook
+from lspgate_lsp.catalog.kinds import language_of
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.reading import read_all
 from lspgate_lsp.repository import Listings
@@ -42,8 +44,10 @@ class TextSearch:
         else:
             listed = await self._listings.files(call, root) if changes else []
             found, paths = found - changes.keys(), [path for path in listed if path in changes]
-        sources = [p for p in paths if p not in journal.links and _is_of(call, p, family)]
-        found |= await matching(call, sources, word, whole=whole)
+        sources = [p for p in paths if p not in journal.links and _may_be_of(call, p, family)]
+        for path in await matching(call, sources, word, whole=whole):
+            if await _is_code_with(call, path, word, family):
+                found.add(path)
         known[key] = cursor, found
         if len(known) > _MAX_WORDS:
             del known[next(iter(known))]
@@ -66,12 +70,23 @@ async def matching(call: Call, paths: Sequence[str], word: str, *, whole: bool =
     return found
 
 
-def family_of_file(call: Call, path: str) -> str | None:
+async def family_of_file(call: Call, path: str) -> str | None:
     """None for what is not code."""
-    language = catalog_of(call.config).language_of_code(call.place.rules.name(path))
+    language = await language_of(call, path)
     return language and family_of(language)
 
 
-def _is_of(call: Call, path: str, family: str | None) -> bool:
-    own = family_of_file(call, path)
+def _may_be_of(call: Call, path: str, family: str | None) -> bool:
+    """By its name alone, so that only the scripts that hold the word are read."""
+    catalog = catalog_of(call.config)
+    name = catalog.counts_as(call.place.rules.name(path), b"")
+    own = catalog.language_of_code(name)
+    return family in (None, family_of(own)) if own else catalog.may_be_script(name)
+
+
+async def _is_code_with(call: Call, path: str, word: str, family: str | None) -> bool:
+    if is_notebook(path):  # Its outputs and its prose are no code.
+        files = (await read_all(call, [path])).values()
+        return not files or any(word.lower() in code_of(file).lower() for file in files)
+    own = await family_of_file(call, path)
     return own is not None and family in (None, own)

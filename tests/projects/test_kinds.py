@@ -9,7 +9,7 @@ from lspgate.api import Failure, SourceFile
 from lspgate.api.notebooks import cells_of
 from lspgate_lsp.catalog.endings import usual_name
 from support.agents import Player
-from support.languages import TS5, TS7, errors, for_dialects
+from support.languages import PYRIGHT, TS5, TS7, TY, errors, for_dialects
 
 SCRIPT = f"#!/usr/bin/env -S uv run --script\n{APP}"
 CELLS = ["%matplotlib inline\nfrom lib import (\n    f,\n)", 'print("é😀\\t", f(1))']
@@ -81,6 +81,24 @@ async def test_callers_in_scripts_and_notebooks_are_heard(project):
     await agent.write({"window.pyw": None, "n.ipynb": notebook(["from lib import f\nf(1, 2)"])})
     assert not (await agent.stop()).denied
     await assert_gate(project)
+
+
+@for_dialects(TY, pytest.param(PYRIGHT, marks=pytest.mark.extended))
+async def test_a_search_takes_in_scripts_and_names_notebooks(project, dialect):
+    dialect.prepare(project)
+    commit(project, {"bin/tool": SCRIPT, "other.ipynb": notebook(["1"]).replace("no code", "f")})
+    for start in ("lib.py", "bin/tool"):
+        result = await project.call("LspFindReferences", file_path=start, symbol="f")
+        assert result.status == "ok", result.text
+        assert {at.file for at in result.locations} == {"lib.py", "app.py", "bin/tool"}
+    result = await project.call("repair.rename", uri="lib.py", symbol="f", new_name="g")
+    assert "+g(1)" in result.text.partition("bin/tool")[2] and not result.failed, result.text
+    project.write({"n.ipynb": notebook(CELLS)})
+    result = await project.call("LspFindReferences", file_path="lib.py", symbol="f")
+    assert result.reason == "incomplete" and "Not searched: n.ipynb" in result.text
+    assert "n.ipynb" not in {at.file for at in result.locations}
+    result = await project.call("repair.rename", uri="lib.py", symbol="f", new_name="g")
+    assert result.failed and "Not searched: n.ipynb" in result.text
 
 
 async def test_code_that_no_server_can_judge_is_named_and_never_blocks(project):

@@ -59,6 +59,14 @@ def is_notebook(path: str) -> bool:
     return path.lower().endswith(NOTEBOOK)
 
 
+def code_of(file: SourceFile) -> str:
+    """Empty where `cells_of` fails."""
+    try:
+        return _LINE_END.sub("\n", "\n".join(cell.text for cell in cells_of(file)))
+    except Failure:
+        return ""
+
+
 def cells_of(file: SourceFile) -> list[Cell]:
     """Raises `Failure` for a notebook that is broken, or not in Python."""
     decoder: Any = json.JSONDecoder()

@@ -4,8 +4,8 @@ import asyncio
 import sys
 from collections.abc import Mapping
 
-from lspgate.api import Call, Failure, SourceFile
-from lspgate.api.notebooks import cells_of, is_notebook
+from lspgate.api import Call, SourceFile
+from lspgate.api.notebooks import code_of, is_notebook
 from lspgate_changes.impact.dialect import UNKNOWN, Dialect, Imports
 from lspgate_changes.tree.blobs import Blobs
 from lspgate_changes.tree.reading import read_files
@@ -72,7 +72,7 @@ class Index:
 
     def _imports(self, path: str, id: str, data: bytes | None) -> Imports:
         if is_notebook(path):
-            return self.dialect.imports(path, _code_of(SourceFile(path, data or b"")))
+            return self.dialect.imports(path, code_of(SourceFile(path, data or b"")))
         if data is None:
             # What is too large or a link has no verdict of its own, and passes nothing on.
             return UNKNOWN if id.isalnum() else _NO_IMPORTS
@@ -80,10 +80,3 @@ class Index:
         is_build_output = id == IGNORED and path.endswith((".js", ".json"))
         is_plain = is_build_output and imports is not UNKNOWN
         return Imports(imports.needs, imports.provides) if is_plain else imports
-
-
-def _code_of(notebook: SourceFile) -> str:
-    try:
-        return "\n".join(cell.text for cell in cells_of(notebook)).replace("\r\n", "\n")
-    except Failure:
-        return ""

@@ -22,7 +22,7 @@ async def projects_for(
     groups: dict[object, list[str]] = {}
     paths = await services.texts.holding(call, part, whole=False) if part.isprintable() else []
     for each in await place(services, call, paths):
-        key = each.launches[0].key if each.launches else family_of_file(call, each.path)
+        key = each.launches[0].key if each.launches else await family_of_file(call, each.path)
         groups.setdefault(key, []).append(each.path)
     projects = []
     for own in sorted(groups.values(), key=len, reverse=True):
@@ -31,10 +31,12 @@ async def projects_for(
     if projects and all(selection.launches for _, selection in projects):
         return projects
     main = await services.main_selections(call)
-    families = {family_of_file(call, sample) for sample, _ in main}
+    families = {await family_of_file(call, sample) for sample, _ in main}
     # A stray script that holds the word does not make the answer unknown.
     stray = [
-        p for p in projects if not p[1].launches and family_of_file(call, p[0]) not in families
+        p
+        for p in projects
+        if not p[1].launches and await family_of_file(call, p[0]) not in families
     ]
     notes += [
         f"Not searched: {call.show(path)}. {own.missing[0][1].message}" for path, own in stray

@@ -61,7 +61,7 @@ async def cover_word(
     unsearched: Unsearched,
 ) -> list[str]:
     """`cover` for the server's files with a word, or part of one. Returns those left to ask."""
-    launch, family = session.server.launch, family_of_file(call, sample)
+    launch, family = session.server.launch, await family_of_file(call, sample)
     paths = await services.texts.holding(call, word, family, whole=False) if word else []
     own = [each for each in await place(services, call, paths) if each.is_served_by(launch)]
     covered = await cover(services, call, session, own, unsearched)
@@ -81,6 +81,7 @@ async def indexed(
         is_left_out = config and rules.contains(launch.root, config.folder)
         is_hidden = "/." in f"/{rules.relative(path, launch.root)}"
         is_conditional = path.endswith(FOR_ONE_SYSTEM) or path in tagged
+        is_hidden |= not record.serves(rules.name(path))
         if not (is_left_out or is_hidden or is_conditional or membership.faulty):
             found.append(path)
     return found

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lspgate.api import Call, Failure, Location, SourceFile
+from lspgate_lsp.catalog.kinds import language_of
 from lspgate_lsp.reading import read_all
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.services import LspServices
@@ -66,7 +67,7 @@ class Rename:
                 if failure.reason != "server-error":  # It may refuse another project's symbol.
                     raise
         # A server renames only in its own project's files. In Python that is less than it searches.
-        is_python = first.at.file.endswith((".py", ".pyi"))
+        is_python = await language_of(call, call.locate(first.at.file)) == "python"
         rest = [
             at
             for at in search.found.values()

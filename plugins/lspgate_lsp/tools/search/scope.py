@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lspgate.api import Call, Failure, SourceFile
+from lspgate_lsp.catalog.kinds import counts_as
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.projects.model import Membership
@@ -66,8 +67,10 @@ async def place(services: LspServices, call: Call, paths: Iterable[str]) -> list
         launches = [each for each in selection.launches if each.record.navigates]
         missing = next((why for _, why in selection.missing), None)
         if launches or missing:
-            name = call.place.rules.name(path)
-            record = launches[0].record if launches else catalog.claimants(name)[0]
+            claimants = catalog.claimants(await counts_as(call, path))
+            if not claimants:
+                continue
+            record = launches[0].record if launches else claimants[0]
             membership = await projects.membership(path, record)
             candidates.append(Candidate(path, launches, missing, membership))
     return candidates
@@ -84,7 +87,7 @@ class SearchScope:
         self.word = word
         self._services = services
         self._call = call
-        self._family = family
+        self.family = family
         self._candidates: list[Candidate] | None = None
         self._files: dict[str, SourceFile] = {}
         self.origins: set[Project] = set()
@@ -109,7 +112,7 @@ class SearchScope:
 
     async def candidates(self) -> list[Candidate]:
         if self._candidates is None:
-            paths = await self._services.texts.holding(self._call, self.word, self._family)
+            paths = await self._services.texts.holding(self._call, self.word, self.family)
             self._candidates = await place(self._services, self._call, paths)
         return self._candidates
 
@@ -120,7 +123,7 @@ class SearchScope:
         call = self._call
         projects = await self._services.projects(call)
         listed = await self._services.listings.files(call, call.place.root)
-        reach = await projects.dependents(self.origins, listed, self._family or "")
+        reach = await projects.dependents(self.origins, listed, self.family or "")
         apart = {
             each.path: each
             for each in others

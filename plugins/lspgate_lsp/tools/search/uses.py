@@ -82,8 +82,7 @@ class Search:
         self._call = call
         self._method = method
         self._unsearched = unsearched
-        family = family_of_file(call, call.locate(start.file))
-        self._scope = SearchScope(services, call, self.word, family)
+        self._scope = SearchScope(services, call, self.word, None)
         self._pending = [start]
         self._asked: set[str] = set()
         self._started: set[str] = set()
@@ -92,7 +91,9 @@ class Search:
         self._is_local = self._is_alias = False
 
     async def run(self) -> "Search":
-        await self._ask_at(self._pending.pop())
+        call, start = self._call, self._pending.pop()
+        self._scope.family = await family_of_file(call, call.locate(start.file))
+        await self._ask_at(start)
         if self._is_local:
             return self
         await self._spread()
