@@ -44,7 +44,6 @@ async def _is_imported(session: ServerSession, file: SourceFile) -> bool:
             return bool((await session.ask("custom/projectInfo", {}, file))["configFilePath"])
         session.open(file)
         subject = {"file": session.server.rules.to_uri(file.path), "needFileNameList": False}
-        command = {"command": "typescript.tsserverRequest", "arguments": ["projectInfo", subject]}
-        info = await session.server.ask("workspace/executeCommand", command)
+        info = await session.server.ask_tsserver("projectInfo", subject)
         return str(info["body"]["configFileName"]).endswith(".json")
     return False

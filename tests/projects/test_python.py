@@ -2,6 +2,8 @@
 
 import pytest
 
+from lspgate.api import Failure, servers_of
+from lspgate_lsp.tools.search.rename import RENAME
 from support.editing import Editor
 from support.languages import PYRIGHT, TY, errors, for_dialects
 from support.layouts import found, install, pyproject, renamed, roots
@@ -128,3 +130,17 @@ async def test_a_project_file_that_cannot_be_read_is_named(project):
         assert result.status == ("clean" if folder == "huge" else "unknown")
     assert await found(project, "fine/a.py", "price") == ["fine/a.py:1"]
     assert (await project.call("LspDiagnostics", file_path="fine/a.py")).status == "clean"
+
+
+async def test_uses_that_no_server_can_place(project):
+    cart = "class Cart:\n    def total(self) -> int: ...\n\n\ndef tax() -> int: ...\n"
+    other = "class Bill:\n    def total(self): ...\n\n\nBill().total()  # total\nprint('total')\n"
+    untyped = "def test(cart, patch):\n    cart.total()\n    patch('cart.tax')\n"
+    project.write({"cart.py": cart, "other.py": other, "test_cart.py": untyped})
+    result = await project.call("LspFindReferences", symbol="Cart.total", kind="callers")
+    assert result.status == "ok" and result.text.endswith("what it means: test_cart.py:2.")
+    call = await project.kernel.enter(project.caller())
+    for line, character, doubt in ((1, 8, "test_cart.py:2."), (4, 4, "test_cart.py:3.")):
+        params = {"position": {"line": line, "character": character}, "newName": "new"}
+        with pytest.raises(Failure, match=doubt):
+            await servers_of(call).request(call, call.locate("cart.py"), RENAME, params)

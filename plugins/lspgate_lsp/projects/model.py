@@ -114,8 +114,8 @@ class Projects:
         if record.project_files:
             return None
         membership = await self.membership(path, record)
-        if membership.holder:
-            return membership.holder.folder
+        if configured := membership.holder or membership.left_out_by:
+            return configured.folder
         for project in await self._above(path, family_of(record.language)):
             if project.members and membership.nearest:
                 own = membership.nearest.folder

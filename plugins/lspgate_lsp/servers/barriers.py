@@ -56,8 +56,7 @@ async def tsserver(server: Server, sync: DocumentSync, file: SourceFile) -> list
     subject = {"file": server.rules.to_uri(file.path)}
     found = []
     for request in ("syntacticDiagnosticsSync", "semanticDiagnosticsSync"):
-        command = {"command": "typescript.tsserverRequest", "arguments": [request, subject]}
-        reply = await server.ask("workspace/executeCommand", command)
+        reply = await server.ask_tsserver(request, subject)
         if not isinstance(reply, dict) or "body" not in reply:
             raise server.fault(f"gave no answer to {request}")
         found += reply["body"]

@@ -94,6 +94,11 @@ class Server:
             await asyncio.sleep(0.005 * attempt)
             attempt += 1
 
+    async def ask_tsserver(self, request: str, arguments: Raw) -> Any:
+        """In TypeScript's own protocol, which its wrapper passes on."""
+        command = {"command": "typescript.tsserverRequest", "arguments": [request, arguments]}
+        return await self.ask("workspace/executeCommand", command)
+
     def fault(self, what: str, reason: str = "server-error") -> Failure:
         return Failure(
             reason, f"{self.id} {what.rstrip('. ')}. See `lspgate server logs {self.id}`."

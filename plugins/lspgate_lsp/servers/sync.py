@@ -143,12 +143,12 @@ class DocumentSync:
         if self._unheard:
             # It hears only of files that it has asked to watch, which it does some time after
             # a close or a first reading. Once it has answered, it has asked.
-            await self._ask_tsserver("status")
+            await self._server.ask_tsserver("status", {})
             self._announce(self._unheard)
             self._unheard = {}
         if self._needs_reload:
             # It does not watch for a missing module near the root, as in /workspace/src.
-            await self._ask_tsserver("reloadProjects")
+            await self._server.ask_tsserver("reloadProjects", {})
             self._needs_reload = False
 
     async def _reopen_closed(self, call: Call) -> None:
@@ -168,10 +168,6 @@ class DocumentSync:
             documents.close(path)
         documents.closed.difference_update(paths)
         self.unsynced.difference_update(paths)
-
-    async def _ask_tsserver(self, request: str) -> None:
-        command = {"command": "typescript.tsserverRequest", "arguments": [request, {}]}
-        await self._server.ask("workspace/executeCommand", command)
 
     def release(self) -> None:
         self._finding_libraries.cancel()

@@ -34,8 +34,14 @@ async def cover(
             projects.setdefault(each.membership.holder, []).append(each.path)
         loose, held = projects.pop(None, []), [*projects.values()]
         seeds = [*(own[0] for own in held[:_MAX_PROJECTS]), *loose[:_MAX_OPENED]]
-        for file in (await read_all(call, seeds)).values():
+        files = await read_all(call, seeds)
+        for file in files.values():
             session.include(file)
+        if record.barrier == "tsserver" and len(files) > 1:
+            # It would search the other projects as they last were. This updates them all.
+            session.open(first := next(iter(files.values())))
+            subject = {"file": call.place.rules.to_uri(first.path)}
+            await session.server.ask_tsserver("compileOnSaveAffectedFileList", subject)
         if rest := [*loose[_MAX_OPENED:], *(path for own in held[_MAX_PROJECTS:] for path in own)]:
             unsearched.add(too_many, rest)
     elif record.searches_open_files:
@@ -77,8 +83,7 @@ async def indexed(
     tagged = await services.texts.holding(call, "go:build", "go") if record.language == "go" else ()
     for path in paths:
         membership = await projects.membership(path, record)
-        config = None if record.searches_excluded else membership.left_out_by
-        is_left_out = config and rules.contains(launch.root, config.folder)
+        is_left_out = membership.left_out_by and not record.searches_excluded
         is_hidden = "/." in f"/{rules.relative(path, launch.root)}"
         is_conditional = path.endswith(FOR_ONE_SYSTEM) or path in tagged
         is_hidden |= not record.serves(rules.name(path))

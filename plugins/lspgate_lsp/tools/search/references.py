@@ -9,6 +9,7 @@ from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import Target, locate, word_at
 from lspgate_lsp.tools.requests import Answer, FileRequest, ask
+from lspgate_lsp.tools.search.mentions import doubt, explain
 from lspgate_lsp.tools.search.overrides import overrides_of
 from lspgate_lsp.tools.search.scope import Unsearched
 from lspgate_lsp.tools.search.syntax import is_declaration, looks_called
@@ -31,29 +32,39 @@ class Finder:
     async def references(self, start: Location) -> Answer[list[Location]]:
         unsearched = Unsearched(self.call)
         search, found = await self._uses(start, unsearched)
-        return Answer([*found.values()], search.server_id, search.notes, unsearched.gap)
+        notes = await self._notes([search], bool(found.keys() - search.declarations))
+        return Answer([*found.values()], search.server_id, notes, unsearched.gap)
 
     async def callers(self, start: Location) -> Answer[list[Location]]:
         """The references that are calls, since a server's own list keeps to one project."""
         call, unsearched = self.call, Unsearched(self.call)
         search, found = await self._uses(start, unsearched)
-        declared = search.anchors[0].declared
+        searches, declared = [search], search.anchors[0].declared
         for other in (await overrides_of(self.services, call, declared, unsearched)).direct:
-            found |= (await self._uses(other, unsearched))[1]
-        files = await read_all(
-            call, [*{call.locate(at.file) for at in (declared, *found.values())}]
-        )
-        home = files.get(call.locate(declared.file))
-        heading = f"{home.line(declared.line - 1)} {declared.source_line}" if home else ""
-        is_getter = re.search(rf"@[\w.]*property\b|\bget\s+{re.escape(search.word)}\b", heading)
+            related, more = await self._uses(other, unsearched)
+            searches, found = [*searches, related], found | more
+        getter = rf"@[\w.]*property\b|\bget\s+{re.escape(search.word)}\b"
+        is_getter = re.search(getter, await search.heading())
+        calls = [at for at in found.values() if is_getter or looks_called(at, word_at(at))]
+        files = await read_all(call, [*{call.locate(at.file) for at in calls}])
         calls = [
             at
-            for at in found.values()
+            for at in calls
             if spot(at) not in search.declarations and (file := files.get(call.locate(at.file)))
-            if (is_getter or looks_called(at, word_at(at))) and not await is_declaration(file, at)
+            if not await is_declaration(file, at)
         ]
         calls += await self._incoming(start)
-        return Answer(calls, search.server_id, search.notes, unsearched.gap)
+        notes = await self._notes(searches, bool(calls))
+        return Answer(calls, search.server_id, notes, unsearched.gap)
+
+    async def _notes(self, searches: Sequence[Search], is_used: bool) -> list[str]:
+        """No use is read as "nobody needs this". In Python, untyped values hide many uses."""
+        first = searches[0]
+        declared = first.anchors[0].declared
+        if is_used and not (declared.container and declared.file.endswith((".py", ".pyi"))):
+            return first.notes
+        uses, unclear = await explain(self.services, self.call, searches, is_strict=False)
+        return [*first.notes, *([doubt(first.word, uses + unclear)] if uses or unclear else [])]
 
     async def _uses(
         self, start: Location, unsearched: Unsearched

@@ -10,6 +10,7 @@ from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import word_at
 from lspgate_lsp.tools.requests import FileRequest, ask
+from lspgate_lsp.tools.search.mentions import doubt, explain
 from lspgate_lsp.tools.search.overrides import overrides_of
 from lspgate_lsp.tools.search.quoted import ask_everywhere
 from lspgate_lsp.tools.search.scope import Unsearched
@@ -40,54 +41,59 @@ class Rename:
         for foreign in overrides.foreign:
             cause = f"It overrides `{search.word}` of {foreign.file}, which is not the project's."
             unsearched.add(f"{cause} That would no longer call it.")
+        searches = [search]
         for other in overrides.all:
-            search = await Search(services, call, other, unsearched).run()
-            if not await self._rename(search):
+            searches.append(await Search(services, call, other, unsearched).run())
+            if not await self._rename(searches[-1]):
                 unsearched.add(
                     "The server will not rename its override.", [call.locate(other.file)]
                 )
+        uses, unclear = await explain(services, call, searches, is_strict=True)
+        # A server renames only in its own project's files, and not in code that it takes for dead.
+        # In Python every use is a plain name. Elsewhere it may have had reason to keep one.
+        is_python = await language_of(call, call.locate(start.file)) == "python"
+        for each in searches:
+            uses += [
+                u for u in each.found.values() if is_python or u.file not in each.anchors[0].files
+            ]
+        await self._replace([at for at in uses if word_at(at) == search.word], search.word)
+        was_searched = unsearched.gap is None
+        if unclear:
+            unsearched.add(doubt(search.word, unclear))
         changes = [
             {"textDocument": {"uri": uri}, "edits": [*edits.values()]}
             for uri, edits in self._edits.items()
         ]
         reply = {"documentChanges": [*changes, *self._operations]}
         if unsearched.gap:
-            raise Failure("incomplete", unsearched.gap, partial=reply)
+            raise Failure("incomplete", unsearched.gap, partial=reply, was_searched=was_searched)
         return reply
 
     async def _rename(self, search: Search) -> bool:
         call, first = self._call, search.anchors[0]
-        edited = await self._ask(first, first.declared, search.word)
-        if not edited:
+        if not await self._ask(first, first.declared, search.word):
             return False
         for anchor in search.anchors[1:]:
             try:
-                edited |= await self._ask(anchor, anchor.declared, search.word)
+                await self._ask(anchor, anchor.declared, search.word)
             except Failure as failure:
                 if failure.reason != "server-error":  # It may refuse another project's symbol.
                     raise
-        # A server renames only in its own project's files. In Python that is less than it searches.
-        is_python = await language_of(call, call.locate(first.at.file)) == "python"
-        rest = [
-            at
-            for at in search.found.values()
-            if word_at(at) == search.word and call.locate(at.file) not in edited
-            if is_python or at.file not in first.files
-        ]
-        files = await read_all(call, [*{call.locate(at.file) for at in rest}])
-        for at in rest:
-            file, ends = (
-                files[call.locate(at.file)],
-                (at.character, at.character + len(search.word)),
-            )
-            start, end = (file.to_lsp(at.line, character) for character in ends)
-            self._add(file.path, {"range": {"start": start, "end": end}, "newText": self._new_name})
         for copy in search.copies:
             self._edits.pop(call.place.rules.to_uri(call.locate(copy)), None)
         return True
 
-    async def _ask(self, anchor: Anchor, at: Location, word: str) -> set[str]:
-        """Have the anchor's server rename what stands there. Returns the files that it edits."""
+    async def _replace(self, places: Sequence[Location], word: str) -> None:
+        """Where the server has made no edit."""
+        call = self._call
+        files = await read_all(call, [*{call.locate(at.file) for at in places}])
+        for at in places:
+            file = files[call.locate(at.file)]
+            start, end = (file.to_lsp(at.line, at.character + n) for n in (0, len(word)))
+            self._add(file.path, {"range": {"start": start, "end": end}, "newText": self._new_name})
+
+    async def _ask(self, anchor: Anchor, at: Location, word: str) -> bool:
+        """Have the anchor's server rename what stands there. False if it will not."""
         call, path = self._call, self._call.locate(at.file)
 
         async def question(request: FileRequest) -> Any:
@@ -100,10 +106,10 @@ class Rename:
             return await ask_everywhere(call, request.session, RENAME, params, file, word)
 
         answer = await ask(self._services, call, call.locate(anchor.at.file), RENAME, question)
-        edited, exports = set(), []
+        exports = []
         try:
-            for target, edit in self._parts(answer.value or {}):
-                edited.add(target)
+            edits = [*self._parts(answer.value or {})]
+            for target, edit in edits:
                 if self._add(target, edit) and edit["newText"] == f"{self._new_name} as {word}":
                     exports.append((target, edit["range"]["start"]))
         except (AttributeError, KeyError, TypeError) as error:
@@ -113,22 +119,19 @@ class Rename:
         for target, start in exports:
             for file in (await read_all(call, [target])).values():
                 export = Location(call.show(target), *file.from_lsp(start))
-                edited |= await self._ask(anchor, export, word)
-        return edited
+                await self._ask(anchor, export, word)
+        return bool(edits)
 
     def _add(self, path: str, edit: Raw) -> bool:
         """False if that place has an edit already. `new as old` and `old as new` make `new`."""
         rules, start = self._call.place.rules, edit["range"]["start"]
         edits = self._edits.setdefault(rules.to_uri(path) if rules.is_absolute(path) else path, {})
-        key = start["line"], start["character"]
-        known = edits.setdefault(key, edit)
-        if (
-            known["newText"].split(" as ")
-            == edit["newText"].split(" as ")[::-1]
-            != [edit["newText"]]
-        ):
+        known = edits.get(key := (start["line"], start["character"]))
+        if known is None:
+            edits[key] = edit
+        elif " as " in edit["newText"] and known["newText"] != edit["newText"]:
             edits[key] = {**edit, "newText": self._new_name}
-        return known is edit
+        return known is None
 
     def _parts(self, reply: Raw) -> Iterator[tuple[str, Raw]]:
         documents = list((reply.get("changes") or {}).items())

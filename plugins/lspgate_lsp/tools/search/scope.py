@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from lspgate.api import Call, Failure, SourceFile
+from lspgate.api import Call, Failure, Location, SourceFile
 from lspgate_lsp.catalog.kinds import counts_as
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
+from lspgate_lsp.declarations.tree import declarations_of
 from lspgate_lsp.projects.model import Membership
 from lspgate_lsp.projects.project import Project
 from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
+from lspgate_lsp.tools.locations import columns
 
 _IMPORT = re.compile(r"""\b(?:from|import|require|use)[\s(]+["']?([\w@.~#$][\w@./~#$-]*)""")
 _SAY_NOTHING = {"", "src", "index", "__init__"}
@@ -45,12 +47,28 @@ class Unsearched:
 
     @property
     def gap(self) -> str | None:
-        lines = []
-        for cause, files in list(self._files.items())[:_MAX_NAMED]:
-            named, rest = ", ".join([*files][:_MAX_NAMED]), len(files) - _MAX_NAMED
-            more = f" and {rest:,} more" if rest > 0 else ""
-            lines.append(f"Not searched: {named}{more}. {cause}" if files else cause)
+        lines = [
+            f"Not searched: {some_of([*files])}. {cause}" if files else cause
+            for cause, files in list(self._files.items())[:_MAX_NAMED]
+        ]
         return "\n".join(lines) or None
+
+
+def some_of(names: Sequence[str]) -> str:
+    rest = len(names) - _MAX_NAMED
+    return ", ".join(names[:_MAX_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+async def mentions_in(call: Call, file: SourceFile, word: str) -> list[Location]:
+    declarations = await declarations_of(file)
+    return [
+        Location(
+            call.show(file.path), number, column, line, declarations.container((number, column))
+        )
+        for number, line in enumerate(file.lines, 1)
+        if word in line
+        for column in columns(line, word)
+    ]
 
 
 async def place(services: LspServices, call: Call, paths: Iterable[str]) -> list[Candidate]:

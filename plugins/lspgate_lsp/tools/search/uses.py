@@ -15,12 +15,12 @@ from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.text_search import family_of_file
 from lspgate_lsp.together import all_of
-from lspgate_lsp.tools.locations import columns, locate, targets, word_at
+from lspgate_lsp.tools.locations import locate, targets, word_at
 from lspgate_lsp.tools.requests import FileRequest, ask
 from lspgate_lsp.tools.search.built import counterparts, is_built
 from lspgate_lsp.tools.search.coverage import are_current, cover, indexed
 from lspgate_lsp.tools.search.quoted import ask_everywhere
-from lspgate_lsp.tools.search.scope import Candidate, SearchScope, Unsearched
+from lspgate_lsp.tools.search.scope import Candidate, SearchScope, Unsearched, mentions_in
 from lspgate_lsp.tools.search.syntax import is_local
 
 REFERENCES = "textDocument/references"
@@ -107,6 +107,19 @@ class Search:
             silent = await self._silent()
         await self._find_broken_imports(silent)
         return self
+
+    async def heading(self) -> str:
+        """The line of the declaration, after the one above it."""
+        at = self.anchors[0].declared
+        files = await self._scope.read([self._call.locate(at.file)])
+        return "".join(f"{file.line(at.line - 1)} {file.line(at.line)}" for file in files.values())
+
+    async def files(self) -> list[SourceFile]:
+        """All that could hold a use and have a server. None for a local name or an alias."""
+        scope = self._scope
+        own = [] if self._is_local or self._is_alias else await scope.candidates()
+        paths = [each.path for each in await scope.counting(own) if each.launches]
+        return [*(await scope.read(paths)).values()]
 
     async def _spread(self) -> None:
         while self._pending or await self._probe():
@@ -208,17 +221,12 @@ class Search:
         return True
 
     async def _uses_in(self, request: FileRequest, path: str) -> list[Location]:
-        file, shown = (await self._scope.read([path])).get(path), self._call.show(path)
+        file = (await self._scope.read([path])).get(path)
         if file is None:
             self._leave_out("They cannot be read as text, or are too large.", [path])
         if file is None or (self._is_alias and f" as {self.word}" in file.text):
             return []
-        mentions = [
-            Location(shown, number, column, line)
-            for number, line in enumerate(file.lines, 1)
-            if self.word in line
-            for column in columns(line, self.word)
-        ]
+        mentions = await mentions_in(self._call, file, self.word)
         meanings = await all_of([definitions(request, file, each) for each in mentions])
         return [
             mention

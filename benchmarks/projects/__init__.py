@@ -1,0 +1,1 @@
+"""lspgate beside the checkers and tests of real projects. See docs/reliability.md."""

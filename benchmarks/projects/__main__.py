@@ -1,0 +1,94 @@
+"""`python -m benchmarks.projects [NAME ...]`: `check .` and seeded renames on real projects."""
+
+import argparse
+import json
+import random
+import re
+import sys
+from collections import Counter
+from typing import Any
+
+from benchmarks.projects.real import Recipe, opened, recipes
+
+_DECLARED = re.compile(
+    r"^[ \t]*(?:export |async |pub(?:\(\w+\))? )*"
+    r"(?:def|class|function|interface|fn|struct|enum|type|func(?: \([^)]*\))?) ([A-Za-z_]\w+)"
+    r"|^export const (\w+)|^  (?!if|for|while|switch|catch|constructor)(\w+)\([^)]*\)(?:: .*)? \{$",
+    re.MULTILINE,
+)
+_FOUND_BY_NAME = re.compile(r"__|[Tt]est|Example|Benchmark|main$|init$")
+
+
+def compare(project: Any, recipe: Recipe, expected: list[tuple[str, int]]) -> tuple[str, bool]:
+    """Errors in files that the project's checkers leave out do not count, on either side."""
+    result = project.json("check", ".")
+    errors = [each for each in result["diagnostics"] if each["severity"] == "error"]
+    own = [each for each in errors if "not block" not in each["message"]]
+    own = [each for each in own if each["source"].lower() not in ("ruff", "rules", "canary")]
+    ours, theirs = Counter((each["file"], each["line"]) for each in own), Counter(expected)
+    for place in (ours - theirs) + (theirs - ours):
+        print(f"  {recipe.name} differs at {place}: {ours[place]} against {theirs[place]}")
+    if result["status"] == "unknown":
+        print(f"  {recipe.name}: {result['text'][:600]}")
+    counts = f"{result['checked']} | {ours.total()} / {theirs.total()} | {len(errors) - len(own)}"
+    return counts, ours == theirs
+
+
+def rename(project: Any, recipe: Recipe, count: int, seed: int) -> Counter[str]:
+    """Each is committed, so that one which breaks something can be found."""
+    outcomes: Counter[str] = Counter()
+    texts = {file: file.read_text() for file in sorted(recipe.root.glob(recipe.sources))}
+    names = [
+        (file, match[match.lastindex or 0], text.count("\n", 0, match.end()) + 1)
+        for file, text in texts.items()
+        for match in _DECLARED.finditer(text)
+        if not _FOUND_BY_NAME.search(f"{file.stem.strip('_')} {match[match.lastindex or 0]}")
+    ]
+    for file, name, line in random.Random(seed).sample(names, count):
+        new = f"{name}Two" if name[0].isupper() or name != name.lower() else f"{name}_two"
+        done = project.cli("--json", "rename", f"{file}:{line}", name, new)
+        result = json.loads(done.stdout)
+        changed = project.git("status", "--porcelain").splitlines()
+        assert bool(changed) != bool(result["reason"]), result["text"]
+        outcomes["made" if changed else "refused"] += 1
+        outcomes["files"] += len(changed)
+        project.git("commit", "--quiet", "--all", "--allow-empty", f"--message={name}")
+        if not changed:
+            print(f"  {recipe.name} keeps {name}: {' '.join(result['text'].split())[:300]}")
+    return outcomes
+
+
+def main() -> None:
+    known = recipes()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=[*known])
+    parser.add_argument("--renames", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    rows, is_right = [], True
+    for recipe in (known[name] for name in arguments.names):
+        with opened(recipe) as project:
+            errors, tests = recipe.errors(), recipe.outcome()
+            counts, agrees = compare(project, recipe, errors)
+            renames = rename(project, recipe, arguments.renames, arguments.seed)
+            after = recipe.errors(), recipe.outcome()
+            for broken in sorted(map(str, {*after[0], *after[1]} ^ {*errors, *tests})):
+                print(f"  {recipe.name} after the renames: {broken}")
+        same = [
+            "same" if a == b else "DIFFERS" for a, b in zip(after, (errors, tests), strict=True)
+        ]
+        is_right &= agrees and after == (errors, tests)
+        made = f"{renames['made']} in {renames['files']} files | {renames['refused']}"
+        rows.append(
+            f"| {recipe.name} | {counts} | {made} | {same[0]} | {same[1] if tests else '–'} |"
+        )
+        print(rows[-1], flush=True)
+    heading = (
+        "Project | Files | Errors, ours / its own | Outside | Renames | Refused | Checker | Tests"
+    )
+    print(f"\n| {heading} |", "|---" * 8 + "|", *rows, sep="\n")
+    sys.exit(not is_right)
+
+
+if __name__ == "__main__":
+    main()
