@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from lspgate.api import Call, ChangeReport, ChangeSet, Failure, Verdict
+from lspgate.api.journal import PACKAGE_FOLDERS, UNTRACKED_FOLDERS
 from lspgate_changes.blame.assessment import Assessment, batches
 from lspgate_changes.blame.reports import Outdated, Reports
 from lspgate_changes.history.log import Run
@@ -52,7 +53,9 @@ async def _untracked(moment: Moment, paths: list[str]) -> list[str]:
     return [
         path
         for path, kind in zip(unknown, await call.place.kinds(unknown), strict=True)
-        if kind or not call.place.rules.contains(call.place.root, path)
+        if kind
+        or not call.place.rules.contains(call.place.root, path)
+        or not (PACKAGE_FOLDERS | UNTRACKED_FOLDERS).isdisjoint(call.show(path).split("/"))
     ]
 
 

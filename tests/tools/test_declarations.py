@@ -4,11 +4,12 @@ import pytest
 
 from lspgate.api import Declaration, SourceFile
 from lspgate_lsp.declarations.names import meant_in_file
-from lspgate_lsp.declarations.tree import grammar_of, read
+from lspgate_lsp.declarations.tree import grammar_of, may_declare, read
 
 SPANS = [
     ("py", "LIMIT", "# Far.\n\n«# Near.\nLIMIT: int = (\n    3\n)  # Beside.»\nx = 1\n"),
     ("py", "b", "«a = b = c = 1»\n"),
+    ("py", "a", "«(\n    a,\n    [b, *c],\n) = f()»\n"),
     ("py", "y", "x = 1; «y = 2»\n"),
     ("py", "f", "#!/bin/python\n«def f(): ...»\n"),
     ("py", "g", "def f():\n    pass\n    # Of f.\n«def g(): ...»\n"),
@@ -47,6 +48,7 @@ def test_a_name_means_its_whole_declaration(line_end):
         declarations = read(file, grammar_of(file.path))
         found = meant_in_file(name, file.path, declarations)
         assert declarations.is_whole and len(found) == 1, marked
+        assert all(may_declare(file, each.chain[-1].lstrip("#")) for each in declarations.all)
         whole = Declaration(file, name, "", 1, 1, (found[0].start, found[0].end))
         assert "\n".join(whole.lines) == marked.partition("«")[2].partition("»")[0]
 

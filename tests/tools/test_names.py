@@ -61,6 +61,9 @@ async def test_a_name_alone(project):
     for name, reason in [
         ("nowhere", "bad-position"),
         ("+", "bad-position"),
+        (" ", "bad-request"),
+        ("a\0.py:b", "bad-request"),
+        ("a" * 5000, "bad-request"),
         ("shop/cart.py", "bad-request"),
         ("../secret.py:key", "not-authorized"),
     ]:

@@ -119,10 +119,11 @@ async def test_the_answer_and_that_nobody_else_hears_it(project):
     assert (mended.status, mended.data["fixed"]) == ("clean", 1)
     fresh = await tried("new/one.py", "from lib import total\n\ntotal()\n")
     assert [(d["file"], d["line"]) for d in fresh.data["new_diagnostics"]] == [("new/one.py", 3)]
-    assert (await tried("lib.py", "")).data["new_diagnostics"]
+    assert (await tried("lib.py", "# \ud800")).data["new_diagnostics"]
 
     for name, content, reason in [
         ("made.py", "x = 1\n", "incomplete"),
+        ("site-packages/new.py", TY.bad, "incomplete"),
         ("notes.unknown", "", "not-a-known-language"),
         (".", "", "unreadable"),
         ("lib.py", "\0", "unreadable"),

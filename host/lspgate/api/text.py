@@ -2,14 +2,11 @@
 
 import codecs
 import hashlib
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 from lspgate.api.results import SEVERITIES, Diagnostic, Failure
-
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class SourceFile:
     @cached_property
     def lines(self) -> list[str]:
         """Split where LSP splits: `str.splitlines` also breaks at form feeds and the like."""
-        return _LINE_END.split(self.text)
+        return self.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
     def line(self, number: int) -> str:
         """The line with this 1-based number; empty past the end."""

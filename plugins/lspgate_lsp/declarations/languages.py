@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+# After a dot, a name is declared only by an assignment or as a namespace.
+ANY_SIGN = r"NAME(?![\w$])(?:(?<![\w$.]NAME)|\s*[:={.])"
+
 
 @dataclass(frozen=True)
 class Language:
@@ -18,6 +21,8 @@ class Language:
     functions: tuple[str, ...] = ()
     """Functions without a name of their own."""
     macros: tuple[str, ...] = ()
+    sign: str = ANY_SIGN
+    """A pattern without which a text does not declare `NAME`, and need not be parsed."""
 
 
 def _each(**nodes: str) -> dict[str, str]:
@@ -34,6 +39,7 @@ _PYTHON = Language(
     {"assignment": "left", "type_alias_statement": "left"},
     ("decorated_definition", "expression_statement", "assignment"),
     functions=("lambda",),
+    sign=r"(?:def|class|type)[\s\\]+NAME\b|NAME\s*:|NAME[\s)\]]*(?:,[\w\s,.*()\[\]]{0,400})?=",
 )
 
 _JAVASCRIPT = Language(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from lspgate.api import SourceFile
 from lspgate.api.grammars import BY_EXTENSION
 from lspgate.api.syntax import parse
-from lspgate_lsp.declarations.languages import LANGUAGES, Language
+from lspgate_lsp.declarations.languages import ANY_SIGN, LANGUAGES, Language
 from lspgate_lsp.declarations.model import FUNCTIONS, Declarations, Declared
 from lspgate_lsp.declarations.spans import Spans
 
@@ -33,6 +33,12 @@ _remembered: dict[tuple[str, str], Declarations] = {}
 def grammar_of(path: str) -> str | None:
     grammar = BY_EXTENSION.get(path.rpartition(".")[2])
     return grammar if grammar in LANGUAGES else None
+
+
+def may_declare(file: SourceFile, word: str) -> bool:
+    language = LANGUAGES.get(grammar_of(file.path) or "")
+    sign = language.sign if language else ANY_SIGN
+    return bool(re.search(sign.replace("NAME", re.escape(word)), file.text))
 
 
 async def declarations_of(file: SourceFile) -> Declarations:

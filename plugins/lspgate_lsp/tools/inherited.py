@@ -8,7 +8,7 @@ from lspgate_lsp.declarations.names import symbols_among
 from lspgate_lsp.declarations.tree import declarations_of
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.candidates import Candidate, declared_as
-from lspgate_lsp.tools.libraries import read_pointed
+from lspgate_lsp.tools.libraries import read_pointed, source_of
 from lspgate_lsp.tools.locations import position_of, targets
 from lspgate_lsp.tools.positions import DEFINITION
 from lspgate_lsp.tools.requests import FileRequest, ask
@@ -27,14 +27,20 @@ async def inherited(
     parents = (await ask(services, call, file.path, DEFINITION, question)).value
     found: dict[_Class, list[Candidate]] = {}
     for home, base in parents:
-        among = await declarations_of(home)
-        own = symbols_among([each for each in among.all if each.chain == (*base.chain, word)])
-        if own:
-            found[home, base] = [declared_as(home, each, among, of_symbol=True) for each in own]
+        source = await read_pointed(call, source_of(home.path))
+        chain = (*base.chain, word)
+        if own := (source and await _members(source, chain)) or await _members(home, chain):
+            found[home, base] = own
     overridden = [parent for each in found for parent in parents[each]]
     for each in overridden:
         overridden += [parent for parent in parents.get(each, ()) if parent not in overridden]
     return [member for each in found if each not in overridden for member in found[each]]
+
+
+async def _members(file: SourceFile, chain: tuple[str, ...]) -> list[Candidate]:
+    among = await declarations_of(file)
+    own = symbols_among([each for each in among.all if each.chain == chain])
+    return [declared_as(file, each, among, of_symbol=True) for each in own]
 
 
 async def _ancestry(start: _Class, request: FileRequest) -> dict[_Class, list[_Class]]:

@@ -8,7 +8,16 @@ from typing import TypeVar
 from lspgate.api import Call, Failure, SourceFile, counted
 from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.declarations.model import Declarations, Declared
-from lspgate_lsp.declarations.names import MINOR, last_word, matches, nearest, symbols_among, words
+from lspgate_lsp.declarations.names import (
+    MINOR,
+    last_word,
+    matches,
+    module_of,
+    nearest,
+    symbols_among,
+    words,
+)
+from lspgate_lsp.declarations.tree import may_declare
 from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.candidates import SPELT, Candidate, ambiguous, declared_as, listed
@@ -22,6 +31,7 @@ from lspgate_lsp.tools.schemas import Position
 
 P = TypeVar("P", bound=Position)
 
+_LONGEST_NAME = 1000
 _MAX_USERS = 24
 _FIELDS = ("field", "variable", "constant", "enummember", "property")
 _Found = tuple[SourceFile, Declared]
@@ -35,6 +45,8 @@ async def anchored(
     With `inherits`, `Child.member` may mean a base's member. An edit of that would surprise.
     """
     name = (params.symbol or "").strip()
+    if params.symbol and not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
+        raise Failure("bad-request", "That symbol is no name. Give one such as `Cart.total`.")
     spelt, catalog = SPELT.fullmatch(name), catalog_of(call.config)
     if spelt and catalog.claim(call.place.rules.name(spelt["path"])):
         line = int(spelt["line"]) if spelt["line"] else params.line
@@ -58,8 +70,6 @@ async def anchored(
 
 async def _admit(call: Call, shown: str) -> str:
     """Results show paths from the workspace, and people type them from where they are."""
-    if "\0" in shown:
-        raise Failure("bad-request", "A path cannot hold a NUL.")
     paths = [call.locate(shown), call.place.rules.join(call.place.directory, shown)]
     kinds = await call.place.kinds(paths)
     return await call.place.admit(paths[kinds[0] is None and kinds[1] is not None])
@@ -80,7 +90,7 @@ class _Lookup:
 
     async def candidates(self, inherits: bool) -> list[Candidate]:
         """What the workspace declares, else what its uses of the name refer to."""
-        files = await self._read(self._word)
+        files = await self._read(self._name)
         declared, owners = self._declared(self._name), words(self._name)[:-1]
         # A bare name that only a field has may well mean a library's class or function.
         is_weak = all(d.is_minor or (d.kind in _FIELDS and d.chain[1:]) for _, d in declared)
@@ -95,11 +105,12 @@ class _Lookup:
     async def nothing(self) -> Failure:
         call, name = self._call, self._name
         path = call.place.rules.join(call.place.directory, name)
-        if "\0" not in name and call.place.boundary(path) and (await call.place.kinds([path]))[0]:
+        if call.place.boundary(path) and (await call.place.kinds([path]))[0]:
             return Failure("bad-request", f"{name} is a path. Also give `symbol`, or a position.")
         if self._unsearched:
             reason = next(iter(self._unsearched.values())).reason
             return Failure(reason, f"`{name}` was not found. {self.notes[0]}")
+        await self._read(self._word)
         if others := self._spelt(self._declared(self._word)):
             cause = f"There is no `{name}`. Pass one of these as the symbol:"
             spelt = [each.spelt(call) for each in others]
@@ -109,14 +120,16 @@ class _Lookup:
             f"No source file declares or uses `{name}`. LspWorkspaceSymbol finds similar names.",
         )
 
-    async def _read(self, word: str) -> list[SourceFile]:
-        """The files that hold a word. Those that may declare it are parsed."""
+    async def _read(self, name: str) -> list[SourceFile]:
+        """The files that hold a name's last word. Those that may declare the name are parsed."""
+        *owners, word = words(name) or [""]
         paths = await self._services.texts.holding(self._call, word) if word else []
         files = list((await read_all(self._call, paths)).values())
-        # After a dot, a name is declared only by an assignment or as a namespace.
-        word = re.escape(word)
-        may_declare = re.compile(rf"{word}(?![\w$])(?:(?<![\w$.]{word})|\s*[:={{.])")
-        for file in filter(lambda file: may_declare.search(file.text), files):
+        for file in files:
+            module = module_of(file.path)
+            is_near = all(owner in module or owner in file.text for owner in owners)
+            if not (is_near and may_declare(file, word)):
+                continue
             try:
                 self._declarations[file] = await declared_by_any(self._services, self._call, file)
             except Failure as failure:
@@ -136,12 +149,14 @@ class _Lookup:
         )
 
     def _spelt(self, found: Sequence[_Found]) -> list[Candidate]:
-        among = self._declarations
+        """The likeliest first, since a long list is cut."""
+        among, show = self._declarations, self._call.show
+        found = sorted(found, key=lambda each: "test" in show(each[0].path))
         return [declared_as(file, each, among[file], of_symbol=True) for file, each in found]
 
     async def _inherited(self, owners: Sequence[str]) -> list[Candidate]:
         call, members = self._call, []
-        await self._read(owners[-1])
+        await self._read(".".join(owners))
         for file, owner in self._declared(".".join(owners))[:_MAX_USERS]:
             try:
                 members += await inherited(self._services, call, file, owner, self._word)

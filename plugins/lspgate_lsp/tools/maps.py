@@ -9,8 +9,8 @@ from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.declarations.model import FUNCTIONS, Declared
 from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
-from lspgate_lsp.tools.outline import OUTLINE, declared_by_any, outline_of, symbol_of
-from lspgate_lsp.tools.paging import excerpt, finish, page, page_by_size
+from lspgate_lsp.tools.outline import OUTLINE, declared_by_any, heading, outline_of, symbol_of
+from lspgate_lsp.tools.paging import finish, page, page_by_size
 from lspgate_lsp.tools.requests import ask
 from lspgate_lsp.tools.schemas import Outline
 
@@ -43,9 +43,8 @@ def _pruned(symbols: Sequence[Symbol], depth: int) -> list[Symbol]:
 
 
 def _block(symbol: Symbol, indent: str = "") -> list[str]:
-    name, line = excerpt(symbol.name, 80), excerpt(symbol.source_line, 120)
-    end = f" to {symbol.end_line}" if symbol.end_line != symbol.line else ""
-    lines = [f"{indent}{symbol.line}:{symbol.character} {symbol.kind} {name}{end} | {line}"]
+    end = f" [to {symbol.end_line}]" if symbol.end_line != symbol.line else ""
+    lines = [f"{indent}{symbol.line}:{symbol.character} {heading(symbol)}{end}"]
     children: Sequence[Symbol] = symbol.children
     if symbol.kind in FUNCTIONS:
         children = [child for child in children if child.kind not in _VALUES]

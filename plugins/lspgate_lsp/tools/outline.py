@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from lspgate.api import Call, SourceFile, Symbol
 from lspgate_lsp.declarations.model import FUNCTIONS, Declarations, Declared
-from lspgate_lsp.declarations.names import words
+from lspgate_lsp.declarations.names import last_word, words
 from lspgate_lsp.declarations.spans import whole_lines
 from lspgate_lsp.declarations.tree import declarations_of
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import Target, position_of
+from lspgate_lsp.tools.paging import excerpt
 from lspgate_lsp.tools.requests import FileRequest, ask
 
 OUTLINE = "textDocument/documentSymbol"
@@ -52,6 +53,13 @@ def symbol_of(call: Call, file: SourceFile, declared: Declared) -> Symbol:
     (line, character), (*owners, name) = declared.points[0], declared.chain
     rest = file.line(line), declared.end[0], ".".join(owners) or None
     return Symbol(name, declared.kind, call.show(file.path), line, character, (), *rest)
+
+
+def heading(symbol: Symbol) -> str:
+    """Its kind and name, and what follows the name on its line."""
+    word, rest = last_word(symbol.name), (symbol.source_line or "")[symbol.character - 1 :]
+    after = rest[len(word) :] if rest.startswith(word) and symbol.name.endswith(word) else ""
+    return excerpt(f"{symbol.kind} {symbol.name}{after}".rstrip(" :{"), 140)
 
 
 async def declared_in(request: FileRequest, file: SourceFile) -> Declarations:

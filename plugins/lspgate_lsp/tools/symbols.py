@@ -16,8 +16,8 @@ from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.locations import last_word, locate, targets, words
-from lspgate_lsp.tools.outline import kind_name, symbol_of
-from lspgate_lsp.tools.paging import excerpt, finish, page
+from lspgate_lsp.tools.outline import heading, kind_name, symbol_of
+from lspgate_lsp.tools.paging import finish, page
 from lspgate_lsp.tools.schemas import Query
 from lspgate_lsp.tools.search.coverage import are_current, cover_word
 from lspgate_lsp.tools.search.scope import Unsearched
@@ -135,6 +135,5 @@ def _rank(call: Call, symbol: Symbol, query: str) -> tuple[object, ...]:
 
 def _describe(symbol: Symbol) -> str:
     place = f"{symbol.file}:{symbol.line}:{symbol.character}"
-    line = f" | {excerpt(symbol.source_line)}" if symbol.source_line else ""
     container = f" [in {symbol.container}]" if symbol.container else ""
-    return f"{place}: {symbol.kind} {symbol.name}{line}{container}"
+    return f"{place}: {heading(symbol)}{container}"

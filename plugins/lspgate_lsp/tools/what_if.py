@@ -11,7 +11,7 @@ from lspgate_lsp.tools.paging import noted, page
 
 
 async def try_content(call: Call, path: str, content: str, offset: int) -> Result:
-    shown, data = call.show(path), content.encode()
+    shown, data = call.show(path), content.encode(errors="replace")
     if len(data) > (limit := call.config.limits.max_file_bytes):
         raise too_large(f"The text for {shown}", len(data), limit)
     if (kind := (await call.place.kinds([path]))[0]) not in (None, "file"):
