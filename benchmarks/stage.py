@@ -49,10 +49,14 @@ class McpAgent:
         self._ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
         self._send(method="notifications/initialized")
 
-    def errors(self, path: Path) -> int:
-        result = self._ask("tools/call", name="LspDiagnostics", arguments={"file_path": str(path)})
-        text = result["content"][0]["text"]
+    def call(self, tool: str, **arguments: Any) -> str:
+        result = self._ask("tools/call", name=tool, arguments=arguments)
+        text = str(result["content"][0]["text"])
         assert not result.get("isError"), text
+        return text
+
+    def errors(self, path: Path) -> int:
+        text = self.call("LspDiagnostics", file_path=str(path))
         count = re.search(r"^(\d+) errors?", text, re.MULTILINE)
         return int(count[1]) if count else 0
 
