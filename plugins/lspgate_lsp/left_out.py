@@ -32,8 +32,12 @@ async def by_project(
 
 
 def aside(part: CheckerResult, cause: str) -> CheckerResult:
-    remark = f"({cause} This does not block.)"
-    found = [replace(each, message=f"{each.message}\n{remark}") for each in part.diagnostics]
+    """The remark follows a message's first line, since a long one is cut."""
+    found = []
+    for each in part.diagnostics:
+        first, *rest = each.message.split("\n", 1)
+        lines = (first, f"({cause} This does not block.)", *rest)
+        found.append(replace(each, message="\n".join(lines)))
     return replace(part, diagnostics=found, left_out=True)
 
 

@@ -23,7 +23,9 @@ async def unresolved(project, name="app.py"):
 
 
 def install(packages):
-    (Path(packages) / "onlyhere.py").write_text("V = 1\n")
+    (package := Path(packages) / "onlyhere").mkdir()
+    (package / "__init__.py").write_text("V = 1\n")
+    (package / "py.typed").touch()
 
 
 def use_tools(project, dialect):
@@ -97,6 +99,8 @@ async def test_a_tools_own_environment(project, tool):
     project.write(dict.fromkeys(traps))
     project.configure('[languages]\npython = ["pyright"]')
     project.use("base", "python-managers")
+    assert await unresolved(project) == [2]
+    project.configure('[languages]\npython = ["mypy"]')
     assert await unresolved(project) == [2]
 
 

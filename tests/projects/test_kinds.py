@@ -4,7 +4,16 @@ import json
 
 import pytest
 
-from changes.scenes import APP, BROKEN, LIB, assert_gate, assert_refused, assert_told, commit
+from changes.scenes import (
+    APP,
+    BROKEN,
+    LIB,
+    assert_gate,
+    assert_harmless,
+    assert_refused,
+    assert_told,
+    commit,
+)
 from lspgate.api import Failure, SourceFile
 from lspgate.api.notebooks import cells_of
 from lspgate_lsp.catalog.endings import usual_name
@@ -67,6 +76,12 @@ def test_a_place_in_a_cell_is_found_in_the_file(style):
 def test_a_notebook_that_cannot_be_checked_says_so(text):
     with pytest.raises(Failure):
         cells_of(SourceFile("n.ipynb", text.encode()))
+
+
+async def test_an_old_error_in_a_notebook_stays_old(project):
+    old = ["from lib import f", "f(1, 2)"]
+    commit(project, {"n.ipynb": notebook(old)})
+    await assert_harmless(Player(project), {"n.ipynb": notebook(["n = 1", old[0], f"{old[1]}\nn"])})
 
 
 async def test_callers_in_scripts_and_notebooks_are_heard(project):

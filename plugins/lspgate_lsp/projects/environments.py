@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lspgate.api import CheckerResult, Place
-from lspgate_lsp.projects.asking import Answers, Question, at_home
+from lspgate_lsp.projects.asking import Answer, Answers, Question, at_home
 from lspgate_lsp.projects.managers import MANAGERS, MARKS, USUAL_FOLDERS, VARIABLES, Manager
 from lspgate_lsp.settings_files import value_at
 
@@ -51,7 +51,7 @@ class Search:
     folders: Sequence[str]
     existing: Callable[[Sequence[str]], Awaitable[list[str]]]
     document: Callable[[str], Awaitable[dict[str, Any]]]
-    which: Callable[[Sequence[str]], Awaitable[dict[str, str]]]
+    which: Callable[[Sequence[str], Sequence[str], Sequence[str]], Awaitable[dict[str, str]]]
     answers: Answers
     is_trusted: bool
     _problems: list[tuple[Manager, str, bool]] = field(default_factory=list)
@@ -113,25 +113,26 @@ class Search:
         return None
 
     async def _asked(self, folder: str, manager: Manager, *, is_expected: bool) -> str | None:
-        name, obstacle = await self._first(folder, manager.called), ""
+        name, answer, way = await self._first(folder, manager.called), Answer(), manager.makes
         if manager.ask and (name or not manager.called):
             if self._is_sandbox:
                 if is_expected:
                     self._note_unseen(folder, manager)
                 return None
-            # Never from the project's own folders.
-            programs = await self.which([command.split()[0] for command in manager.ask])
-            facts = (await self._variables(), self.is_trusted, name, programs)
-            answer = await self.answers.to(Question(self.place, manager, folder, *facts))
-            if answer.folder:
-                return answer.folder
-            obstacle = answer.obstacle
-        if is_expected:
+            variables, wanted = await self._variables(), [each.split()[0] for each in manager.ask]
+            # Never from the project's own folders. An agent's PATH may lack pipx's.
+            last = [f"{variables['HOME']}/.local/bin"] if "HOME" in variables else []
+            programs = await self.which(wanted, (), last)
+            way = way if programs else f"{wanted[-1]} is not on PATH. {way}"
+            if programs or manager.lists:
+                facts = (variables, self.is_trusted, name, programs)
+                answer = await self.answers.to(Question(self.place, manager, folder, *facts))
+        if answer.obstacle:
+            self._problems.append((manager, answer.obstacle, True))
+        elif is_expected and not answer.folder:
             absent = f"No environment of {manager.name}'s was found for {self._shown(folder)}."
-            self._problems.append(
-                (manager, obstacle or f"{absent} {manager.makes}", bool(obstacle))
-            )
-        return None
+            self._problems.append((manager, f"{absent} {way}", False))
+        return answer.folder
 
     def _note_unseen(self, folder: str, manager: Manager) -> None:
         way = f"Run lspgate under `{manager.runs}`" if manager.runs else "Activate it"
