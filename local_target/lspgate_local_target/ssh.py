@@ -1,12 +1,15 @@
 """SSH connections, made with the user's own config, agent and jump hosts."""
 
 import asyncio
+import getpass
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import asyncssh
+from asyncssh.config import SSHClientConfig
 
 from lspgate.api import Failure, Process
 from lspgate.remote.dialect import Dialect
@@ -104,7 +107,11 @@ class Ssh:
     def _options(self, key_check: "_HostKeyCheck") -> dict[str, Any]:
         user, host, port = split_address(self.pairing.address)
         options: dict[str, Any] = {"host": host, "port": port or (), "username": user or ()}
-        configured = asyncssh.SSHClientConnectionOptions(config=(), **options)
+        configured = asyncssh.SSHClientConnectionOptions(config=(), client_keys=None, **options)
+        if named := cast(list[str], configured.config.get("IdentityFile")):
+            # As ssh does, pass over a key file that is missing.
+            keys = [file for file in named if Path(file).expanduser().exists()]
+            options.update(client_keys=keys, ignore_encrypted=True)
         if not configured.config.get("IdentityAgent"):
             options["agent_path"] = self._agent
         if not configured.config.get("Ciphers"):
@@ -118,7 +125,8 @@ class Ssh:
                 # A key with a passphrase can only come from the agent.
                 if "passphrase" not in str(error).lower():
                     raise ValueError(f"{self.pairing.identity} is no private key") from error
-        key_check.load(configured.known_hosts)
+        is_strict = not self.pairing.host_key and _is_strict(user, host, port)
+        key_check.load(configured.known_hosts, is_strict)
         return options | {
             "known_hosts": key_check.trusted,
             "client_factory": lambda: key_check,
@@ -134,6 +142,11 @@ class Ssh:
                 f"The host key of {self.pairing.address} has changed since {self._name} was "
                 "paired, so nothing was sent. If you know why, run `lspgate computer pair` again."
             )
+        if key_check.is_unlisted:
+            return (
+                f"{self.pairing.address} is not in known_hosts, and your ssh config has "
+                "StrictHostKeyChecking. Add its key there, and pair again."
+            )
         return (
             f"The host key of {self.pairing.address} is not the one in known_hosts. "
             "Check it with ssh, and pair again."
@@ -148,6 +161,22 @@ class Ssh:
         )
 
 
+class _StrictnessConfig(SSHClientConfig):
+    """asyncssh passes over this option."""
+
+    _handlers = {
+        **SSHClientConfig._handlers,
+        "stricthostkeychecking": ("StrictHostKeyChecking", SSHClientConfig._set_string),
+    }
+
+
+def _is_strict(user: str | None, host: str, port: int | None) -> bool:
+    file = Path("~/.ssh/config").expanduser()
+    target = getpass.getuser(), user or (), host, port or ()
+    config = _StrictnessConfig.load(None, [file] * file.exists(), False, False, False, *target)
+    return str(config.get("StrictHostKeyChecking")).lower() in ("yes", "true")
+
+
 class _HostKeyCheck(asyncssh.SSHClient):
     """Trusts the pinned key alone. At pairing: what known_hosts says, or any key of a new host."""
 
@@ -156,26 +185,29 @@ class _HostKeyCheck(asyncssh.SSHClient):
         self._pinned = pinned
         self._file = file
         self._known = asyncssh.import_known_hosts("")
-        self._is_new = False
+        self._takes_new = self.is_unlisted = False
 
-    def load(self, configured: object) -> None:
+    def load(self, configured: object, is_strict: bool) -> None:
+        self._takes_new = not is_strict
         if self._pinned is not None:
             return
         files = configured if isinstance(configured, list) and configured else _KNOWN_HOSTS
         usual = [path for file in files if (path := Path(file).expanduser()).exists()]
         for path in [Path(self._file)] if self._file else usual:
-            self._known.load(path.read_text("utf-8-sig"))
+            for line in path.read_text("utf-8-sig").splitlines():
+                with suppress(ValueError):  # ssh passes over a malformed line too.
+                    self._known.load(line)
 
     def trusted(self, host: str, address: str, port: int | None) -> Sequence[Sequence[Any]]:
         self.reached = True
         if self._pinned is not None:
             return [asyncssh.import_public_key(self._pinned)], [], []
         keys, authorities, *rest = self._known.match(host, address, port)
-        self._is_new = self._file is None and not keys and not authorities
+        self.is_unlisted = self._file is None and not keys and not authorities
         return keys, authorities, *rest
 
     def validate_host_public_key(self, host: str, addr: str, port: int, key: object) -> bool:
-        return self._is_new
+        return self.is_unlisted and self._takes_new
 
     def validate_host_ca_key(self, host: str, addr: str, port: int, key: object) -> bool:
-        return self._is_new
+        return self.is_unlisted and self._takes_new

@@ -57,6 +57,21 @@ def openai(step, number):
     ]
 
 
+def chat(step, number):
+    if isinstance(step, str):
+        delta, end = {"content": step}, "stop"
+    else:
+        function = {"name": step[0], "arguments": json.dumps(step[1])}
+        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        delta, end = {"tool_calls": [call]}, "tool_calls"
+    chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "model": "scripted"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return [
+        {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]},
+        {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": end}], "usage": usage},
+    ]
+
+
 def google(step, _):
     if isinstance(step, str):
         part = {"text": step}
@@ -68,7 +83,12 @@ def google(step, _):
 
 class Model(BaseHTTPRequestHandler):
     script, requests, numbers = {}, {}, itertools.count(1)
-    routes = {"/v1/messages": anthropic, "/responses": openai, ":streamGenerateContent": google}
+    routes = {
+        "/v1/messages": anthropic,
+        "/responses": openai,
+        "/chat/completions": chat,
+        ":streamGenerateContent": google,
+    }
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import venv
 
 from support.law import FINE, GOOD, MISTYPED, PRINTS, andon_byte, evidence, gate, govern
 from support.scripted import PULL, scripted
@@ -111,7 +112,7 @@ async def test_formats(project):
     assert github.exit_code == 1
     assert github.text.splitlines()[0] == (
         "::error file=50%25%2C a b.py,line=2,col=5,endColumn=13,endLine=2,title=house HOUSE-001"
-        "::Log instead of printing."
+        "::50%25, a b.py:2:5: Log instead of printing."
     )
     [run] = json.loads((await gate(project, format="sarif")).text)["runs"]
     [location] = run["results"][0]["locations"]
@@ -130,3 +131,13 @@ async def test_the_pre_commit_entry_on_the_command_line(project):
     assert {"gate", "andon", "families", "findings", "receipt_id"} <= project.json(*entry).keys()
     project.write({"b.py": FINE})
     assert project.cli(*entry).returncode == 0
+
+    # pre-commit puts the hook's own environment before the one that has the project's packages.
+    hooks, mine = project.home / "py_env-python3", project.home / "mine"
+    for folder in (hooks, mine):
+        venv.create(folder, symlinks=True)
+    (next(mine.glob("lib/*/site-packages")) / "dep.py").touch()
+    project.write({"b.py": "import dep\n"})
+    path = f"{hooks}/bin:{mine}/bin:{project.env['PATH']}"
+    project.env |= {"PRE_COMMIT": "1", "VIRTUAL_ENV": str(hooks), "PATH": path}
+    assert project.cli(*entry).stdout.startswith("CLEAR")

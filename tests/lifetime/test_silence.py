@@ -1,6 +1,7 @@
 """A server's error, delay or silence is never taken for a clean file."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -144,3 +145,29 @@ async def test_one_silent_server_of_two_leaves_the_verdict_incomplete(project):
     result = await check(project)
     assert (result.reason, len(result.diagnostics)) == ("incomplete", 1)
     assert (await check(project, "b.my")).status == "unknown"
+
+
+async def test_each_identifier_is_pulled_and_a_save_is_announced(project):
+    offers = [{"id": n, "method": PULL, "registerOptions": {"identifier": n}} for n in "ab"]
+    request = {
+        "id": "r",
+        "method": "client/registerCapability",
+        "params": {"registrations": offers},
+    }
+    server = scripted(
+        project,
+        record={"barrier": "pull"},
+        before={"initialized": frame(json.dumps({"jsonrpc": "2.0", **request}))},
+        capabilities={
+            "diagnosticProvider": None,
+            "textDocumentSync": {"change": 1, "save": {"includeText": True}},
+        },
+    )
+    for line in (1, 2):
+        project.write({"a.my": "\n" * (line - 1) + "BAD\n"})
+        assert lines(await check(project)) == [line]
+    assert [pull["params"]["identifier"] for pull in server.received(PULL)[-2:]] == ["a", "b"]
+    await project.call("LspDiagnostics", file_path="a.my", content="unsaved\n")
+    assert {save["params"]["text"] for save in server.received("textDocument/didSave")} == {
+        "\nBAD\n"
+    }

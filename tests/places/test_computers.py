@@ -119,6 +119,17 @@ async def test_a_new_host_is_pinned_and_a_changed_key_refused(project, start):
     assert (await server.pair(project, known_hosts=None)).reason == "not-authorized"
 
 
+async def test_the_users_files_are_read_as_ssh_reads_them(project, start):
+    server = await start()
+    (project.home / ".ssh/config").write_text(
+        f"StrictHostKeyChecking yes\nIdentityFile ~/gone\nIdentityFile {server.identity}\n"
+    )
+    refused = await server.pair(project, identity=None, known_hosts=None)
+    assert refused.reason == "not-authorized" and "StrictHostKeyChecking" in refused.text
+    (project.home / ".ssh/known_hosts").write_text("cut-off\n" + server.known_hosts.read_text())
+    assert (await server.pair(project, identity=None, known_hosts=None)).status == "ok"
+
+
 async def test_a_clone_with_the_same_keys_is_not_taken_for_the_computer(project, start):
     first, clone = await start(), await start()
     clone.stop()

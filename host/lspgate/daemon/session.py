@@ -15,6 +15,7 @@ from lspgate.core.commands import Usage
 from lspgate.core.kernel import Kernel
 from lspgate.daemon.colour import paint, printable
 from lspgate.daemon.handover import handed_over
+from lspgate.daemon.pre_commit import as_the_person_had_it
 from lspgate.system.paths import HOST
 
 
@@ -146,7 +147,7 @@ def _caller(hello: Mapping[str, Any], flags: Mapping[str, Any]) -> Caller:
         on=flags["on"] or env.get("LSPGATE_ON") or "host",
         conversation=flags["conversation"] or env.get("LSPGATE_CONVERSATION"),
         timeout=flags["timeout"],
-        env=env,
+        env=as_the_person_had_it(env),
     )
 
 

@@ -33,7 +33,9 @@ def as_github(found: GateResult, gate: str, prefix: str) -> str:
             where |= {"col": one.character, "endColumn": one.end_character or one.character}
         where |= {"endLine": one.end_line or one.line, "title": f"{one.source} {one.code}".strip()}
         properties = ",".join(f"{key}={_escaped(str(v), ':,')}" for key, v in where.items())
-        lines.append(f"::{one.severity} {properties}::{_escaped(one.message)}")
+        # The log shows only the message, and a step has no more than ten annotations.
+        message = f"{where['file']}:{one.line}:{one.character}: {one.message}"
+        lines.append(f"::{one.severity} {properties}::{_escaped(message)}")
     lines += [f"::error title=lspgate::{_escaped(line)}" for line in _beside_findings(found)]
     return "\n".join([*lines, f"lspgate: {gate}, {counted(len(found.errors), 'error')}."])
 

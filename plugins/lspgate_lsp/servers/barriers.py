@@ -23,9 +23,19 @@ _TS_SEVERITIES = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
 
 
 async def pull(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw]:
+    """A server may offer several sets of findings, each under an identifier."""
     sync.documents.send(file)
+    found: list[Raw] = []
+    for name in dict.fromkeys(offer.get("identifier") for offer in server.offers_of(_PULL) or [{}]):
+        params = {"textDocument": sync.documents.identify(file.path)}
+        items = await _pull(server, file, {**params, "identifier": name} if name else params)
+        found += [item for item in items if item not in found]
+    return found
+
+
+async def _pull(server: Server, file: SourceFile, params: Raw) -> list[Raw]:
     try:
-        report = await server.ask(_PULL, {"textDocument": sync.documents.identify(file.path)})
+        report = await server.ask(_PULL, params)
     except Failure as failure:
         name = server.rules.name(file.path)
         # gopls says the same of a package that it failed to load, which is a fault.

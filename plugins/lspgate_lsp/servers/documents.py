@@ -25,6 +25,8 @@ class Documents:
         """Files for which a push may be on its way that answers nothing we wait for."""
         self.closed: set[str] = set()
         """Files that it may remember by a text that it was sent."""
+        self.saved: set[tuple[str, str]] = set()
+        """The session's files that are on disk as they stand, each by its path and digest."""
 
     def __contains__(self, path: str) -> bool:
         return path in self._open
@@ -58,7 +60,21 @@ class Documents:
             )
             document |= {"languageId": language, "text": file.text}
             self._server.notify("textDocument/didOpen", {"textDocument": document})
+        if (file.path, file.digest) in self.saved:
+            self._tell_of_saving(file, is_changed=bool(old and old.digest != new.digest))
         return new.version
+
+    def _tell_of_saving(self, file: SourceFile, is_changed: bool) -> None:
+        sync = self._server.capabilities.get("textDocumentSync")
+        barrier = self._server.launch.record.barrier
+        save = sync.get("save") if isinstance(sync, dict) else None
+        # It would start a run, or bring a push, that these barriers could not tell from their own.
+        if save in (None, False) or barrier in ("flycheck", "next-push"):
+            return
+        if is_changed or barrier in ("auto", "none"):  # A server of unknown habits may wait for it.
+            text = {"text": file.text} if isinstance(save, dict) and save.get("includeText") else {}
+            subject = {"textDocument": self.identify(file.path)}
+            self._server.notify("textDocument/didSave", {**subject, **text})
 
     def close(self, path: str) -> None:
         if self._open.pop(path, None):

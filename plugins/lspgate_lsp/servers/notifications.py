@@ -40,7 +40,7 @@ class Notifications:
         self.scans = 0
         self.push_count = 0
         self.versions_pushes = False
-        self.registrations: dict[str, str] = {}
+        self.registrations: dict[str, Raw] = {}
         self.working: dict[str, str] = {}
         """The title of each progress that has begun and not ended, by token."""
         self.begun: Counter[str] = Counter()
@@ -93,7 +93,7 @@ class Notifications:
         if method == "window/showDocument":
             return {"success": False}
         if method == "client/registerCapability":
-            self.registrations |= {item["id"]: item["method"] for item in params["registrations"]}
+            self.registrations |= {item["id"]: item for item in params["registrations"]}
         elif method == "client/unregisterCapability":
             # The protocol itself misspells this key.
             for item in params.get("unregisterations") or params.get("unregistrations") or ():

@@ -14,7 +14,7 @@ from lspgate.api.editors import Editor
 from lspgate.api.frames import FrameError
 from lspgate_lsp.catalog import adapters
 from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.protocol.capabilities import CLIENT, is_offered
+from lspgate_lsp.protocol.capabilities import CLIENT, is_offered, provider_key
 from lspgate_lsp.protocol.connection import Connection
 from lspgate_lsp.protocol.errors import Rejection
 from lspgate_lsp.servers.notifications import Notifications, Raw
@@ -73,8 +73,15 @@ class Server:
         await self.notifications.until(lambda: self.has_started and not self.failure)
 
     def offers(self, method: str) -> bool:
+        return bool(self.offers_of(method))
+
+    def offers_of(self, method: str) -> list[dict[str, Any]]:
+        """The options of each offer of a method, at `initialize` or since."""
         registered = self.notifications.registrations.values()
-        return is_offered(self.capabilities, method) or method in registered
+        offers = [item.get("registerOptions") for item in registered if item["method"] == method]
+        if is_offered(self.capabilities, method):
+            offers.append(self.capabilities.get(provider_key(method)))
+        return [offer if isinstance(offer, dict) else {} for offer in offers]
 
     def notify(self, method: str, params: Any) -> None:
         assert self._connection is not None

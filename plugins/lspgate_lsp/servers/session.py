@@ -70,6 +70,8 @@ class ServerSession:
             for file in document_set.files
             if late is None or file.path in late or file.path not in sync.journal.files
         }
+        sure = (file for file in document_set.files if file.path not in self._doubtful)
+        sync.documents.saved = {(file.path, file.digest) for file in sure}
         for file in document_set.overlays:
             was_closed = file.path not in sync.documents
             self.open(file)
