@@ -172,6 +172,11 @@ def lspgate_status(account: Account) -> Mapping[str, Any] | None:
 
 
 @hookspec
+def lspgate_doctor(call: Call) -> Result | None:
+    """Lines and keys to add to `doctor`, which fails unless the status is `ok`. May be async."""
+
+
+@hookspec
 def lspgate_tick() -> bool | None:
     """Housekeeping, about twice a second. True keeps an idle daemon alive."""
 

@@ -70,7 +70,10 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Result:
-    """`text` is for the agent and is capped; the lists are whole. `data` adds JSON keys."""
+    """`text` is for the agent and is capped; the lists are whole. `data` adds JSON keys.
+
+    With `data["offer"]`, a terminal asks its `question`, and a yes calls again with its `params`.
+    """
 
     status: Status = "ok"
     text: str = ""

@@ -68,6 +68,8 @@ def _carry(address: Address, hello: dict[str, object], link: Link, inputs: list[
             emit(2, payload.decode(errors="replace")[: width - 1].encode())
         elif channel == wire.INPUT:
             link.send(_whole_input())
+        elif channel == wire.QUESTION:
+            link.send(b"y" if _agrees(payload) else b"n")
         elif channel != wire.RELAY:
             emit(1 if channel == wire.OUT else 2, payload)
         elif payload == b"mcp":
@@ -81,6 +83,13 @@ def _carry(address: Address, hello: dict[str, object], link: Link, inputs: list[
                 return _carry(address, hello, link, [] if is_direct else [0])
         else:
             inputs = [0]
+
+
+def _agrees(question: bytes) -> bool:
+    if not os.isatty(0):
+        return False
+    emit(1, question + b" [y/N] ")
+    return os.read(0, 2**10).strip().lower() in (b"y", b"yes")
 
 
 def _whole_input() -> bytes:

@@ -15,6 +15,8 @@ PROGRESS = b"p"
 RELAY = b"r"
 INPUT = b"i"
 """Asks for all of standard input. The client answers with one such frame, or an empty `ERR`."""
+QUESTION = b"q"
+"""For a person at the terminal. The client answers with one byte, `y` or `n`."""
 EXIT = b"x"
 
 HEADER_BYTES = 5

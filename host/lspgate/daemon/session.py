@@ -68,6 +68,13 @@ class Session:
             if isinstance(parsed.entry, StreamCommand):
                 return await self._open(parsed.entry, caller, parsed.params)
             result = await self._call(caller, parsed.entry.name, await self._filled(parsed.params))
+            if (offer := result.data.get("offer")) and out_is_tty and not as_json:
+                await self._show(result, hello["env"], out_is_tty)
+                self._send(wire.QUESTION, offer["question"].encode())
+                if await self.stdin.read(1) != b"y":
+                    return result.exit_code
+                again = {**parsed.params, **offer["params"]}
+                result = await self._call(caller, parsed.entry.name, again)
         except Usage as usage:
             as_json = as_json and usage.mistake
             mistake = Result("unknown", usage.text, "bad-request")

@@ -53,21 +53,27 @@ async def doctor(services: LspServices, call: Call, _: Params) -> Result:
         lines.append(f"{call.place.root} holds no code in a language of `lspgate server list`.")
     elif not ill:
         lines.append(f"Every server that this code needs works on {call.place.name}.")
-    data = {"languages": rows}
-    is_ill = bool(ill or lacking)
+    data, is_ill = {"languages": rows}, bool(ill or lacking)
+    for part in await call.host.notify("lspgate_doctor", call=call):
+        lines += part.text.splitlines()
+        data, is_ill = data | part.data, is_ill or part.status != "ok"
     return Result("problems" if is_ill else "ok", "\n".join(lines), data=data, exit=int(is_ill))
 
 
 async def lacks(services: LspServices, call: Call, _: Params) -> Result:
     """What `doctor` would call missing, found without starting a server."""
-    found = []
+    found, catalog = [], catalog_of(call.config)
+    ids: list[str] = []
     for language, files in (await _languages(services, call)).items():
         if await language_of(call, files[0]):
             for selection in (await _selections(services, call, files)).values():
                 missing = selection.missing_checkers
                 found += [f"The gate is not judging {language}. {why}" for _, why in missing]
                 found += selection.lacks
-    return Result(text="\n".join(dict.fromkeys(found)))
+                ids += [id for id, _ in (*selection.missing, *selection.absent)]
+    offered = {id for id, record in catalog.records.items() if record.install.packages}
+    data = {"installable": [id for id in dict.fromkeys(ids) if id in offered]}
+    return Result(text="\n".join(dict.fromkeys(found)), data=data)
 
 
 async def _languages(services: LspServices, call: Call) -> dict[str, list[str]]:

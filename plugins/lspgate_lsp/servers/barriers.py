@@ -27,13 +27,13 @@ async def pull(server: Server, sync: DocumentSync, file: SourceFile) -> list[Raw
     sync.documents.send(file)
     found: list[Raw] = []
     for name in dict.fromkeys(offer.get("identifier") for offer in server.offers_of(_PULL) or [{}]):
-        params = {"textDocument": sync.documents.identify(file.path)}
-        items = await _pull(server, file, {**params, "identifier": name} if name else params)
+        items = await _pull(server, sync, file, {"identifier": name} if name else {})
         found += [item for item in items if item not in found]
     return found
 
 
-async def _pull(server: Server, file: SourceFile, params: Raw) -> list[Raw]:
+async def _pull(server: Server, sync: DocumentSync, file: SourceFile, which: Raw) -> list[Raw]:
+    params = {"textDocument": sync.documents.identify(file.path), **which}
     try:
         report = await server.ask(_PULL, params)
     except Failure as failure:
