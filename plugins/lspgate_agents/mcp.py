@@ -1,6 +1,7 @@
 """The action table's tools as an MCP server, on the official SDK."""
 
 import os
+import re
 import secrets
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -20,6 +21,7 @@ _INSTRUCTIONS = (
     "Answers from language servers, true to the files on disk. Call LspDiagnostics after an edit. "
     "Prefer `symbol` to counting columns. `unknown` means that nothing was checked, not clean."
 )
+_APPLY_COMMAND = re.compile(r"(?<=To apply it: )`lspgate repair apply (plan-\w+)`")
 _OPTIONAL_TOOLS = {
     "--edit": {"LspEdit": "LspEdit"},
     "--repairs": {"LspRepairPlan": "repair.plan", "LspRepairApply": "repair.apply"},
@@ -64,8 +66,9 @@ def _build_server(
         else:
             message = f"There is no tool {params.name}. The tools are: {', '.join(tools)}."
             result = Failure("bad-request", message).to_result()
+        text = _APPLY_COMMAND.sub(r"LspRepairApply with the `plan_id` \1", result.text)
         # A file name that is not UTF-8 could not be sent as it is.
-        text = result.text.encode(errors="replace").decode()
+        text = text.encode(errors="replace").decode()
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=result.failed)
 
     return Server(

@@ -40,7 +40,7 @@ async def _change(call: Call, action: str, params: Change) -> Result:
     [(proposal, transaction)] = await stage_all(call, params.file_path or call.place.root, propose)
     if proposal.gaps and not (params.force and transaction):
         way = "Force it to go on anyway." if transaction else "Make the change by hand."
-        cause = f"{proposal.title}: this would be incomplete"
+        cause = f"{proposal.title}: this may be incomplete or wrong"
         raise refusal("incomplete", cause, "\n".join([way, *proposal.gaps]))
     if transaction is None:
         data: dict[str, Any] = {"files": [], "moves": [], "diff": "", "new_diagnostics": []}

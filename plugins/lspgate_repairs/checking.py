@@ -12,11 +12,10 @@ from lspgate.api import (
     Snapshot,
     changes_of,
     counted,
-    servers_of,
 )
 from lspgate_repairs.plans import Transaction, after_moves
 from lspgate_repairs.proposals import some_of
-from lspgate_repairs.staging import carried, outcome, resolve
+from lspgate_repairs.staging import outcome, resolve
 
 _SHOWN_FINDINGS = 20
 
@@ -69,14 +68,10 @@ class Check:
 async def foresee(call: Call, transaction: Transaction, unchanged: bool = False) -> Check:
     """With `unchanged`, only the files' present findings are learned, to count those that go."""
     rewrites, moves = await resolve(call, transaction)
-    moved = await carried(call, moves)
-    if moved:
-        listed = set(await servers_of(call).files(call, call.place.root))
-        moved = {old: new for old, new in moved.items() if old in listed}
-    files = await outcome(call, rewrites, moved)
     try:
         present = {each.path: each.before for each in rewrites}
-        return Check(await changes_of(call).what_if(call, present if unchanged else files))
+        files = present if unchanged else await outcome(call, rewrites, moves)
+        return Check(await changes_of(call).what_if(call, files))
     except Failure as failure:
         return Check(ChangeReport(), failure)
 

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from lspgate.api import Action, Call, Command, Params, PlacePath, Result
 from lspgate.api.actions import PlaceEntry
-from lspgate_repairs.schemas import Change, DryRun
+from lspgate_repairs.schemas import Change, DryRun, Moving
 
 _PLACED = re.compile(r"(?P<file_path>.+?):(?P<line>\d+):?", re.DOTALL)
 _WAYS = ("replace", "before", "after", "delete")
@@ -25,7 +25,7 @@ class RenameSymbol(_Symbol):
     force: bool = Field(False, description="Even if it is incomplete or brings errors.")
 
 
-class MovePath(Params):
+class MovePath(Moving):
     file_path: PlaceEntry = Field(description="The file or folder.")
     new_path: PlaceEntry = Field(description="Its whole new path, which must not exist.")
     dry_run: DryRun = False

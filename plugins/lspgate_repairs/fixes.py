@@ -16,6 +16,8 @@ Wanted = Callable[[Point, Point], bool]
 _MAX_FINDINGS = 200
 _MAX_PROPOSALS = 10
 _UNKNOWN_NAME = re.compile(r"not defined|^undefined name", re.IGNORECASE)
+_UNUSED_IMPORT = re.compile(r"imported (as \S+ )?and not used")
+_STUB = re.compile(r"not implemented|unimplemented|todo!", re.IGNORECASE)
 _ADDS_AN_IMPORT = re.compile(r"Line \d+: ((add|update) )?import\b|.*\bimporting\b", re.IGNORECASE)
 _SUPPRESSION = re.compile(
     r"noqa|(type|pyright|ty|pyrefly): ?ignore|@ts-(ignore|nocheck|expect-error)|eslint-disable"
@@ -58,6 +60,8 @@ async def propose_fix(call: Call, path: str, code: str | None, line: int | None)
             if code or failure.reason != "no-repair":
                 raise
             options.append([])
+    if not code:
+        options = [[each for each in offers if not _adds_a_stub(each)] for offers in options]
     best = [proposals[0] for proposals in options if proposals]
     if not best:
         if codes:
@@ -137,18 +141,26 @@ async def _quick_fixes(
                 raise
             return None
 
+    async def offered(raw: Any, kind: str) -> list[Any]:
+        asked = {"range": raw["range"], "context": {"diagnostics": [raw], "only": [kind]}}
+        return [
+            action
+            for action in await request("textDocument/codeAction", asked) or ()
+            if isinstance(action, dict) and "disabled" not in action
+            if str(action.get("kind") or kind).startswith(kind)
+        ]
+
+    is_go = servers_of(call).language_of(call, file.path) == "go"
     # Some servers keep the fix in a diagnostic's `data`, which a verdict does not carry.
     pulled = (await request("textDocument/diagnostic", {}) or {}).get("items", [])
     options = []
     for found in meant:
         raw = _as_sent(file, found, pulled)
-        context = {"diagnostics": [raw], "only": ["quickfix"]}
-        asked = {"range": raw["range"], "context": context}
-        actions = [
-            action
-            for action in await request("textDocument/codeAction", asked) or ()
-            if isinstance(action, dict) and _is_quick_fix(action)
-        ]
+        actions = await offered(raw, "quickfix")
+        # gopls has no fix for an unused import, and its fixes for several missing ones collide.
+        adds = any(str(action.get("title")).startswith("Add import") for action in actions)
+        if is_go and (adds or _UNUSED_IMPORT.search(found.message)):
+            actions = await offered(raw, "source.organizeImports") or actions
         proposals = []
         for action in sorted(actions, key=lambda action: not action.get("isPreferred")):
             if not action.get("edit") and "data" in action:
@@ -160,6 +172,11 @@ async def _quick_fixes(
         # An unknown name more likely lacks its import than a declaration or another spelling.
         options.append(sorted(proposals, key=lambda proposal: not _imports(proposal)))
     return options
+
+
+def _adds_a_stub(proposal: Proposal) -> bool:
+    """That would turn an error that the checker sees into one at run time."""
+    return any(_STUB.search(e.text) for edits in proposal.change.edits.values() for e in edits)
 
 
 def _imports(proposal: Proposal) -> bool:
@@ -177,10 +194,6 @@ def _as_sent(file: SourceFile, found: Diagnostic, pulled: Sequence[Any]) -> Any:
                 return raw
     code = int(found.code) if found.code.isdecimal() else found.code
     return {"range": span, "code": code, "source": found.source, "message": found.message}
-
-
-def _is_quick_fix(action: dict[str, Any]) -> bool:
-    return str(action.get("kind") or "quickfix").startswith("quickfix") and "disabled" not in action
 
 
 def _hides(change: WorkspaceEdit, file: SourceFile) -> bool:

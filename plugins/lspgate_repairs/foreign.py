@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lspgate.api import Call
+from lspgate.api import Call, servers_of
 from lspgate_paths import folders_up
 from lspgate_repairs.proposals import Proposal, some_of
 from lspgate_repairs.staging import is_source, read
@@ -43,7 +43,10 @@ async def foreign(call: Call, paths: Sequence[str]) -> dict[str, str]:
         elif _is_marked((await read(call, real)).lines):
             found[path] = "generated"
     rest = [path for path in paths if path not in found]
-    found |= dict.fromkeys(await _git(call, rest, "check-ignore"), "ignored by git")
+    if ignored := await _git(call, rest, "check-ignore", "--no-index"):
+        # What git tracks all the same is listed, and so is a workspace that is ignored as a whole.
+        listed = set(await servers_of(call).files(call, place.root))
+        found |= {path: "ignored by git" for path in ignored if path not in listed}
     rows = await _git(call, rest, "check-attr", "linguist-generated")
     values = zip(rows[::3], rows[2::3], strict=True)
     return found | {path: "generated" for path, value in values if value in ("set", "true")}
@@ -70,7 +73,7 @@ async def _is_vendored(call: Call, path: str) -> bool:
 
 
 async def _git(call: Call, paths: Sequence[str], verb: str, *arguments: str) -> list[str]:
-    """The fields of git's answer about these files. One in a submodule ends it early."""
+    """The fields of git's answer about these files."""
     place = call.place
     names = {call.show(path): path for path in paths if place.rules.contains(place.root, path)}
     if not names or not await place.which(["git"]):

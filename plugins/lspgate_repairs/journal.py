@@ -17,7 +17,7 @@ from lspgate.system.locks import locked_async
 from lspgate_repairs.later_work import index_entries, new_words
 from lspgate_repairs.plans import Move, folder_of
 from lspgate_repairs.rollback import Outcome, moves_of, roll_back
-from lspgate_repairs.staging import Rewrite, carried, digest, outcome
+from lspgate_repairs.staging import Rewrite, digest, outcome
 from lspgate_repairs.writes import Writes, remove_empty_folders
 
 NAME = "journal.json"
@@ -67,7 +67,7 @@ async def commit(
     since = await call.receipts.last_seq(writable=True)
     paths = [*(each.path for each in rewrites), *(end for move in moves for end in move)]
     index = await index_entries(call, paths)
-    content = await outcome(call, rewrites, await carried(call.renewed(), moves))
+    content = await outcome(call.renewed(), rewrites, moves)
     written = [each for each in rewrites if each.after is not None]
     with Store(path, _FORMAT).edit() as journal:
         journal.update(place=call.place.name, workspace=call.workspace, run=run, since=since)

@@ -35,7 +35,7 @@ async def propose_rename(
         raise Failure(
             "no-repair",
             f"The language server will not rename `{symbol}`. It may be built in or belong to a "
-            "library. Name something that the project declares.",
+            "library. Name something that the project declares. To rename a module, move it.",
         )
     gaps += await _clashes(call, found, new_name)
     title = f"Rename `{symbol}` to `{new_name}`"

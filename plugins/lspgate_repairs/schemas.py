@@ -1,5 +1,6 @@
 """The parameters of the repair actions."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
@@ -21,7 +22,20 @@ _TAKES = {
 """What each kind of change needs, and what else it may be given."""
 
 
-class Change(Params):
+class Moving(Params):
+    @model_validator(mode="before")
+    @classmethod
+    def _into_a_folder(cls, given: Any) -> Any:
+        """`a.py` to `lib/` is not meant to become a file named `lib`."""
+        fields = given if isinstance(given, dict) else {}
+        old, new = fields.get("file_path"), fields.get("new_path")
+        if isinstance(old, str) and isinstance(new, str) and new.endswith(("/", "\\")):
+            name = re.split(r"[/\\]", old)[-1]
+            return {**given, "new_path": new + name} if "." in name.strip(".") else given
+        return given
+
+
+class Change(Moving):
     """`LspEdit`. Every word here is sent to the model in every conversation."""
 
     kind: Literal["rename", "move", "replace", "before", "after", "delete", "fix"]

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lspgate.api import Call, Failure, SourceFile
+from lspgate.api import Call, Failure, SourceFile, servers_of
 from lspgate.api.journal import PACKAGE_FOLDERS
 from lspgate_repairs.diffs import git_diff
 from lspgate_repairs.edits import BadEdit, Edit, apply_edits
@@ -145,14 +145,17 @@ async def resolve(call: Call, transaction: Transaction) -> tuple[list[Rewrite], 
 
 
 async def outcome(
-    call: Call, rewrites: Sequence[Rewrite], moved: dict[str, str]
+    call: Call, rewrites: Sequence[Rewrite], moves: Sequence[Move]
 ) -> dict[str, bytes | None]:
-    """The new bytes at each path that changes. A moved file that is no text is left out."""
-    written = {each.path: each.after for each in rewrites}
+    """The new bytes at each path that changes, but for moved files that are ignored or huge."""
+    written, moved = {each.path: each.after for each in rewrites}, await carried(call, moves)
+    listed = {*await servers_of(call).files(call, call.place.root), *written} if moved else ()
+    moved = {old: new for old, new in moved.items() if old in listed}
     files: dict[str, bytes | None] = written | dict.fromkeys(moved)
     for old, new in moved.items():
         with suppress(Failure):
-            files[new] = written[old] if old in written else (await read(call, old)).data
+            real, limit = await call.place.admit(old), call.config.limits.max_file_bytes
+            files[new] = written[old] if old in written else await call.place.read(real, limit)
     return files
 
 

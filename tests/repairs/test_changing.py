@@ -45,6 +45,7 @@ async def test_moves_that_are_refused(project):
     (project.root / "link.py").symlink_to("src/shop/tax.py")
     for old, new, said in [
         (CART, "src/shop/tax.py", "tax.py exists"),
+        ("run/b.py", "run/", "run/b.py exists"),
         (CART, "tests", "as in tests/cart.py"),
         ("absent.py", "b.py", "does not exist"),
         ("src", "src/in", "into itself"),

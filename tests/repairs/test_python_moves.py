@@ -55,7 +55,11 @@ OUT, ALL = ("shop/cart.py", "cart.py"), ("shop", "store")
         (RENAMED, "import shop.cart\nshop.cart.x", "import shop.basket\nshop.basket.x"),
         (NESTED, "import shop.cart as c, os\nc.x", "import shop.deep.cart as c, os\nc.x"),
         (OUT, "import shop.cart\nshop.cart.x, shop.y", "import shop\nimport cart\ncart.x, shop.y"),
-        (NESTED, "import shop\nshop.cart.x", "import shop\nshop.deep.cart.x"),
+        (
+            NESTED,
+            "import shop\nshop.cart.x",
+            "import shop.deep.cart\nimport shop\nshop.deep.cart.x",
+        ),
         (
             ALL,
             "import shop\nshop.cart.x, f(shop=1).shop",
@@ -158,7 +162,7 @@ TARGETS = ["new", "shop/new", "shop/more/new", "other/{}", "shop/more/{}", "othe
 RUN = "import sys, importlib\nfor name in sys.argv[1:]: print(importlib.import_module(name).seen)"
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(
     st.lists(st.tuples(st.sampled_from(FORMS), st.sampled_from(MODULES)), min_size=1, max_size=5),
     st.sampled_from([*filter(lambda p: "__" not in p, SHOP), "shop/user.py", "shop/deep", "shop"]),

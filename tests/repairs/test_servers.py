@@ -62,12 +62,27 @@ async def test_typescript(project, dialect):
     assert (
         len((await cleanly(project, "rename", symbol="total", new_name="sum")).data["files"]) == 3
     )
+    project.write({"src/stub.ts": "export const n = nowhere(1);\n"})
+    assert (await refused(project, "fix", file_path="src/stub.ts")).reason == "no-repair"
     assert (await refused(project, "delete", symbol="sum")).data["refusal"] == "in-use"
     broken = await change(project, "replace", symbol="sum", content="export function sum() {}")
     assert {found["file"] for found in broken.data["new_diagnostics"]} == {
         "src/main.ts",
         "src/new.ts",
     }
+
+
+@EXTENDED
+async def test_a_packages_entry_file(project):
+    TS7.prepare(project)
+    main = 'import { total } from "lib";\n\ntotal(1);\n'
+    manifest = '{"name": "lib", "version": "1.0.0", "exports": {".": "./index.ts"}}'
+    project.write({"lib/package.json": manifest, "lib/index.ts": TS7.library, "main.ts": main})
+    (project.root / "node_modules").mkdir()
+    (project.root / "node_modules/lib").symlink_to("../lib")
+    await cleanly(project, "move", file_path="lib/index.ts", new_path="lib/src/all.ts")
+    assert text(project, "lib/package.json") == manifest.replace("index", "src/all")
+    assert text(project, "main.ts") == main
 
 
 @EXTENDED
@@ -88,6 +103,10 @@ async def test_gopls(project):
     new = "func Loud() string {\n    return strings.ToUpper(strconv.Itoa(1))\n}"
     await change(project, "after", symbol="Sum", content=new)
     assert (await cleanly(project, "fix", file_path="lib/lib.go")).data["fixed"] == 2
+    assert 'import (\n\t"strconv"\n\t"strings"\n)' in text(project, "lib/lib.go")
+    await change(project, "delete", symbol="Loud")
+    await cleanly(project, "fix", file_path="lib/lib.go")
+    assert text(project, "lib/lib.go") == GO.others["lib/lib.go"].replace("Total", "Sum")
     assert (await refused(project, "delete", symbol="Sum")).data["refusal"] == "in-use"
 
 

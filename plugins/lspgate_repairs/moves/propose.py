@@ -5,7 +5,7 @@ import re
 
 from lspgate.api import Call, Failure, servers_of
 from lspgate_repairs.foreign import without_foreign
-from lspgate_repairs.moves import go, mentions, python, relative
+from lspgate_repairs.moves import go, manifests, mentions, python, relative
 from lspgate_repairs.moves.relocation import Relocation
 from lspgate_repairs.plans import Move
 from lspgate_repairs.proposals import Proposal, ask_for_edit, some_of
@@ -44,6 +44,7 @@ async def propose_move(call: Call, old: str, new: str) -> Proposal:
         elif language:
             await _ask_server(work, language, path)
     await relative.rewrite(work)
+    await manifests.rewrite(work)
     await _note_links(work)
     await mentions.note(work)
     title = "Move " + ", ".join(f"{call.show(a)} to {call.show(b)}" for a, b in work.change.moves)

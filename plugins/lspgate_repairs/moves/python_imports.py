@@ -199,11 +199,15 @@ class Importer:
         for use in variable.uses:
             nodes = names_in.chain(use)
             used, count = self._project.descend(module, _texts(nodes[1:]))
-            if holds(head, new := self._modules.moved(used)):
-                text = ".".join([local, *names_below(head, new)])
-                self._add((span(use)[0], span(nodes[count])[1], text))
-            else:
+            if not holds(head, new := self._modules.moved(used)):
                 self._spell_out(variable, nodes[: count + 1], used, root)
+                continue
+            names = [local, *names_below(head, new)]
+            self._add((span(use)[0], span(nodes[count])[1], ".".join(names)))
+            # What loaded the module as an attribute of its package does not load it further down.
+            is_deeper = len(names) > count + 1 and names == self._modules.new_name(used, root)
+            if is_deeper and statement.kind() == "import_statement":
+                self._add(inserted(self._text, statement, f"import {'.'.join(names)}"))
         return item.node.text() if is_same else name if local == name else f"{name} as {local}"
 
     def _may_rename(self, variable: Variable, item: Item, module: str, new: str) -> bool:
