@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from lspgate.api.syntax import nodes_at, parse
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_OPENS_A_BLOCK = re.compile(r":\s*(#.*)?$")
+_GOES_ON = re.compile(r"(?![#/@]).*((:|=|=>)\s*(#.*)?\n|\n\s*[.|&?+])")
+"""Two lines of which the second lies deeper than the first."""
 _LITERALS = ("string", "heredoc")
 
 
@@ -53,7 +54,7 @@ def _lacks_only_its_first_indent(code: Sequence[str], indent: str) -> bool:
     if not indent or not code[1:] or indent_of(code[0]):
         return False
     rest = min(map(indent_of, code[1:]), key=len)
-    is_one_level = rest in (indent, "    ") and _OPENS_A_BLOCK.search(code[0])
+    is_one_level = rest == indent and _GOES_ON.match(f"{code[0]}\n{code[1]}")
     return rest.startswith(indent) and not is_one_level
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.agents import Player
 from support.editing import Editor, places
 from support.places import PLACES, placed
 from support.repairs import HOUSE, change, refused, snapshot, text, tree
@@ -154,6 +155,19 @@ async def test_the_edit_is_the_agents_own_and_is_told_once(project, through):
     assert [found["file"] for found in (await agent.stop()).data["own"]] == [TEST]
     assert (await Editor(project, "two").stop()).data["own"] == []
     assert places(await agent.write({"new.py": "x: int = ''\n"})) == [("new.py", 1)]
+
+
+@pytest.mark.parametrize("tool", ["mcp__lspgate__LspEdit", "Bash"])
+async def test_an_agents_hooks_see_it_as_an_edit(project, tool):
+    project.write(SHOP)
+    project.commit()
+    agent = Player(project)
+    use = agent.use(tool, command="lspgate edit total --replace < new.py")
+    assert not await agent.send("before", **use)
+    await change(project, "replace", **BREAKING)
+    assert not await agent.send("after", **use, tool_response={})
+    stop = await agent.stop()
+    assert stop.denied and stop.text.count(f"{TEST}:3:") == 1
 
 
 async def test_under_the_andon_only_a_blocking_file_is_changed(project):

@@ -81,7 +81,7 @@ async def test_a_move_there_and_back_leaves_the_checkers_result(project, dialect
     (copy_rich if is_python else copy_rxjs)(project.root)
     project.commit()
     before, top = errors(), "rich" if is_python else "src/internal"
-    files = sorted((project.root / top).rglob(f"[a-z]*{dialect.suffix}"))
+    files = sorted((project.root / top).glob("[a-z]*.py" if is_python else "*/*.ts"))
     chosen = [str(f.relative_to(project.root)) for f in random.Random(1).sample(files, 2)]
     for old in (*chosen, "rich" if is_python else "src/internal/scheduler"):
         new = f"{top}/moved/here{dialect.suffix}" if old in chosen else "src/elsewhere"
