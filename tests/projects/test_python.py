@@ -132,6 +132,17 @@ async def test_a_project_file_that_cannot_be_read_is_named(project):
     assert (await project.call("LspDiagnostics", file_path="fine/a.py")).status == "clean"
 
 
+async def test_a_rename_takes_exports_along(project):
+    exports = '__all__ = (\n    "other",\n    "price",\n)\n'
+    files = {"lib.py": PRICE + exports, "api.py": f"from lib import price\n{exports}"}
+    wrapper = f"import lib\n\nprice = lib.price\n{exports}"
+    project.write({**files, "wrapper.py": wrapper})
+    await renamed(project, "lib.py", "price", "cost")
+    for name, text in files.items():
+        assert (project.root / name).read_text() == text.replace("price", "cost")
+    assert (project.root / "wrapper.py").read_text() == wrapper.replace(".price", ".cost")
+
+
 async def test_uses_that_no_server_can_place(project):
     cart = "class Cart:\n    def total(self) -> int: ...\n\n\ndef tax() -> int: ...\n"
     other = "class Bill:\n    def total(self): ...\n\n\nBill().total()  # total\nprint('total')\n"

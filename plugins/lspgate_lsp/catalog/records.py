@@ -136,6 +136,8 @@ class ServerRecord(Table):
     """How to get what `install` does not bring: the server itself, or what it `requires`."""
     probe: list[str] = []
     """Arguments with which the program must succeed, where a stub may bear its name."""
+    prepare: list[str] = []
+    """A command that runs before each start, and may fail."""
     data: bool = False
     """Its files are data or prose: a folder's check does not need this server."""
     chosen_by: list[str] = []

@@ -7,10 +7,11 @@ name that is looked up by a string, no server can tell.
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from lspgate.api import Call, Failure, Location, SourceFile
 from lspgate.api.grammars import BY_EXTENSION
-from lspgate.api.syntax import context_at, parse
+from lspgate.api.syntax import context_at, nodes_at, parse
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.requests import FileRequest, ask
@@ -18,8 +19,12 @@ from lspgate_lsp.tools.search.scope import mentions_in, some_of
 from lspgate_lsp.tools.search.syntax import is_declaration
 from lspgate_lsp.tools.search.uses import REFERENCES, Search, definitions, spot
 
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
 _MAX_ASKED = {True: 3000, False: 300}
-_BY_STRING = re.compile(r"attr|patch|mock|fixture|__all__|__slots__")
+_BY_STRING = re.compile(r"attr\w*\(|patch|mock|fixture|__slots__")
+_FILE_NAME = re.compile(r"\w+\.(?:py|txt|json|html|toml|md|cfg|ini|ya?ml|csv|log)")
 
 
 async def explain(
@@ -40,18 +45,23 @@ async def explain(
 
     files = {file.path: file for search in searches for file in await search.files()}
     for file in files.values():
-        rest = [at for at in await mentions_in(call, file, first.word) if spot(at) not in known]
-        code = []
-        for at, context in _contexts(file, rest):
+        mentions = await mentions_in(call, file, first.word)
+        code, exported = [], []
+        is_bound = any(spot(at) in known and _is_bare(at) for at in mentions)
+        for at, context in _contexts(file, [at for at in mentions if spot(at) not in known]):
             after = (at.source_line or "")[at.character - 1 + len(first.word) :]
-            is_keyword = is_function and re.match("=[^=]", after)
+            if context == "export":
+                exported.append(at)
             # pytest hands a fixture to each parameter of its name.
-            if (context == "string" and _looks_up(at, first.word)) or (
-                context == "code" and re.search(r"@[\w.]*fixture", home)
-            ):
+            elif context == "lookup" or (context == "code" and re.search(r"@[\w.]*fixture", home)):
                 unclear.append(at)
-            elif context == "code" and not is_keyword and not await is_declaration(file, at):
-                code.append(at)
+            elif context == "code" and not (is_function and re.match("=[^=]", after)):
+                code += [] if await is_declaration(file, at) else [at]
+        # `__all__` lists whatever its module binds to the name.
+        if is_bound and not first.anchors[0].declared.container:
+            uses += exported
+        elif "import *" in file.text:
+            unclear += exported
         limit -= len(code)
         if limit < 0 and not is_strict:
             break
@@ -75,21 +85,31 @@ def doubt(word: str, unclear: Sequence[Location]) -> str:
 
 
 def _contexts(file: SourceFile, places: Sequence[Location]) -> Iterator[tuple[Location, str]]:
+    """Each is code, a comment or a string. A Python string may be an `export` or a `lookup`."""
     grammar = BY_EXTENSION.get(file.path.rpartition(".")[2])
     root = parse("\n".join(file.lines), grammar) if grammar and places else None
     for at in places:
-        if root:
-            offset = sum(len(line) + 1 for line in file.lines[: at.line - 1]) + at.character - 1
-            yield at, context_at(root, offset)
-        elif file.line(at.line)[: at.character - 1].endswith("."):
-            yield at, "code"
+        if root is None:
+            yield at, "string" if _is_bare(at) else "code"
+            continue
+        offset = sum(len(line) + 1 for line in file.lines[: at.line - 1]) + at.character - 1
+        context = context_at(root, offset)
+        is_quoted = context == "string" and grammar == "python"
+        yield at, _meaning(nodes_at(root, offset)) if is_quoted else context
 
 
-def _looks_up(at: Location, word: str) -> bool:
-    """Such as `"shop.cart.total"` or `getattr(cart, "total")`."""
-    line = at.source_line or ""
-    before, after = line[: at.character - 1], line[at.character - 1 + len(word) :]
-    if not at.file.endswith((".py", ".pyi")) or not re.match(r"""[\w.]*["']""", after):
-        return False
-    path = re.search(r"""["']((?:\w+[.:])*)$""", before)
-    return bool(path and (path[1] or _BY_STRING.search(line)))
+def _meaning(nodes: Sequence["SgNode"]) -> str:
+    """Of a string such as `"shop.cart.total"`, or that of `getattr(cart, "total")`."""
+    text = nodes[0].text()
+    statement = next((n.text() for n in nodes if n.kind().endswith("statement")), "")
+    if not re.fullmatch(r"[\w.:]+", text):
+        return "string"
+    if statement.startswith("__all__"):
+        return "export"
+    is_listed = any(node.kind() in ("list", "tuple", "set") for node in nodes[2:3])
+    is_path = not text.isidentifier() and not _FILE_NAME.fullmatch(text)
+    return "lookup" if is_listed or is_path or _BY_STRING.search(statement[:500]) else "string"
+
+
+def _is_bare(at: Location) -> bool:
+    return not (at.source_line or "")[: at.character - 1].endswith(".")

@@ -58,10 +58,11 @@ class Finder:
         return Answer(calls, search.server_id, notes, unsearched.gap)
 
     async def _notes(self, searches: Sequence[Search], is_used: bool) -> list[str]:
-        """No use is read as "nobody needs this". In Python, untyped values hide many uses."""
+        """No use is read as "nobody needs this". Untyped values and `cfg` hide many uses."""
         first = searches[0]
         declared = first.anchors[0].declared
-        if is_used and not (declared.container and declared.file.endswith((".py", ".pyi"))):
+        is_member = declared.container and declared.file.endswith((".py", ".pyi"))
+        if is_used and not (is_member or declared.file.endswith(".rs")):
             return first.notes
         uses, unclear = await explain(self.services, self.call, searches, is_strict=False)
         return [*first.notes, *([doubt(first.word, uses + unclear)] if uses or unclear else [])]

@@ -15,7 +15,10 @@ from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import columns
 
-_IMPORT = re.compile(r"""\b(?:from|import|require|use)[\s(]+["']?([\w@.~#$][\w@./~#$-]*)""")
+_IMPORT = re.compile(
+    r"""^\s*(?:from|import|use)\s+([\w.]+)(?=\s+(?:import|as)\b|\s*(?:$|[,;#]|::))"""
+    r"""|(?:^\s*(?:import|export|\}).*?\bfrom|^\s*import|\b(?:import|require)\()\s*["']([^"']+)"""
+)
 _SAY_NOTHING = {"", "src", "index", "__init__"}
 _MAX_NAMED = 5
 
@@ -165,7 +168,7 @@ class SearchScope:
         rules, home = self._call.place.rules, candidate.membership.nearest
         for number, line in enumerate(file.lines, 1):
             for match in _IMPORT.finditer(line):
-                name = match[1]
+                name = match[1] or match[2]
                 target = rules.join(rules.parent(file.path), name)
                 stays = name.startswith(".") and home and rules.contains(home.folder, target)
                 if not stays and self._names.intersection(re.split(r"[./]", name)):

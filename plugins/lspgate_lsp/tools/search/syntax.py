@@ -31,6 +31,13 @@ async def is_declaration(file: SourceFile, at: Location) -> bool:
     return bool(declared or _KEYWORD.search(file.line(at.line)[: at.character - 1]))
 
 
+def is_code(file: SourceFile, line: int) -> bool:
+    """False for a line of a comment or a string, such as an example in a docstring."""
+    text = file.line(line)
+    nodes = _nodes(file, Location(file.path, line, len(text) - len(text.lstrip()) + 1))
+    return not any(re.search("comment|string", node.kind()) for node in nodes[:2])
+
+
 def is_local(file: SourceFile, at: Location) -> bool:
     """Whether a declaration is a function's own variable, which no other file can name."""
     if not file.line(at.line)[:1].isspace() or file.line(at.line)[: at.character - 1][-1:] == ".":

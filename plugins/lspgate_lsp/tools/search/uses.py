@@ -21,7 +21,7 @@ from lspgate_lsp.tools.search.built import counterparts, is_built
 from lspgate_lsp.tools.search.coverage import are_current, cover, indexed
 from lspgate_lsp.tools.search.quoted import ask_everywhere
 from lspgate_lsp.tools.search.scope import Candidate, SearchScope, Unsearched, mentions_in
-from lspgate_lsp.tools.search.syntax import is_local
+from lspgate_lsp.tools.search.syntax import is_code, is_local
 
 REFERENCES = "textDocument/references"
 _DEFINITION = "textDocument/definition"
@@ -248,6 +248,8 @@ class Search:
         for each in (each for each in silent if each.path in files):
             for name, line, end in self._scope.imports_of_origin(each, files[each.path]):
                 at = Location(self._call.show(each.path), line, end)
+                if not is_code(files[each.path], line):
+                    continue
                 imports.setdefault((frozenset(each.membership.owners), name), []).append(at)
         for (_, name), places in imports.items():
             paths = [self._call.locate(each.file) for each in places]
