@@ -25,7 +25,7 @@ def offer(project, folder):
     project.write({"package/package.json": json.dumps(manifest), "package/run": program})
     with tarfile.open(project.root / "mine.tgz", "w:gz") as archive:
         archive.add(project.root / "package", "package")
-    project.write({"a.py": TY.bad})
+    project.write({"package/run": None, "a.py": TY.bad})  # Or `doctor` would want a shell server.
     project.configure(
         '[languages]\npython = ["mine"]\n[[server]]\nid = "mine"\ncommand = ["mine-ls"]\n'
         f'extensions = [".py"]\nlanguage = "python"\ninstall.npm = ["{folder}/mine.tgz"]'
