@@ -182,9 +182,10 @@ def test_the_built_in_actions_that_are_not_open(host):
     def having(policy):
         return {name for name, action in host.actions.items() if policy_of(action) == policy}
 
-    assert having("waits") == {"server.install"} and having("recovery") == {
-        "repair.apply",
-        "daemon.stop",
+    assert having("waits") == {"server.install"}
+    assert having("recovery") == {
+        *("repair.apply", "daemon.stop", "LspEdit"),
+        *("change.edit", "change.fix", "change.move", "change.rename"),
     }
     assert len(having("navigation")) == 5
     assert having("human-only") == {
