@@ -8,7 +8,6 @@ from operator import index
 from lspgate.api import Call, CheckerResult, Diagnostic, Failure, Source, SourceFile, Verdict
 from lspgate.api.results import SEVERITIES
 from lspgate_lsp.catalog.choice import Selection
-from lspgate_lsp.catalog.endings import extension
 from lspgate_lsp.catalog.judges import judges_of
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
@@ -155,7 +154,7 @@ class Checker:
                     parts.append(await by_project(self._services, self._call, session, file, part))
             return parts
 
-        if any(extension(path) in record.imports for path in self._overlays):
+        if any(map(record.only_reads, self._overlays)):
             unsaved = f"{record.id} reads some of these files only from the disk."
             self._given_up[launch.key] = Failure("incomplete", unsaved, needs_disk=True)
         try:

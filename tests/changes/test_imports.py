@@ -137,6 +137,13 @@ async def test_what_components_and_generated_files_pass_on(project, files, expec
     assert await affected(project, {"lib.ts": TS_LIB, **files}, {"lib.ts": TS_WIDER}) == expected
 
 
+async def test_vites_configuration_reaches_only_a_project_with_svelte(project):
+    files, change = {"a.ts": "export {};"}, {"vite.config.ts": "export default 1;"}
+    assert await affected(project, files, change) == []
+    change = {"vite.config.ts": "export default 2;"}
+    assert await affected(project, {"B.svelte": ""}, change) == ["B.svelte", "a.ts"]
+
+
 async def test_go_goes_by_packages_and_c_by_headers(project):
     files = {"go.mod": "module example.test/top", "a.go": "", "b.go": "", "far/far.go": ""}
     files |= {"use/use.go": 'import (\n\t"fmt" // (x)\n\tt "example.test/top"\n)'}

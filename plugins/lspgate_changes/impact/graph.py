@@ -106,7 +106,7 @@ class Graph:
             names = (name_of(row.new_path), *extended.get(call.locate(row.new_path), ()))
             is_link = any((id or "").startswith(LINK) for id in (row.old_id, row.new_id))
             configured = families if is_link else set().union(*map(self.kinds.configures, names))
-            impact.families |= {_FAMILIES.get(name, name) for name in configured} & families
+            impact.families |= {_FAMILIES.get(n, n) for n in configured if self._has(n)} & families
         arrivals = self._arrivals(rows, old, new)
         for family in sorted(families - impact.families):
             if await self._spread_in(call, family, rows, arrivals, new, impact):
@@ -224,6 +224,13 @@ class Graph:
                 yield SOME_OF + key
             else:
                 yield from (f"{key}.{name}".lstrip(".") for name in difference.names)
+
+    def _has(self, language: str) -> bool:
+        """False for one that joins another's family, and has no file here to be configured."""
+        files = self.sources.get(_FAMILIES.get(language, ""), ())
+        return language not in _FAMILIES or any(
+            self._scripts.language(path) == language for path in files
+        )
 
     def _is_in(self, family: str, path: str) -> bool:
         return self.family(path) == family or (

@@ -96,7 +96,11 @@ class Components:
             host = host.model_copy(update={"imports": [*host.imports, *guest.extensions]})
         options = host.initialization_options
         options = {**options, "plugins": [*options.get("plugins", ()), plugin]}
-        added = {"initialization_options": options, "unready": host.unready | guest.unready}
+        added = {
+            "initialization_options": options,
+            "unready": host.unready | guest.unready,
+            "internal_paths": [*host.internal_paths, *guest.internal_paths],
+        }
         return replace(launch, record=host.model_copy(update=added))
 
     async def _replaces_host(self, guest: ServerRecord) -> bool:

@@ -128,7 +128,7 @@ class ServerRecord(Table):
     enabled: bool = True
     check: Check | None = None
     """Set for a command that prints its findings and ends."""
-    adapter: Literal["mypy_server"] | None = None
+    adapter: Literal["mypy_server", "svelte_preload"] | None = None
     """The one of `lspgate_lsp.adapters` that `{adapter}` is the folder of."""
 
     install: Install = Install()
@@ -169,6 +169,8 @@ class ServerRecord(Table):
     territory: Territory | None = None
     imports: list[Extension] = []
     """Files that it is never sent, but reads from the disk."""
+    internal_paths: list[str] = []
+    """Parts of the paths of its own declarations, which no one who seeks a definition means."""
     declines: dict[str, str] = {}
     """Notifications that ask for help, each with the one that answers them with nothing."""
     unready: dict[re.Pattern[str], str] = {}
@@ -196,6 +198,10 @@ class ServerRecord(Table):
     @property
     def languages(self) -> list[str]:
         return list(dict.fromkeys([self.language or self.id, *self.language_ids.values()]))
+
+    def only_reads(self, path: str) -> bool:
+        """Sent such a file, it would take the text for one in its own language."""
+        return extension(path) in self.imports
 
     def serves(self, name: str) -> bool:
         return name in self.filenames or extension(name) in map(str.lower, self.extensions)

@@ -102,7 +102,8 @@ class ServerSession:
 
     def include(self, file: SourceFile) -> None:
         """Have this file open for the following requests, unless their replies are known."""
-        self._included.append(file)
+        if not self.server.launch.record.only_reads(file.path):
+            self._included.append(file)
 
     async def diagnose(self, files: Sequence[SourceFile]) -> list[list[Raw] | Failure]:
         """Each file's findings, proved complete by the server's barrier."""

@@ -62,6 +62,8 @@ async def located(
             found = await _callees(request, reply or [])
         else:
             found = targets(reply, None if params.kind == "type" else word)
+        internal = session.server.launch.record.internal_paths
+        found = [each for each in found if not any(part in each.uri for part in internal)]
         return await locate(call, [*compress(found, await are_current(call, session, found))])
 
     if search := searches.get(params.kind):

@@ -35,6 +35,8 @@ class Rename:
         """None where the server refuses. A `Failure("incomplete")` holds the `partial` edit."""
         services, call, unsearched = self._services, self._call, Unsearched(self._call)
         search = await Search(services, call, start, unsearched).run()
+        if search.anchors[0].is_foreign:
+            search = await Search(services, call, search.anchors[0].declared, unsearched).run()
         if not await self._rename(search):
             return None
         overrides = await overrides_of(services, call, search.anchors[0].declared, unsearched)
@@ -73,7 +75,7 @@ class Rename:
         call, first = self._call, search.anchors[0]
         if not await self._ask(first, first.declared, search.word):
             return False
-        for anchor in search.anchors[1:]:
+        for anchor in (each for each in search.anchors[1:] if not each.is_foreign):
             try:
                 await self._ask(anchor, anchor.declared, search.word)
             except Failure as failure:

@@ -57,6 +57,8 @@ class Anchor:
     """Those in its answer, as shown."""
     opened: Sequence[SourceFile]
     """What the server needed open for that."""
+    is_foreign: bool = False
+    """The server cannot be asked in the declaring file, as Svelte's cannot in a script."""
 
 
 class Search:
@@ -148,7 +150,11 @@ class Search:
             found = await locate(call, [*compress(hits, await are_current(call, session, hits))])
             self.found |= {spot(each): each for each in found}
             files = frozenset(each.file for each in found)
-            self.anchors.append(Anchor(at, declared, files, session.included))
+            self.anchors.append(
+                Anchor(
+                    at, declared, files, session.included, launch.record.only_reads(declared.file)
+                )
+            )
             self._asked.add(launch.key)
             self._covered |= {file.path, *covered, *map(call.locate, files)}
             # A use that no dependency explains is that of a member which this one overrides.
