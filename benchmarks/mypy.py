@@ -132,7 +132,7 @@ def compare(project: Any, rounds: int, seed: int) -> int:
         total += len(theirs)
         if "From now on" in (log := project.cli("server", "logs", "mypy").stdout):
             fallbacks += 1
-            print(f"Round {number}:", *story, log, sep="\n  ", flush=True)
+            print(f"Round {number}:", *story, *log.splitlines()[-2:], sep="\n  ", flush=True)
             project.cli("server", "reload")
         if mine != theirs:
             wrong += 1
@@ -140,7 +140,7 @@ def compare(project: Any, rounds: int, seed: int) -> int:
             for sign, rest in (("+", mine - theirs), ("-", theirs - mine)):
                 print(*(f"  {sign} {error}\n" for error in sorted(rest)[:5]), end="", flush=True)
     print(f"{wrong} of {rounds} rounds differ from mypy, which gave {total:,} errors in all.")
-    print(f"In {fallbacks} rounds the daemon's findings were withdrawn, and it was started anew.")
+    print(f"In {fallbacks} rounds lspgate gave up the daemon, and was reloaded.")
     return int(bool(wrong))
 
 

@@ -38,7 +38,7 @@ def parse(name: str, text: str) -> dict[str, Any] | None:
     if name.endswith((".yml", ".yaml")):
         return {key: value.strip() for key, value in _YAML_SCALAR.findall(text)}
     if name.endswith("setup.cfg"):
-        return {section: {} for section in re.findall(r"(?m)^\[(.+?)\]", text)}
+        return {section: {} for section in re.findall(r"(?:^|[\r\n])\[(.+?)\]", text)}
     return {"text": text.strip()}
 
 

@@ -142,6 +142,14 @@ async def test_a_stop_goes_by_the_command_where_the_daemon_differs(project, mypy
     await agent.write({file: ignoring})
     assert not await agent.stop()
 
+    # What a daemon left unconfirmed at its end is withdrawn too.
+    await project.call("server.reload")
+    assert await found(project, ".") == []
+    assert not await agent.write({file: f"{bare}# Again.\n"})
+    await project.call("server.stop", id="mypy")
+    assert (await agent.stop()).denied
+    project.write({file: ignoring})
+
     # The gate finds that out by itself.
     await project.call("server.reload")
     assert await found(project, ".") == []

@@ -12,6 +12,8 @@ from .files import Files
 from .project import NoVerdict, flags_for, load
 from .runs import Daemon, Outcome, run_once
 
+_MAX_CRASHES = 3
+
 
 class Outside(NoVerdict):
     """The project's own run does not judge the file."""
@@ -27,6 +29,9 @@ class Checker:
         self._run_of: dict[str, int] = {}
         self._daemon: Daemon | None = None
         self._is_daemon_trusted = True
+        self._crashes = 0
+        self._has_lost_daemon = False
+        """What that one said can no longer be confirmed."""
         self.is_provisional = False
         """The main run's outcome is from an update, which may differ from a whole run."""
         self._outcomes: dict[int, tuple[Outcome, dict[str, Any]]] = {}
@@ -64,8 +69,9 @@ class Checker:
                     self._give_up_daemon(f"dmypy and mypy differ on {min(differing)}.\n")
         except NoVerdict as why:
             self._give_up_daemon(f"{why}\n")
-        self.is_provisional = False
-        return self._is_daemon_trusted
+        agrees = self._is_daemon_trusted and not self._has_lost_daemon
+        self.is_provisional = self._has_lost_daemon = False
+        return agrees
 
     def _outcome_for(self, key: str) -> tuple[Outcome, dict[str, Any]]:
         files = self.files
@@ -84,13 +90,18 @@ class Checker:
         return self._outcomes[number]
 
     def _run_warm(self) -> Outcome:
-        self.is_provisional = self._daemon is not None
-        if self._is_daemon_trusted:
+        while self._is_daemon_trusted:
+            self.is_provisional = self._daemon is not None
             try:
                 self._daemon = self._daemon or Daemon(self._flags, self.files)
                 return self._daemon.run(self._runs[0])
             except (Exception, SystemExit):
-                self._give_up_daemon(traceback.format_exc())
+                # Some updates crash it, as after the last import of a module has gone.
+                traceback.print_exc()
+                self._daemon, self._has_lost_daemon = None, True
+                self._crashes += 1
+                if not self.is_provisional or self._crashes == _MAX_CRASHES:
+                    self._give_up_daemon("dmypy crashed.\n")
         return run_once(self._flags, self.files, 0)
 
     def _give_up_daemon(self, cause: str) -> None:
