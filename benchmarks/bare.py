@@ -81,6 +81,11 @@ class BareClient:
         assert path.read_text() == text
         return count
 
+    def references(self, path: Path, line: int, character: int) -> int:
+        at = {"textDocument": {"uri": path.as_uri()}, "context": {"includeDeclaration": True}}
+        position = {"line": line, "character": character}
+        return len(self._ask("textDocument/references", **at, position=position))
+
     def close(self) -> None:
         self._ask("shutdown")
         self._tell("exit")

@@ -55,6 +55,10 @@ class ServerProvider:
     async def confirm(self, call: Call) -> bool:
         return await self._services.confirmations.confirm(call)
 
+    async def apart(self, call: Call, family: str, paths: Sequence[str]) -> Collection[str]:
+        listed = await self._services.listings.files(call, call.place.root)
+        return await (await self._services.projects(call)).apart(paths, listed, family)
+
     async def stop_in(self, place_key: str) -> None:
         await self._services.pool.stop(lambda entry: entry.key[1] == place_key)
 

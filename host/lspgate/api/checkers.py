@@ -65,6 +65,9 @@ class LanguageServers(Protocol):
         False if they were withdrawn, which changes `environment`. Then ask for them again.
         """
 
+    async def apart(self, call: Call, family: str, paths: Sequence[str]) -> Collection[str]:
+        """A family's files in projects that hold none of these paths, and need none that does."""
+
     async def stop_in(self, place_key: str) -> None:
         """End the servers of the place with this key."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from lspgate.api import Call, FileKinds, PathChange, Snapshot, SourceFile, servers_of
 from lspgate.api.changes import LINK
+from lspgate.api.grammars import family_of
 from lspgate_changes.impact.compiled import C, Go, Rust
 from lspgate_changes.impact.dialect import ANY, SOME_OF, Arrival, Dialect, Imports
 from lspgate_changes.impact.index import IGNORED, Index
@@ -19,12 +20,6 @@ from lspgate_changes.tree.reading import ancestors, name_of
 from lspgate_changes.tree.tracker import Tracker
 
 _DIALECTS = {"python": Python(), "typescript": TypeScript(), "c": C(), "go": Go(), "rust": Rust()}
-_FAMILIES = {
-    **dict.fromkeys(("svelte", "astro", "vue"), "typescript"),
-    **dict.fromkeys(("kotlin", "scala"), "java"),
-    "fsharp": "csharp",
-}
-"""Languages that import each other have one graph."""
 _ALL = Difference(None)
 
 
@@ -35,15 +30,17 @@ class Impact:
     """The changed files, then the others by their distance from those."""
     families: set[str] = field(default_factory=set)
     """The languages of which every file is affected."""
+    spared: set[str] = field(default_factory=set)
+    """But for these, whose projects have nothing to do with the change."""
 
     def __contains__(self, path: str) -> bool:
         return path in self.paths or bool(
-            self.families and self.graph.family(path) in self.families
+            self.families and path not in self.spared and self.graph.family(path) in self.families
         )
 
     def files(self) -> list[str]:
         whole = (path for family in self.families for path in sorted(self.graph.sources[family]))
-        return list(self.paths | dict.fromkeys(whole))
+        return list(self.paths | dict.fromkeys(path for path in whole if path not in self.spared))
 
 
 class Graph:
@@ -61,7 +58,7 @@ class Graph:
 
     def family(self, path: str) -> str | None:
         language = self._scripts.language(path)
-        return _FAMILIES.get(language or "", language)
+        return language and family_of(language)
 
     async def warm(self, call: Call) -> None:
         await self._follow_scripts(call)
@@ -102,16 +99,37 @@ class Graph:
             self.sources.setdefault(family, set())
         has_data = any(self.family(row.new_path) is None for row in rows)
         extended = await servers_of(call).extended(call) if has_data else {}
+        is_bounded = True
         for row in rows:
             names = (name_of(row.new_path), *extended.get(call.locate(row.new_path), ()))
             is_link = any((id or "").startswith(LINK) for id in (row.old_id, row.new_id))
             configured = families if is_link else set().union(*map(self.kinds.configures, names))
-            impact.families |= {_FAMILIES.get(n, n) for n in configured if self._has(n)} & families
+            impact.families |= {family_of(n) for n in configured if self._has(n)} & families
+            is_bounded &= not (is_link or names[1:])
         arrivals = self._arrivals(rows, old, new)
         for family in sorted(families - impact.families):
             if await self._spread_in(call, family, rows, arrivals, new, impact):
                 impact.families.add(family)
+        for family in impact.families & _DIALECTS.keys() if is_bounded else ():
+            touched = {*impact.paths, *new.differing(self._snapshot)}
+            impact.spared |= await self._apart(call, family, touched)
         return impact
+
+    async def _apart(self, call: Call, family: str, touched: set[str]) -> set[str]:
+        """The files of projects that neither need nor import any that these files belong to."""
+        touched = {
+            p for p in touched if self._is_in(family, p) or self.kinds.configures(name_of(p))
+        }
+        while True:
+            found = await servers_of(call).apart(call, family, [*map(call.locate, touched)])
+            if not (apart := {*map(call.show, found)}):
+                return apart
+            index, dialect = await self._index(call, family), _DIALECTS[family]
+            keys = (key for p in self.sources[family] - apart for key in self._keys(dialect, p))
+            users = apart.intersection(user for key in {ANY, *keys} for user in index.users(key))
+            if not users - touched:
+                return apart - users
+            touched |= users
 
     async def _spread_in(
         self,
@@ -227,10 +245,8 @@ class Graph:
 
     def _has(self, language: str) -> bool:
         """False for one that joins another's family, and has no file here to be configured."""
-        files = self.sources.get(_FAMILIES.get(language, ""), ())
-        return language not in _FAMILIES or any(
-            self._scripts.language(path) == language for path in files
-        )
+        files = self.sources.get(family := family_of(language), ())
+        return language == family or any(self._scripts.language(path) == language for path in files)
 
     def _is_in(self, family: str, path: str) -> bool:
         return self.family(path) == family or (

@@ -83,6 +83,13 @@ class ProjectContext:
         marked = marked or await self._signed(record.root_markers)
         return nearest_root(rules, self._file, self.tree, marked.__contains__)
 
+    async def untrusted(self, wrappers: Sequence[str]) -> str | None:
+        """The first of these programs that the project ships, unless it is trusted."""
+        shipped = [
+            name for name in wrappers if not self._known.is_trusted and await self.has([name])
+        ]
+        return next(iter(shipped), None)
+
     async def has(self, signs: Sequence[str]) -> bool:
         return bool(await self._signed(signs))
 

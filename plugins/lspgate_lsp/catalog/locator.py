@@ -13,6 +13,10 @@ from lspgate_lsp.catalog.records import ServerRecord
 from lspgate_paths import POSIX
 
 _PYTHONS = ("python3", "python")
+_PLUG_AND_PLAY = (
+    "No TypeScript server can read the packages that Yarn Plug'n'Play keeps zipped. "
+    "Run `yarn config set nodeLinker node-modules`, then `yarn install`."
+)
 
 
 class Locator:
@@ -69,6 +73,9 @@ class Locator:
         if lacking := next((name for name in needs if name not in programs), None):
             way = "" if lacking == "node" else record.install_hint
             return _not_installed(place, f"{lacking}, which {record.id} needs,", way)
+        if wrapper := await around.untrusted(record.wrappers):
+            cause = f"{record.id} would run the project's own `{wrapper}`."
+            return Failure("no-server-installed", f"{cause} Allow that with `lspgate trust`.")
         root = await around.root(record)
         own = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
         values = {"root": root, "cache": place.rules.join(place.cache_folder, "builds", own)}
@@ -80,6 +87,9 @@ class Locator:
             )
             if package and not wanted.admits(package.version):
                 return self.absent(record, f"{wanted.name} {wanted.versions}")
+            # Yarn's own build of tsserver could, but it crashes when told of changed files.
+            if wanted.name == "typescript" and await around.has([".pnp.cjs"]):
+                return Failure("no-server-installed", _PLUG_AND_PLAY)
             values |= {"package": package.folder} if package else {}
         if record.language == "python":
             if venv := await around.venv():

@@ -138,6 +138,8 @@ class ServerRecord(Table):
     """Arguments with which the program must succeed, where a stub may bear its name."""
     prepare: list[str] = []
     """A command that runs before each start, and may fail."""
+    wrappers: list[str] = []
+    """Programs that it would run if the project ships them. It then waits for `lspgate trust`."""
     data: bool = False
     """Its files are data or prose: a folder's check does not need this server."""
     chosen_by: list[str] = []

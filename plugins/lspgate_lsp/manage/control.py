@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from lspgate.api import Call, Failure, Params, Result, counted
+from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.context import Findings, ProjectContext
 from lspgate_lsp.catalog.installs import home_of
 from lspgate_lsp.catalog.launch import Launch
@@ -17,6 +18,7 @@ from lspgate_lsp.servers.phases import Phase
 from lspgate_lsp.servers.pool import Entry
 from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.services import LspServices
+from lspgate_lsp.text_search import family_of_file
 from lspgate_lsp.together import all_of
 
 _WARMED_PROJECTS = 3
@@ -130,7 +132,11 @@ async def warm(services: LspServices, call: Call, _: Params) -> Result:
 
     async def load_all() -> None:
         with suppress(Failure):
-            projects = (await services.main_selections(call))[:_WARMED_PROJECTS]
+            # Only each language's largest project: nobody may ever ask about the others.
+            largest: dict[str, tuple[str, Selection]] = {}
+            for path, found in await services.main_selections(call):
+                largest.setdefault(await family_of_file(call, path) or "", (path, found))
+            projects = [*largest.values()][:_WARMED_PROJECTS]
             await all_of([load(path, one) for path, found in projects for one in found.checkers])
 
     call.conversation.start(load_all())

@@ -17,6 +17,7 @@ from lspgate_lsp.together import all_of
 _MAX_FOLDERS = 200
 _MAX_LAUNCHES = 4
 """Per language. A monorepo may have hundreds of projects."""
+_MAX_PROJECTS = 12
 _AT_ONCE = 3
 
 Row = dict[str, Any]
@@ -43,17 +44,21 @@ async def doctor(services: LspServices, call: Call, _: Params) -> Result:
         if server["state"] == "absent" and not row["data"]
     ]
     lines = [line for row in rows for line in _lines(row)]
-    lines += [f"Note: {note}" for note in call.config.notes]
+    projects = await _projects(services, call)
+    broken = [each["fault"] for each in projects if each["is_broken"]]
+    lines += [*_project_lines(projects), *(f"Note: {note}" for note in call.config.notes)]
     if ill:
         lines.append(f"Cannot be checked on {call.place.name}: {', '.join(ill)}.")
     if lacking:
         names = ", ".join(dict.fromkeys(lacking))
         lines.append(f"The gate is not judging by {names}, which the project configures.")
+    elif broken:
+        lines.append("A project cannot be checked until its file is mended.")
     elif not ill and all(row["data"] for row in rows):
         lines.append(f"{call.place.root} holds no code in a language of `lspgate server list`.")
     elif not ill:
         lines.append(f"Every server that this code needs works on {call.place.name}.")
-    data, is_ill = {"languages": rows}, bool(ill or lacking)
+    data, is_ill = {"languages": rows, "projects": projects}, bool(ill or lacking or broken)
     for part in await call.host.notify("lspgate_doctor", call=call):
         lines += part.text.splitlines()
         data, is_ill = data | part.data, is_ill or part.status != "ok"
@@ -74,6 +79,32 @@ async def lacks(services: LspServices, call: Call, _: Params) -> Result:
     offered = {id for id, record in catalog.records.items() if record.install.packages}
     data = {"installable": [id for id in dict.fromkeys(ids) if id in offered]}
     return Result(text="\n".join(dict.fromkeys(found)), data=data)
+
+
+async def _projects(services: LspServices, call: Call) -> list[Row]:
+    model, listed = (
+        await services.projects(call),
+        await services.listings.files(call, call.place.root),
+    )
+    return [
+        {
+            "manifest": call.show(project.manifest),
+            "needs": sorted(call.show(each.manifest) for each in needs),
+            "fault": project.fault,
+            "is_broken": project.is_broken,
+        }
+        for project, needs in (await model.needs(listed)).items()
+    ]
+
+
+def _project_lines(projects: list[Row]) -> list[str]:
+    """One project says nothing new. `--json` lists them all."""
+    lines = [counted(len(projects), "project")] if projects[1:] else []
+    for each in projects[:_MAX_PROJECTS] if lines else ():
+        needs = ", ".join(each["needs"][:3]) + ", …" * bool(each["needs"][3:])
+        lines.append(f"  {each['manifest']}" + f" needs {needs}" * bool(needs))
+    lines += ["  …"] * bool(projects[_MAX_PROJECTS:])
+    return [*lines, *dict.fromkeys(f"{each['fault']}." for each in projects if each["fault"])]
 
 
 async def _languages(services: LspServices, call: Call) -> dict[str, list[str]]:

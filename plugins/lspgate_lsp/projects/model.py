@@ -24,6 +24,7 @@ _READERS: dict[str, tuple[Sequence[str], Callable[[Manifests, str], Awaitable[Pr
 }
 """For each family of languages. A folder's first manifest stands for its project."""
 _MANIFESTS = {name: family for family, (names, _) in _READERS.items() for name in names}
+_RESHAPING = {*_MANIFESTS, ".gitignore"}
 _AT_ONCE = 64
 
 
@@ -78,7 +79,7 @@ class ProjectCache:
             known is None
             or changes is None
             or journal.packages_cursor > known.cursor
-            or any(p in known.files or place.rules.name(p) in _MANIFESTS for p in changes)
+            or any(p in known.files or place.rules.name(p) in _RESHAPING for p in changes)
         ):
             known = views[key] = _Known(journal.cursor)
         known.cursor = journal.cursor
@@ -122,11 +123,21 @@ class Projects:
                 return project.folder if shares and own in project.members else own
         return None
 
-    async def all(self, files: Iterable[str], family: str | None = None) -> list[Project]:
+    async def needs(self, files: Sequence[str]) -> dict[Project, list[Project]]:
+        """Each project of every language, with those that it needs."""
+        found: dict[Project, list[Project]] = {}
+        for family in _READERS:
+            found |= {project: [] for project in await self.all(files, family)}
+            for giver, takers in (await self._users_in(files, family)).items():
+                for taker in takers - {giver}:
+                    found[taker].append(giver)
+        return found
+
+    async def all(self, files: Iterable[str], family: str) -> list[Project]:
         """Those whose manifests are among these files."""
         split = map(self._rules.split, files)
         marked = {(at, _MANIFESTS[name]) for at, name in split if name in _MANIFESTS}
-        wanted = sorted(each for each in marked if family in (None, each[1]))
+        wanted = sorted(each for each in marked if family == each[1])
         found: list[Project] = []
         for start in range(0, len(wanted), _AT_ONCE):
             some = await all_of([self._in(*each) for each in wanted[start : start + _AT_ONCE]])
@@ -137,14 +148,41 @@ class Projects:
         self, origins: Collection[Project], files: Iterable[str], family: str
     ) -> set[Project]:
         """These projects and all that need them, also through others."""
-        if family not in self._known.users:
-            self._known.users[family] = self._users(await self.all(files, family))
-        reached = list(origins)
+        users, reached = await self._users_in(files, family), list(origins)
         seen = set(reached)
         for project in reached:
-            reached += (new := self._known.users[family].get(project, set()) - seen)
+            reached += (new := users.get(project, set()) - seen)
             seen |= new
         return seen
+
+    async def apart(self, paths: Sequence[str], files: Sequence[str], family: str) -> list[str]:
+        """The files whose projects neither hold these paths, nor need one that does.
+
+        A project inside another may take settings from it, so it is never apart from that one.
+        """
+        projects = await self.all(files, family)
+        homes = [await self._above(path, family) for path in paths]
+        if len(projects) < 2 or not all(homes) or any(each.fault for each in projects):
+            return []
+        holders = [
+            project
+            for path, above in zip(paths, homes, strict=True)
+            for project in above
+            if project.folder == above[0].folder or any(path in s for s in project.scopes.values())
+        ]
+        near = {each.folder for each in await self.dependents(holders, files, family)}
+        near |= {self._rules.parent(path) for path in paths}
+        return [
+            path
+            for path in files
+            if await self._above(path, family)
+            and near.isdisjoint(folders_up(self._rules, path, self._journal.root))
+        ]
+
+    async def _users_in(self, files: Iterable[str], family: str) -> dict[Project, set[Project]]:
+        if family not in self._known.users:
+            self._known.users[family] = self._users(await self.all(files, family))
+        return self._known.users[family]
 
     def _users(self, projects: Sequence[Project]) -> dict[Project, set[Project]]:
         named: dict[str, list[Project]] = {}
