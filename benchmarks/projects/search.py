@@ -50,7 +50,7 @@ def measure(server: str, files: Callable[[Path], dict[str, str]]) -> str:
         project.write(files(project.root))
         if files is python:
             install(project, *(f"packages/p{p}" for p in range(_PACKAGES)))
-            project.env["VIRTUAL_ENV"] = str(project.root / ".venv")
+            project.env["PATH"] = f"{project.root}/.venv/bin:{project.env['PATH']}"
         project.commit()
         [lib] = project.root.glob("packages/p0/**/lib.*")
         bare, agent = BareClient(server, project.root, project.env), McpAgent(project)
@@ -77,7 +77,7 @@ def measure(server: str, files: Callable[[Path], dict[str, str]]) -> str:
 
         both = partial(contender, False), partial(contender, True)
         theirs, ours = interleaved(3 * _NAMES, *both, warm_up=_NAMES)
-        assert len(counts) == 4 * _NAMES, f"The two disagree: {sorted(counts)[:9]}"
+        assert len(counts) == 4 * _NAMES, "The two disagree."
         bare.close()
         agent.close()
     return f"| {server} | {theirs:.1f} ms | {ours:.1f} ms | {ours / theirs:.2f} |"
