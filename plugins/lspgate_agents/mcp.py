@@ -6,6 +6,7 @@ import secrets
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 from mcp import types
@@ -16,11 +17,13 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from lspgate.api import VERSION, Action, Caller, Failure, Host, Terminal
 from lspgate.system.paths import HOST
+from lspgate_agents import instructions
+from lspgate_agents.adapters import ADAPTERS
+from lspgate_agents.announcements import Announcements
+from lspgate_agents.checkouts import git_top
+from lspgate_agents.schemas import Mcp
+from lspgate_agents.setup.registration import has_server, home_of
 
-_INSTRUCTIONS = (
-    "Answers from language servers, true to the files on disk. Call LspDiagnostics after an edit. "
-    "Prefer `symbol` to counting columns. `unknown` means that nothing was checked, not clean."
-)
 _APPLY_COMMAND = re.compile(r"(?<=To apply it: )`lspgate repair apply (plan-\w+)`")
 _OPTIONAL_TOOLS = {
     "--edit": {"LspEdit": "LspEdit"},
@@ -28,6 +31,8 @@ _OPTIONAL_TOOLS = {
 }
 
 Tools = Mapping[str, Action[Any]]
+CallerOf = Callable[[ServerRequestContext[Any], types.CallToolRequestParams], tuple[Caller, str]]
+"""Who makes a call, and any note to add to its answer."""
 
 
 def offered_tools(host: Host, repairs: bool = False, edit: bool = False) -> Tools:
@@ -41,9 +46,7 @@ def offered_tools(host: Host, repairs: bool = False, edit: bool = False) -> Tool
     return tools
 
 
-def _build_server(
-    host: Host, tools: Tools, caller_of: Callable[[ServerRequestContext[Any]], Caller]
-) -> Server:
+def _build_server(host: Host, tools: Tools, caller_of: CallerOf) -> Server:
     async def list_tools(_: ServerRequestContext[Any], __: Any) -> types.ListToolsResult:
         return types.ListToolsResult(
             tools=[
@@ -60,21 +63,23 @@ def _build_server(
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if params.name in tools:
-            action = tools[params.name].name
-            result = await host.call(caller_of(context), action, params.arguments or {})
-        else:
-            message = f"There is no tool {params.name}. The tools are: {', '.join(tools)}."
-            result = Failure("bad-request", message).to_result()
+        try:
+            if params.name not in tools:
+                message = f"There is no tool {params.name}. The tools are: {', '.join(tools)}."
+                raise Failure("bad-request", message)
+            caller, note = caller_of(context, params)
+            result = await host.call(caller, tools[params.name].name, params.arguments or {})
+        except Failure as failure:
+            result, note = failure.to_result(), ""
         text = _APPLY_COMMAND.sub(r"LspRepairApply with the `plan_id` \1", result.text)
         # A file name that is not UTF-8 could not be sent as it is.
-        text = text.encode(errors="replace").decode()
+        text = (text + f"\n{note}" * bool(note)).encode(errors="replace").decode()
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=result.failed)
 
     return Server(
         "lspgate",
         version=VERSION,
-        instructions=_INSTRUCTIONS,
+        instructions=instructions.of_tools("LspEdit" in tools) if tools else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -86,7 +91,9 @@ async def http_app(
 ) -> AsyncIterator[Any]:
     """Stateless, so every request brings its own token and scope, in old protocols and new."""
     server = _build_server(
-        host, offered_tools(host), lambda context: caller_of(cast(Any, context.request).scope)
+        host,
+        offered_tools(host),
+        lambda context, _: (caller_of(cast(Any, context.request).scope), ""),
     )
     manager = StreamableHTTPSessionManager(
         server, json_response=True, stateless=True, json_cancel_on_disconnect=True
@@ -95,13 +102,27 @@ async def http_app(
         yield manager.handle_request
 
 
-async def serve_stdio(host: Host, tools: Tools, caller: Caller, terminal: Terminal) -> None:
+async def serve_stdio(
+    host: Host, announcements: Announcements, caller: Caller, params: Mcp, terminal: Terminal
+) -> None:
+    tools = offered_tools(host, params.repairs, params.edit)
+    if params.plugin_of and _has_tools_from_setup(params.plugin_of, caller):
+        tools = {}
     conversation = caller.conversation or f"mcp-{secrets.token_hex(6)}"
     caller = replace(caller, conversation=conversation)
     if caller.workspace and not HOST.contains(caller.workspace, caller.directory or os.sep):
         # Agents start MCP servers anywhere, and a model's paths mean the workspace.
         caller = replace(caller, directory=caller.workspace)
-    server = _build_server(host, tools, lambda _: caller)
+
+    def caller_of(
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> tuple[Caller, str]:
+        account = host.authenticate(caller.token).name
+        if params.follow_hooks:
+            return announcements.find(account, caller, call.name, call.arguments or {}), ""
+        return announcements.follow(account, caller, context.meta or {})
+
+    server = _build_server(host, tools, caller_of)
     lines = cast(Any, _Lines(terminal))
     try:
         async with stdio_server(lines, lines) as (incoming, outgoing):
@@ -109,6 +130,12 @@ async def serve_stdio(host: Host, tools: Tools, caller: Caller, terminal: Termin
     finally:
         with suppress(Failure):
             await host.end_conversation(host.authenticate(caller.token).name, conversation)
+
+
+def _has_tools_from_setup(agent: str, caller: Caller) -> bool:
+    adapter, env, start = ADAPTERS[agent], caller.env, caller.directory or os.sep
+    in_project = adapter.project_files(Path(git_top(start) or start))
+    return has_server(adapter, [in_project[1], adapter.user_files(home_of(env), env)[1]], env)
 
 
 class _Lines:

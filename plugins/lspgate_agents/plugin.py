@@ -4,9 +4,7 @@ import asyncio
 import importlib
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from typing import TYPE_CHECKING, Any, Literal
-
-from pydantic import Field
+from typing import Any
 
 from lspgate.api import (
     Action,
@@ -21,45 +19,30 @@ from lspgate.api import (
     Terminal,
     hookimpl,
 )
-from lspgate_agents.adapters import ADAPTERS
+from lspgate.api.lazy import lazy
+from lspgate_agents.announcements import Announcements
 from lspgate_agents.hooks.memory import Memories
+from lspgate_agents.schemas import HookEntry, Mcp, Setup
 from lspgate_agents.switch import turn_off, turn_on
 
-if TYPE_CHECKING:
-    AgentName = str
-else:
-    AgentName = Literal[tuple(ADAPTERS)]
-
-
-class Mcp(Params):
-    edit: bool = Field(False, description="Also offer LspEdit, which writes.")
-    repairs: bool = Field(False, description="Also offer LspRepairPlan and LspRepairApply.")
-
-
-class Agent(Params):
-    agent: AgentName = Field(description="Which agent.")
-
-
-class Setup(Agent):
-    remove: bool = Field(False, description="Take lspgate's entries out instead.")
-    user: bool = Field(False, description="For all of your projects, not only this workspace.")
-    read_only: bool = Field(False, description="Do not offer LspEdit, the tool that writes.")
+_examine = lazy("lspgate_agents.setup.trial:examine")
 
 
 class AgentsPlugin:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._memories = Memories(host.folders)
+        self._announcements = Announcements()
 
     @hookimpl
     def lspgate_actions(self) -> list[Action[Any]]:
-        examples = ["setup claude", "setup codex --user", "setup gemini --remove"]
+        examples = ["setup", "setup --yes", "setup codex --user", "setup gemini --remove"]
         return [
             Action(
                 "agent.setup",
-                "Register lspgate's hooks and MCP server with an agent.",
+                "Register lspgate's hooks and MCP server with the agents in use, or with one.",
                 Setup,
-                _set_up,
+                lazy("lspgate_agents.setup.actions:set_up"),
                 "admin",
                 "write",
                 Command("setup", ["agent"], examples=examples, everyday=True),
@@ -92,7 +75,7 @@ class AgentsPlugin:
                 "agent.hooks",
                 "Say which agents' hooks are set up for this workspace.",
                 Params,
-                _registered,
+                lazy("lspgate_agents.setup.actions:registered"),
                 command=Command("agent hooks"),
                 scoped=False,
             ),
@@ -112,7 +95,7 @@ class AgentsPlugin:
                 Command("hook", ["agent"]),
                 "Answer an agent's hook. It reads the payload on standard input; "
                 "`lspgate setup` registers it.",
-                Agent,
+                HookEntry,
                 self._serve_hook,
             ),
         ]
@@ -130,32 +113,25 @@ class AgentsPlugin:
     def lspgate_conversation_ended(self, conversation: Conversation) -> None:
         self._memories.forget(conversation)
 
+    @hookimpl
+    async def lspgate_doctor(self, call: Call) -> Result:
+        result: Result = await _examine(call)
+        return result
+
     async def _serve_mcp(self, caller: Caller, params: Mcp, terminal: Terminal) -> int:
         await _load_mcp()
-        from lspgate_agents.mcp import offered_tools, serve_stdio
+        from lspgate_agents.mcp import serve_stdio
 
-        tools = offered_tools(self._host, params.repairs, params.edit)
-        await serve_stdio(self._host, tools, caller, terminal)
+        await serve_stdio(self._host, self._announcements, caller, params, terminal)
         return 0
 
-    async def _serve_hook(self, caller: Caller, params: Agent, terminal: Terminal) -> int:
+    async def _serve_hook(self, caller: Caller, params: HookEntry, terminal: Terminal) -> int:
         from lspgate_agents.hooks.command import HookCommand
 
-        return await HookCommand(self._host, self._memories).serve(caller, params.agent, terminal)
+        command = HookCommand(self._host, self._memories, self._announcements)
+        return await command.serve(caller, params, terminal)
 
 
 async def _load_mcp() -> None:
     """The SDK takes a second to load, in which other callers should still be served."""
     await asyncio.to_thread(importlib.import_module, "lspgate_agents.mcp")
-
-
-async def _set_up(call: Call, params: Setup) -> Result:
-    from lspgate_agents.setup.actions import set_up
-
-    return await set_up(call, params.agent, params.remove, params.user, params.read_only)
-
-
-async def _registered(call: Call, _: Params) -> Result:
-    from lspgate_agents.setup.actions import registered
-
-    return await registered(call)

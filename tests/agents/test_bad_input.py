@@ -153,7 +153,7 @@ async def test_a_bad_command_line_a_huge_payload_and_a_deleted_folder(project):
     for flag in ("--bogus", "--timeout=soon"):
         done = project.cli("hook", "gemini", flag, input=payload)
         assert unchecked(hear("gemini", "before", done.stdout, done.stderr, done.returncode))
-    assert "claude,codex,cursor,gemini" in project.cli("hook", "--help").stdout
+    assert "aider,claude,cline," in project.cli("hook", "--help").stdout
 
     huge = agent.use("write_file", file_path="a.py", content="x" * (MAX_PAYLOAD_BYTES + 2**20))
     assert "over the limit of 64 MiB" in (await agent.send("after", **huge)).text

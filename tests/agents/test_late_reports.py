@@ -21,7 +21,7 @@ def shop(project):
 @each_agent
 async def test_a_whole_conversation(shop, name):
     agent = Player(shop, name)
-    assert not await agent.start()
+    assert "beat grep" in (await agent.start()).text
     assert not await agent.read("cart.py")
     assert not await agent.write({"débt ridden.py": f"# Moved down.\n{DEBT}"})
 

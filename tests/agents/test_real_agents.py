@@ -1,122 +1,48 @@
-"""The agents' own programs, set up by `lspgate setup` and driven by a scripted model.
-
-Each runs with an empty home, a made-up key, and no network but a loopback of its own.
-"""
+"""The agents' own programs, set up by `lspgate setup` and driven by a scripted model."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
+import shlex
 
 import pytest
 
-from support.toolchain import program, search_path
+from support.agent_programs import (
+    CALLER,
+    LIBRARY,
+    PROMPT,
+    SUBAGENT_PROMPT,
+    claude,
+    codex,
+    converse,
+    copilot,
+    gemini,
+    offline,
+    opencode,
+    qwen,
+)
+from support.toolchain import CHECKOUT, LSPGATE
 
 pytestmark = pytest.mark.extended
 
-MODEL = "http://127.0.0.1:8080"
-PROMPT, SUBAGENT_PROMPT = "Add-the-tax.", "Do-your-part."
-LIBRARY = "def total(prices: list[int]) -> int:\n    return sum(prices)\n"
-CALLER = "from cart import total\n\nprint(total([1, 2]))\n"
-OLD, NEW = "prices: list[int]", "prices: list[int], tax: int"
-FAILING_COMMAND = "echo 'count: int = \"three\"' > shell.py; exit 1"
-HOVER = {"file_path": "main.py", "symbol": "total"}
+ENDING = ["Done.", "Done, really."]
+TASK = {"description": "Tax", "prompt": SUBAGENT_PROMPT}
 
 
-def claude(project):
-    root = project.root
-    env = {
-        "ANTHROPIC_BASE_URL": MODEL,
-        "ANTHROPIC_API_KEY": "scripted",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    }
-    argv = ["claude", "-p", PROMPT, "--allowedTools", "Read,Edit,Write,Bash,mcp__lspgate"]
-    steps = {
-        "read": ["Read", {"file_path": f"{root}/cart.py"}],
-        "edit": ["Edit", {"file_path": f"{root}/cart.py", "old_string": OLD, "new_string": NEW}],
-        "shell": ["Bash", {"command": FAILING_COMMAND}],
-        "forbidden": ["Write", {"file_path": f"{root}/lspgate.toml", "content": "[law]\n"}],
-        "mcp": ["mcp__lspgate__LspHover", HOVER],
-    }
-    return env, argv, steps
-
-
-def codex(project):
-    (project.home / ".codex").mkdir(exist_ok=True)
-    settings = project.home / ".codex/config.toml"
-    settings.write_text(
-        'model = "gpt-5.5"\nmodel_provider = "scripted"\n'
-        + (settings.read_text() if settings.exists() else "")
-        + f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{MODEL}/v1"\n'
-        + f'[projects."{project.root}"]\ntrust_level = "trusted"\n'
-    )
-    # The flag stands for the person who trusts the hooks in /hooks.
-    argv = ["codex", "exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", PROMPT]
-    first = LIBRARY.splitlines()[0]
-    edit = f"*** Update File: cart.py\n@@\n-{first}\n+{first.replace(OLD, NEW)}"
-    forbidden = "*** Add File: lspgate.toml\n+[law]"
-    steps = {
-        "read": ["exec_command", {"cmd": "cat cart.py"}],
-        "edit": ["apply_patch", f"*** Begin Patch\n{edit}\n*** End Patch\n"],
-        "shell": ["exec_command", {"cmd": FAILING_COMMAND}],
-        "forbidden": ["apply_patch", f"*** Begin Patch\n{forbidden}\n*** End Patch\n"],
-        "mcp": ["mcp__lspgate/LspHover", HOVER],
-    }
-    return {}, argv, steps
-
-
-def gemini(project):
-    (project.home / ".gemini").mkdir(exist_ok=True)
-    settings = project.home / ".gemini/settings.json"
-    present = json.loads(settings.read_text()) if settings.exists() else {}
-    present["security"] = {"auth": {"selectedType": "gemini-api-key"}}
-    present["privacy"] = {"usageStatisticsEnabled": False}
-    settings.write_text(json.dumps(present))
-    (project.home / ".gemini/trustedFolders.json").write_text(
-        json.dumps({str(project.root): "TRUST_FOLDER"})
-    )
-    env = {"GOOGLE_GEMINI_BASE_URL": MODEL, "GEMINI_API_KEY": "scripted"}
-    argv = ["gemini", "--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt", PROMPT]
-    edit = {"file_path": "cart.py", "old_string": OLD, "new_string": NEW, "instruction": "Tax."}
-    steps = {
-        "read": ["read_file", {"file_path": "cart.py"}],
-        "edit": ["replace", edit],
-        "shell": ["run_shell_command", {"command": FAILING_COMMAND}],
-        "forbidden": ["write_file", {"file_path": "lspgate.toml", "content": "[law]\n"}],
-        "mcp": ["mcp_lspgate_LspHover", HOVER],
-    }
-    return env, argv, steps
-
-
-def converse(project, env, argv, script):
-    """Each request that the model received, as text. `script` and the result are by prompt."""
-    files = [project.state / "script.json", project.state / "requests.json"]
-    files[0].write_text(json.dumps(script))
-    model = [sys.executable, Path(__file__).with_name("scripted_model.py"), *files]
-    done = subprocess.run(
-        [program("bwrap"), "--dev-bind", "/", "/", "--unshare-net", *model, *argv],
-        cwd=project.root,
-        env={"HOME": str(project.home), "PATH": search_path("agents"), **env},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    received = json.loads(files[1].read_text())
-    return {prompt: list(map(json.dumps, requests)) for prompt, requests in received.items()}
-
-
-@pytest.mark.parametrize("flags", [[], ["--user"]], ids=["project", "user"])
-@pytest.mark.parametrize("agent", [claude, codex, gemini])
-async def test_a_real_agent_hears_what_it_broke_and_meets_the_gate(project, agent, flags):
+@pytest.fixture
+def token(project):
+    """That of an account which may work in the project and in a worktree beside it."""
     project.write({"cart.py": LIBRARY, "main.py": CALLER})
     project.commit()
-    assert project.cli("setup", agent.__name__, *flags).returncode == 0
-    env, argv, steps = agent(project)
     project.cli("mcp", input="")  # Loads the SDK now: an agent does not wait for its MCP servers.
+    root = f"--root={project.root.parent}"
+    return {"LSPGATE_TOKEN": project.json("account", "add", "ann", "--role=user", root)["token"]}
 
-    script = [*steps.values(), "Done.", "Done, really."]
-    requests = converse(project, env, argv, {PROMPT: script})[PROMPT]
 
+def set_up(project, agent, *flags, **options):
+    done = project.cli("setup", agent, *flags, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def assert_all_was_heard(project, requests, steps, as_owner=False, has_stop=True):
     def first_told(words):
         """The step after which the model first read these words."""
         after = ["nothing", *steps, "stop"]
@@ -124,25 +50,144 @@ async def test_a_real_agent_hears_what_it_broke_and_meets_the_gate(project, agen
 
     assert first_told("main.py:3:") == "edit"
     assert first_told("shell.py:1:") == "shell"
-    assert not (project.root / "lspgate.toml").exists()
-    assert first_told(r"```python\ndef total(") == "mcp"
-    assert len(requests) == len(steps) + 2, "one stop is refused, and the next passes"
+    assert not list(project.root.parent.rglob("lspgate.toml"))
+    assert first_told("cart.py:1:5: def total(prices: list[int], tax") == "mcp"
+    assert first_told("`allowed_roots` in" if as_owner else "Ask an admin") == "account"
     assert not any("could not check" in request for request in requests)
-    assert project.json("conversation", "list")["conversations"] == []
+    if has_stop:
+        at_stop, before = (request.count("main.py:3:") for request in requests[len(steps) :][1::-1])
+        assert at_stop > before, "the stop is refused"
 
 
-async def test_a_real_subagent_hears_its_error_while_its_parent_stops(project):
-    project.write({"cart.py": LIBRARY, "main.py": CALLER})
-    project.commit()
-    assert project.cli("setup", "claude").returncode == 0
-    env, argv, steps = claude(project)
+@pytest.mark.parametrize("user", [False, True], ids=["project", "user"])
+@pytest.mark.parametrize("agent", [claude, codex, gemini, copilot, qwen, opencode])
+async def test_a_real_agent_hears_what_it_broke_and_meets_the_gate(project, token, agent, user):
+    set_up(project, agent.__name__, *["--user"] * user)
+    for other in ("claude", "vscode") if agent is copilot and not user else ():
+        set_up(project, other)  # It runs their hooks too.
+    env, argv, steps = agent(project, project.root)
+
+    script = {PROMPT: [*steps.values(), *ENDING]}
+    requests = converse(project, env if user else env | token, argv, script)[PROMPT]
+
+    has_stop = agent is not opencode
+    assert_all_was_heard(project, requests, steps, user, has_stop)
+    assert len(requests) == len(steps) + 1 + has_stop, "the next stop passes"
+    assert requests[-1].count("Lsp tools beat grep") == 1
+    if agent not in (qwen, opencode):  # These two send no end here.
+        project.env |= {} if user else token
+        left = project.json("conversation", "list")["conversations"]
+        assert all(one["id"].startswith("default:") for one in left)
+
+
+async def test_opencode_hears_a_refused_stop_as_a_prompt_while_it_keeps_running(project, token):
+    set_up(project, "opencode")
+    env, _, steps = opencode(project, project.root)
+    heard = project.root / "heard"
+    after = ["bash", {"command": f"touch {heard}", "description": "Go on"}]
+    line = f"""
+        mkfifo ~/said; opencode serve --port 4096 > ~/said 2>&1 & server=$!
+        exec 3< ~/said; grep -q listening <&3
+        opencode run --attach http://127.0.0.1:4096 {PROMPT}
+        timeout 100 sh -c 'until [ -e {heard} ]; do sleep 0.1; done'; kill $server"""
+    script = {PROMPT: [steps["shell"], "Done.", after]}
+
+    requests = converse(project, env | token, ["sh", "-c", line], script)[PROMPT]
+
+    assert requests[2].count("shell.py:1:") > requests[1].count("shell.py:1:") > 0
+    assert heard.exists()
+
+
+async def test_claude_enters_a_worktree(project, token):
+    set_up(project, "claude")
+    env, argv, steps = claude(project, ".")
+    steps = {"enter": ["EnterWorktree", {"name": "tax"}], **steps}
+
+    requests = converse(project, env | token, argv, {PROMPT: [*steps.values(), *ENDING]})
+
+    assert_all_was_heard(project, requests[PROMPT], steps)
+    assert (project.root / "cart.py").read_text() == LIBRARY
+
+
+async def test_codex_starts_in_a_worktree(project, token):
+    project.git("worktree", "add", "--quiet", "../tree")
+    tree = project.root.with_name("tree")
+    set_up(project, "codex", cwd=tree)
+    env, argv, steps = codex(project, tree)
+
+    requests = converse(project, env | token, argv, {PROMPT: [*steps.values(), *ENDING]}, tree)
+
+    assert_all_was_heard(project, requests[PROMPT], steps)
+    assert (project.root / "cart.py").read_text() == LIBRARY
+
+
+@pytest.mark.parametrize("agent", [claude, codex, copilot])
+async def test_a_subagent_gets_all_of_it_too(project, token, agent):
+    set_up(project, agent.__name__)
+    env, argv, steps = agent(project, "." if agent is claude else project.root)
+    done = shlex.quote(str(project.home / "done"))
+    parent = {
+        # Its own worktree, with its parent's MCP server.
+        claude: [["Agent", {**TASK, "isolation": "worktree", "run_in_background": False}]],
+        codex: [
+            ["multi_agent_v1/spawn_agent", {"message": SUBAGENT_PROMPT}],
+            [
+                "exec_command",
+                {"cmd": f"until [ -e {done} ]; do sleep 0.1; done", "yield_time_ms": 30000},
+            ],
+        ],
+        copilot: [
+            ["task", {**TASK, "name": "tax", "agent_type": "general-purpose", "mode": "sync"}]
+        ],
+    }[agent]
+    tool, given = steps["shell"]
+    mend = {next(iter(given)): f"git restore cart.py; rm shell.py; touch {done}"}
+    script = {
+        PROMPT: [*parent, "Done."],
+        SUBAGENT_PROMPT: [*steps.values(), "Done.", [tool, given | mend], "Done, really."],
+    }
+
+    requests = converse(project, env | token, argv, script)
+
+    assert_all_was_heard(project, requests[SUBAGENT_PROMPT], steps)
+    assert not any("main.py:3:" in request for request in requests[PROMPT])
+
+
+@pytest.mark.parametrize("with_setup", [False, True], ids=["alone", "with-setup"])
+async def test_the_plugin_of_claude_code_does_the_same_and_says_it_once(project, token, with_setup):
+    prefix = "mcp__lspgate__" if with_setup else "mcp__plugin_lspgate_lspgate__"
+    env, argv, steps = claude(project, project.root, prefix)
+    (project.home / "bin").mkdir()
+    (project.home / "bin/lspgate").symlink_to(LSPGATE)
+    project.use("agents")
+    env |= {**project.env, "PATH": f"{project.env['PATH']}:{project.home}/bin"}
+    if with_setup:
+        set_up(project, "claude")
+    for folder in () if with_setup else (CHECKOUT, CHECKOUT / "claude-plugin"):
+        said = offline(project, env, ["claude", "plugin", "validate", folder])
+        assert "Validation passed" in said
+    offline(project, env, ["claude", "plugin", "marketplace", "add", CHECKOUT])
+    offline(project, env, ["claude", "plugin", "install", "lspgate@lspgate"])
+    assert project.json("agent", "hooks")["agents"] == ["claude"]
+
+    requests = converse(project, env | token, argv, {PROMPT: [*steps.values(), *ENDING]})[PROMPT]
+
+    assert_all_was_heard(project, requests, steps)
+    for words in ("Lsp tools beat grep", "For a named symbol", "__LspHover"):
+        assert requests[0].count(words) == 1, words
+    assert requests[len(steps)].count("main.py:3:") == 1
+
+
+async def test_a_real_subagent_hears_its_error_while_its_parent_stops(project, token):
+    set_up(project, "claude")
+    env, argv, steps = claude(project, project.root)
     # Each waits for the other, so that the parent stops while the subagent's error stands.
     broken, stopped = project.home / "broken", project.home / "stopped"
     settings = {
         "hooks": {"Stop": [{"hooks": [{"type": "command", "command": f"touch {stopped}"}]}]}
     }
     wait = "until [ -e {} ]; do sleep 0.1; done".format
-    task = {"description": "Tax", "prompt": SUBAGENT_PROMPT, "subagent_type": "general-purpose"}
+    task = {**TASK, "subagent_type": "general-purpose"}
     script = {
         PROMPT: [
             ["Agent", {**task, "run_in_background": True}],
@@ -159,7 +204,7 @@ async def test_a_real_subagent_hears_its_error_while_its_parent_stops(project):
         ],
     }
 
-    requests = converse(project, env, [*argv, "--settings", json.dumps(settings)], script)
+    requests = converse(project, env | token, [*argv, "--settings", json.dumps(settings)], script)
 
     told = [request.count("main.py:3:") for request in requests[SUBAGENT_PROMPT]]
     assert len(told) == 6, "its first stop is refused, and the next passes"

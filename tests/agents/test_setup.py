@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from support.agents import AGENTS, EVENTS, Player, hear
+from support.agents import AGENTS, EVENTS, Player, hear, snapshot
 from support.toolchain import LSPGATE
 
 FILES = {
@@ -25,11 +25,6 @@ each_agent = pytest.mark.parametrize("agent", AGENTS)
 
 def setup(project, agent, **flags):
     return project.call("agent.setup", agent=agent, **flags)
-
-
-def snapshot(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def load(path):
@@ -118,7 +113,8 @@ async def test_all_else_is_kept_and_removal_restores_every_byte(project, agent, 
         ("claude", 0, '{"hooks": {"Stop": {}}}', "`hooks.Stop` is not a list"),
         ("claude", 0, '{"a": 1, "a": 2}', "`a` appears twice"),
         ("cursor", 0, "{}".encode("utf-16"), "utf-8"),
-        ("gemini", 0, "// A comment.\n{}", "line 1"),
+        ("claude", 0, "// A comment.\n{}", "line 1"),
+        ("gemini", 0, '// A comment.\n{"a": 1,}', "line 2"),
         ("codex", 1, "[mcp_servers", "line 1"),
         ("codex", 1, "mcp_servers = 3", "`mcp_servers` is not a table"),
     ],

@@ -193,7 +193,7 @@ async def test_what_setup_wrote_still_runs_and_answers(release, name, scope, dae
     assert project.json("agent", "hooks")["agents"] == [name]
 
     agent = Registered(project, name, settings["hooks"])
-    assert not await agent.start()
+    assert not (await agent.start()).notice
     assert "a.py:1" in (await agent.write({"a.py": "nope\n"})).text
     assert "b.py:1" in (await agent.shell("echo nope > b.py; false")).text
     assert (await agent.write({"lspgate.toml": ""})).denied
@@ -208,4 +208,7 @@ async def test_what_setup_wrote_still_runs_and_answers(release, name, scope, dae
     argv, call = [server["command"], *given], {"file_path": "a.py"}
     answer = probes.ask_mcp(project, argv, "tools/call", name="LspDiagnostics", arguments=call)
     assert "a.py:1" in answer["content"][0]["text"]
+
+    assert project.cli(*words.split()).returncode == 0
+    assert {row["state"] for row in project.json("doctor")["agents"]} == {"works", "present"}
     assert sorted(project.json(*words.split(), "--remove")["changed"]) == sorted(files)

@@ -200,14 +200,16 @@ class Player:
         data = json.dumps(self.payload(phase, **fields)).encode()
         return hear(self.agent, phase, *await self.raw(data))
 
-    async def raw(self, data):
+    async def raw(self, data, *flags):
         """The hook's output, error output and exit code for these bytes."""
         if self.cli:
-            flags = [f"--{key}={value}" for key, value in self.caller.items() if value is not None]
+            flags = [*flags] + [
+                f"--{key}={value}" for key, value in self.caller.items() if value is not None
+            ]
             done = self.project.cli("hook", self.agent, *flags, input=data, text=False)
             return done.stdout.decode(), done.stderr.decode(), done.returncode
         parsed, streams = (
-            self.project.kernel.command_line.parse(["hook", self.agent]),
+            self.project.kernel.command_line.parse(["hook", self.agent, *flags]),
             _Streams(data),
         )
         entry, caller = parsed.entry, self.project.caller(**self.caller)
@@ -224,6 +226,11 @@ class Player:
                 lines += ["@@", *(f"-{line}" for line in path.read_text().splitlines())]
             lines += [f"+{line}" for line in (content or "").splitlines()]
         return "\n".join([*lines, "*** End Patch", ""])
+
+
+def snapshot(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def _together(heard):

@@ -1,14 +1,10 @@
 """Claude Code."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
-from lspgate_agents.adapters.base import Adapter, Json, text
-from lspgate_agents.adapters.events import Event
-
-# Any other kind of task, a workflow for one, may run agents that the list does not name.
-_PLAIN_TASKS = ("subagent", "shell", "monitor", "MCP task")
+from lspgate_agents.adapters.base import Adapter
+from lspgate_agents.adapters.layout import Files
 
 
 class Claude(Adapter):
@@ -27,22 +23,14 @@ class Claude(Adapter):
         *("ExitPlanMode", "ListMcpResourcesTool", "ReadMcpResourceTool"),
     )
     project_variable = "CLAUDE_PROJECT_DIR"
+    call_id_key = "claudecode/toolUseId"
+
+    programs, signs = ["claude"], [".claude", "CLAUDE.md", "~/.claude"]
+    in_project = ".claude/settings.local.json", ".mcp.json"
+    plugin = "lspgate@lspgate"
     next_step = "Start Claude Code anew, and approve the MCP server if it asks."
 
-    def event(self, payload: Json, env: Mapping[str, str]) -> Event:
-        event, tasks = super().event(payload, env), payload.get("background_tasks")
-        # A subagent's stop has the list too, but without its siblings in the foreground.
-        if event.name != "Stop" or not isinstance(tasks, list):
-            return event
-        if not all(isinstance(task, dict) and task.get("type") in _PLAIN_TASKS for task in tasks):
-            return event
-        ids = (text(task, "id") for task in tasks if task["type"] == "subagent")
-        return replace(event, running=list(filter(None, ids)))
-
-    def project_files(self, workspace: Path) -> tuple[Path, Path]:
-        return workspace / ".claude/settings.local.json", workspace / ".mcp.json"
-
-    def user_files(self, home: Path, env: Mapping[str, str]) -> tuple[Path, Path]:
+    def user_files(self, home: Path, env: Mapping[str, str]) -> Files:
         if moved := env.get("CLAUDE_CONFIG_DIR"):
             return Path(moved, "settings.json"), Path(moved, ".claude.json")
         return home / ".claude/settings.json", home / ".claude.json"

@@ -1,11 +1,12 @@
 """Cursor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from lspgate_agents.adapters.base import Adapter, Json, fit, text
+from lspgate_agents.adapters.base import Adapter, fit
 from lspgate_agents.adapters.events import Event, Phase, Reply
+from lspgate_agents.adapters.layout import Json
 
 
 class Cursor(Adapter):
@@ -26,20 +27,23 @@ class Cursor(Adapter):
         *("WebFetch", "WebSearch", "Task", "TodoWrite", "AskQuestion"),
     )
     project_variable = "CURSOR_PROJECT_DIR"
-    next_step = "Open the project in Cursor anew, and enable the MCP server in its settings."
-    hook_file_header = {"version": 1}
+    keys = {"session_id": ["conversation_id", "session_id"]}
+    prefers_own_hooks = True
 
-    def has_sent(self, payload: Json, registered_for: str) -> bool:
+    programs, signs = ["cursor", "cursor-agent"], [".cursor", ".cursorrules", "~/.cursor"]
+    in_project = ".cursor/hooks.json", ".cursor/mcp.json"
+    allows = ["comments"]
+    hook_file_header = {"version": 1}
+    server_fields = {"type": "stdio"}
+    next_step = "Open the project in Cursor anew, and enable the MCP server in its settings."
+
+    def has_sent(self, payload: Json, env: Mapping[str, str], registered_for: str) -> bool:
         return registered_for == "claude" and "cursor_version" in payload
 
     def event(self, payload: Json, env: Mapping[str, str]) -> Event:
-        event = super().event(payload, env)
-        roots, loops = payload.get("workspace_roots"), payload.get("loop_count")
-        roots = [root for root in roots if isinstance(root, str)] if isinstance(roots, list) else []
+        event, loops = super().event(payload, env), payload.get("loop_count")
         return replace(
             event,
-            conversation=text(payload, "conversation_id") or event.conversation,
-            projects=roots or event.projects,
             loops=loops if isinstance(loops, int) else event.loops,
             abandoned=payload.get("status") in ("aborted", "error"),
         )
@@ -59,16 +63,8 @@ class Cursor(Adapter):
             return {"followup_message": words} if reply.refuse else {}
         return {"additional_context": words} if words and event.phase in ("start", "after") else {}
 
-    def project_files(self, workspace: Path) -> tuple[Path, Path]:
-        return workspace / ".cursor/hooks.json", workspace / ".cursor/mcp.json"
-
-    def user_files(self, home: Path, env: Mapping[str, str]) -> tuple[Path, Path]:
-        return self.project_files(home)
-
     def hook_entry(self, phase: Phase, command: str, seconds: int) -> Json:
         return {"command": command, "timeout": seconds}
 
-    def server_entry(self, argv: Sequence[str], workspace: Path | None) -> Json:
-        # Cursor does not start a server in the project's folder.
-        argv = [*argv, "--workspace", str(workspace or "${workspaceFolder}")]
-        return {"type": "stdio", **super().server_entry(argv, workspace)}
+    def server_flags(self, workspace: Path | None) -> list[str]:
+        return ["--workspace", str(workspace or "${workspaceFolder}")]

@@ -1,8 +1,8 @@
 """What an agent says and hears, in no vendor's terms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 Phase = Literal["start", "before", "after", "stop", "end"]
 ToolKind = Literal["read", "edit", "shell", "other"]
@@ -21,6 +21,8 @@ class Tool:
     command: str | None = None
     failed: bool = False
     """The hook after it says that it failed. Not every agent tells, and it may have written."""
+    own: tuple[str, Mapping[str, Any]] | None = None
+    """For one of lspgate's own tools, its name and arguments."""
 
     @property
     def may_write(self) -> bool:

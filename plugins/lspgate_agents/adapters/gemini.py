@@ -1,12 +1,8 @@
 """Gemini CLI."""
 
-import os
-from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
-
-from lspgate_agents.adapters.base import Adapter, Json, text
+from lspgate_agents.adapters.base import Adapter
 from lspgate_agents.adapters.events import Event, Phase
+from lspgate_agents.adapters.layout import Json
 
 
 class Gemini(Adapter):
@@ -30,15 +26,16 @@ class Gemini(Adapter):
         *("list_mcp_resources", "read_mcp_resource"),
     )
     project_variable = "GEMINI_PROJECT_DIR"
-    next_step = "Start Gemini CLI anew, and trust the folder if it asks."
+    folder_key = "dir_path"
 
-    def event(self, payload: Json, env: Mapping[str, str]) -> Event:
-        event = super().event(payload, env)
-        if event.tool and event.tool.kind == "shell" and event.directory:
-            given = payload.get("tool_input")
-            if isinstance(given, dict) and (folder := text(given, "dir_path")):
-                return replace(event, directory=os.path.join(event.directory, folder))
-        return event
+    programs, signs = ["gemini"], [".gemini", "GEMINI.md", "~/.gemini/settings.json"]
+    in_project = ".gemini/settings.json", ".gemini/settings.json"
+    home_variable = "GEMINI_CLI_HOME"
+    allows = ["comments"]
+    # It keeps each variable with TOKEN in its name from a server that does not ask for it.
+    server_fields = {"env": {"LSPGATE_TOKEN": "$LSPGATE_TOKEN"}}
+    # It reads the settings of the folder that it starts in, and of none above.
+    next_step = "Start Gemini CLI anew in {workspace}, and trust the folder if it asks."
 
     def has_failed(self, payload: Json) -> bool:
         response = payload.get("tool_response")
@@ -46,13 +43,6 @@ class Gemini(Adapter):
 
     def refusal(self, event: Event, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
-
-    def project_files(self, workspace: Path) -> tuple[Path, Path]:
-        file = workspace / ".gemini/settings.json"
-        return file, file
-
-    def user_files(self, home: Path, env: Mapping[str, str]) -> tuple[Path, Path]:
-        return self.project_files(Path(env.get("GEMINI_CLI_HOME") or home))
 
     def hook_entry(self, phase: Phase, command: str, seconds: int) -> Json:
         hook = {"name": "lspgate", "type": "command", "command": command, "timeout": seconds * 1000}

@@ -12,6 +12,7 @@ from lspgate_agents.adapters.events import Reply, Tool
 from lspgate_agents.hooks.exchange import Exchange
 from lspgate_agents.hooks.fallback import could_not_check
 from lspgate_agents.hooks.memory import Memory
+from lspgate_agents.instructions import AT_START
 
 _AFTER_SECONDS, _STOP_SECONDS, _MAX_SECONDS = 5, 45, 600
 _MAX_REFUSED_STOPS = 3  # In a row. The lowest ceiling of an agent's own is Cursor's 5.
@@ -31,7 +32,9 @@ class Hook:
     async def start(self) -> Reply:
         await self._call.invoke("edit.start")
         result = await self._call.invoke("server.warm")
-        return could_not_check(self._event, result.text) if result.failed else Reply()
+        if result.failed:
+            return could_not_check(self._event, result.text)
+        return Reply(AT_START if self._exchange.adapter.greets_at == "start" else "")
 
     async def before(self, tool: Tool) -> Reply:
         inside, outside = await self._locate(tool)
@@ -74,6 +77,8 @@ class Hook:
         if unchecked := self._memory.unchecked:
             held += ["lspgate: your last stop was unknown, not clear.", *unchecked]
             self._memory.unchecked = []
+        if self._exchange.adapter.greets_at == "after" and not self._memory.is_greeted:
+            held, self._memory.is_greeted = [*held, AT_START], True
         return Reply(_join([self._words(report), *notes, *held]))
 
     async def stop(self) -> Reply:
@@ -81,7 +86,7 @@ class Hook:
         if event.abandoned:
             return Reply()
         memory.unchecked = []
-        if not event.loops:
+        if not (event.loops if self._exchange.adapter.counts_stops else memory.was_refused):
             memory.refusals = []
         visited = (await self._call.invoke("edit.workspaces")).data.get("workspaces", ())
         workspaces = dict.fromkeys([*visited, self._call.workspace])
@@ -90,10 +95,11 @@ class Hook:
             await self._stop_in(await self._enter(workspace, workspace), wait)
             for workspace in filter(os.path.isdir, workspaces)
         ]
+        memory.was_refused = any(reply.refuse for reply in replies)
         return Reply(
             _join(reply.to_model for reply in replies),
             _join(reply.to_person for reply in replies),
-            any(reply.refuse for reply in replies),
+            memory.was_refused,
         )
 
     async def _stop_in(self, call: Call, wait: float) -> Reply:

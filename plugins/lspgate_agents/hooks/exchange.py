@@ -5,16 +5,15 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from lspgate.system.paths import HOST
 from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.adapters.base import Adapter, fit
 from lspgate_agents.adapters.events import Event, Reply
-from lspgate_paths import deepest_root, folders_up
+from lspgate_agents.checkouts import git_top, is_linked_worktree
+from lspgate_paths import deepest_root
 
 MAX_PAYLOAD_BYTES = 64 * 2**20
-_EVENT_NAME = re.compile(rb'"hook_event_name"\s*:\s*"(\w{1,64})"')
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,9 @@ class Exchange:
 
     def output(self, reply: Reply) -> tuple[bytes, bytes]:
         """Standard output and standard error. Every agent keeps the second in its log."""
-        said = self.adapter.render(self.event, reply)
+        said = self.adapter.output(self.event, reply)
         return (
-            json.dumps(said).encode() + b"\n" if said else b"",
+            said.encode() + b"\n" if said else b"",
             fit(reply.to_person).encode() + b"\n" if reply.to_person else b"",
         )
 
@@ -46,28 +45,28 @@ def read_exchange(
     """`start` is the hook's own directory, and `workspace` its flag. Any bytes will do."""
     adapter = ADAPTERS[agent]
     try:
-        payload = _parse(data)
+        payload = _parse(data, adapter.event_key)
     except ValueError as error:
-        found = _EVENT_NAME.search(data)
+        found = re.search(rb'"%b"\s*:\s*"(\w{1,64})"' % adapter.event_key.encode(), data)
         name = found[1].decode() if found else ""
         event = Event(name, adapter.phase(name), fault=f"The payload {error}.")
     else:
-        adapter = next((a for a in ADAPTERS.values() if a.has_sent(payload, agent)), adapter)
+        adapter = next((a for a in ADAPTERS.values() if a.has_sent(payload, env, agent)), adapter)
         event = adapter.event(payload, env)
     projects = _folders(event.projects, start)
     directory = [*_folders([event.directory or ""], start), *projects, start][0]
     return Exchange(adapter, event, directory, workspace or _workspace(event, directory, projects))
 
 
-def _parse(data: bytes) -> dict[str, object]:
+def _parse(data: bytes, event_key: str) -> dict[str, object]:
     if len(data) > MAX_PAYLOAD_BYTES:
         raise ValueError(f"is over the limit of {MAX_PAYLOAD_BYTES // 2**20} MiB")
     try:
         payload = json.loads(data.decode(errors="replace").lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"on standard input is not JSON ({error})") from error
-    if not isinstance(payload, dict) or not isinstance(payload.get("hook_event_name"), str):
-        raise ValueError("is not a JSON object with a `hook_event_name`")
+    if not isinstance(payload, dict) or not isinstance(payload.get(event_key), str):
+        raise ValueError(f"is not a JSON object with a `{event_key}`")
     return payload
 
 
@@ -78,25 +77,12 @@ def _folders(names: Sequence[str], start: str) -> list[str]:
 
 def _workspace(event: Event, directory: str, projects: Sequence[str]) -> str:
     """The git top level, as for any command. An agent does not leave its project by `cd`."""
-    top, tool = _git_top(directory), event.tool
-    if top and _is_linked_worktree(top):
+    top, tool = git_top(directory), event.tool
+    if top and is_linked_worktree(top):
         return top
     files = [HOST.join(directory, path) for path in tool.paths[:1]] if tool else []
     holders = [deepest_root(HOST, path, projects) for path in (*files, directory)]
     # Running a command in /tmp or at home does not make that a workspace.
     strayed = projects if tool and tool.kind == "shell" and not top else []
     project = next(filter(None, [*holders, *strayed]), None)
-    return (_git_top(project) or project) if project else (top or directory)
-
-
-def _git_top(directory: str) -> str | None:
-    above = folders_up(HOST, os.path.join(directory, ".git"))
-    return next((folder for folder in above if os.path.exists(f"{folder}/.git")), None)
-
-
-def _is_linked_worktree(top: str) -> bool:
-    pointer = Path(top, ".git")
-    try:
-        return pointer.is_file() and b"/worktrees/" in pointer.read_bytes()
-    except OSError:
-        return False
+    return (git_top(project) or project) if project else (top or directory)

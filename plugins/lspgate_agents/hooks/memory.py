@@ -1,10 +1,12 @@
 """What one hook of a conversation leaves for the next."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from lspgate.api import Conversation, Folders, Store
 
 _MAX_STORED_STARTS = 200
+_MAX_EVENTS = 200
 
 
 @dataclass
@@ -22,6 +24,9 @@ class Memory:
     """What the person has heard of missing checkers, also from a subagent's stop."""
     refusals: list[str] | None = None
     """Why its stops were refused in this turn. None before the first stop that was seen."""
+    was_refused: bool = False
+    """At its last stop."""
+    is_greeted: bool = False
     subagents: dict[str, "Memory"] = field(default_factory=dict)
 
     def of_agent(self, agent: str | None) -> "Memory":
@@ -35,6 +40,7 @@ class Memory:
 class Memories:
     def __init__(self, folders: Folders) -> None:
         self._live: dict[str, Memory] = {}
+        self._entries: dict[Hashable, set[Hashable]] = {}
         # What an agent tells only at its start must outlive a daemon that left while it was idle.
         self._starts = Store(folders.state / "agent-starts.json")
 
@@ -57,6 +63,18 @@ class Memories:
             starts[_key(conversation)] = [memory.model, project]
             for oldest in list(starts)[:-_MAX_STORED_STARTS]:
                 del starts[oldest]
+
+    def is_copy(self, event: Hashable, entry: Hashable) -> bool:
+        """Whether another entry has just brought this event. From the same entry it is a new one.
+
+        So a hook stays silent only where another has really answered, whatever the settings say.
+        """
+        entries = self._entries.pop(event, set())
+        is_copy = bool(entries) and entry not in entries
+        self._entries[event] = {entry, *entries} if is_copy else {entry}
+        if len(self._entries) > _MAX_EVENTS:
+            del self._entries[next(iter(self._entries))]
+        return is_copy
 
     def forget(self, conversation: Conversation) -> None:
         self._live.pop(_key(conversation), None)

@@ -1,1 +1,1 @@
-"""`lspgate setup AGENT`: lspgate's entries in an agent's own settings."""
+"""`lspgate setup`: lspgate's entries in an agent's own settings."""

@@ -1,17 +1,23 @@
-"""Finding, adding and removing lspgate's entries. Each change is returned as a line to show."""
+"""Finding, adding and removing lspgate's entries, without saving anything."""
 
+import copy
 import shlex
-from collections.abc import Mapping
+import shutil
+from collections.abc import Mapping, MutableMapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from lspgate.api import Failure
 from lspgate_agents.adapters import ADAPTERS
-from lspgate_agents.adapters.base import Adapter, Json
+from lspgate_agents.adapters.base import Adapter
 from lspgate_agents.adapters.events import Phase
-from lspgate_agents.setup.documents import Document
+from lspgate_agents.adapters.layout import Files
+from lspgate_agents.setup.documents import Document, Table
+from lspgate_agents.setup.files import File, mentions_lspgate
+from lspgate_agents.setup.scripts import Script
 
 SECONDS: Mapping[Phase, int] = {"start": 30, "before": 30, "after": 30, "stop": 90, "end": 3}
 """How long an agent lets each hook run. Codex allows no more than 3 at the end."""
@@ -19,8 +25,49 @@ SECONDS: Mapping[Phase, int] = {"start": 30, "before": 30, "after": 30, "stop": 
 _SERVER = "lspgate"
 
 
+@dataclass(frozen=True)
+class Launch:
+    """How the entries start lspgate."""
+
+    program: str
+    flags: Sequence[str]
+    workspace: Path | None
+    """None in the user's own files."""
+    read_only: bool = False
+
+
 def home_of(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or Path.home())
+
+
+def paths_of(adapter: Adapter, files: Files) -> list[Path]:
+    hooks, servers = files
+    paths = [*(adapter.scripts(hooks, "") or [hooks]), servers] if hooks else [servers]
+    return [path for path in dict.fromkeys(paths) if path]
+
+
+def edit(
+    adapter: Adapter, files: Files, launch: Launch | None, texts: Mapping[Path, str] = {}
+) -> list[File]:
+    """The files that change to hold these entries, or with no `launch` none. See `File.text`."""
+    (hooks, servers), documents, scripts = files, dict[Path, Document](), list[File]()
+
+    def document(path: Path) -> Document:
+        if path not in documents:
+            documents[path] = Document(path, adapter.allows, texts.get(path))
+        return documents[path]
+
+    command = adapter.command(launch.program, launch.flags) if launch else None
+    for path, text in adapter.scripts(hooks, command or "").items() if hooks else ():
+        scripts.append(script := Script(path, texts.get(path)))
+        script.set(text, command)
+    if hooks and not scripts:
+        _set_hooks(document(hooks), adapter, command)
+    if servers and launch:
+        _set_server(document(servers), adapter, launch)
+    elif servers:
+        _remove_server(document(servers), adapter)
+    return [file for file in (*scripts, *documents.values()) if file.changes]
 
 
 def is_registered(adapter: Adapter, workspace: str, env: Mapping[str, str]) -> bool:
@@ -28,15 +75,39 @@ def is_registered(adapter: Adapter, workspace: str, env: Mapping[str, str]) -> b
     phases = set()
     for file in adapter.hook_files(Path(workspace), home_of(env), env):
         with suppress(Failure):
-            for event, entries in Document(file).table("hooks").items():
-                if isinstance(entries, list) and _without_ours(entries) != entries:
-                    phases.add(adapter.phase(event))
+            if (scripts := adapter.scripts(file, "")) and all(Script(s).ours for s in scripts):
+                return True
+            if not scripts and mentions_lspgate(file):
+                for event, entries in Document(file, adapter.allows).table("hooks").items():
+                    if isinstance(entries, list) and _without_ours(entries) != entries:
+                        phases.add(adapter.phase(event))
     return phases >= {"before", "after"}
 
 
-def set_hooks(document: Document, adapter: Adapter, command: str | None) -> list[str]:
+def has_plugin(adapter: Adapter, workspace: str, env: Mapping[str, str]) -> bool:
+    files = adapter.hook_files(Path(workspace), home_of(env), env) if adapter.plugin else []
+    return any(setting(adapter, file, "enabledPlugins", adapter.plugin) for file in files)
+
+
+def has_server(adapter: Adapter, files: Sequence[Path | None], env: Mapping[str, str]) -> bool:
+    """Whether one of these files has an entry for the tools, and its program is there."""
+    found = (setting(adapter, f, adapter.servers_key, _SERVER, "command") for f in files if f)
+    return any(shutil.which(name, path=env.get("PATH")) for name in found if isinstance(name, str))
+
+
+def setting(adapter: Adapter, file: Path, *keys: str) -> Any:
+    """None also where the file cannot be read."""
+    with suppress(Failure, KeyError, TypeError):
+        value: Any = Document(file, adapter.allows).root
+        for key in keys:
+            value = value[key]
+        return value
+    return None
+
+
+def _set_hooks(document: Document, adapter: Adapter, command: str | None) -> None:
     """Leave one entry for each of the agent's events, or with no command none at all."""
-    for key, value in adapter.hook_file_header.items():
+    for key, value in adapter.hook_file_header.items() if command else ():
         document.root.setdefault(key, value)
     hooks, changed = document.table("hooks"), []
     for event in {**adapter.events, **hooks}:
@@ -52,46 +123,62 @@ def set_hooks(document: Document, adapter: Adapter, command: str | None) -> list
             hooks[event] = others + wanted
             if not hooks[event]:
                 del hooks[event]
-    if not hooks:
-        del document.root["hooks"]
-    if document.root == adapter.hook_file_header:
-        document.root.clear()
-    if not changed:
-        return []
-    line = f"hooks {', '.join(changed)}"
-    return [f"+ {line}: {command}" if command else f"- {line}"]
+    _tidy(document.root, "hooks", adapter.hook_file_header)
+    if changed:
+        line = f"hooks {', '.join(changed)}"
+        document.changes.append(f"+ {line}: {command}" if command else f"- {line}")
 
 
-def set_server(
-    document: Document, adapter: Adapter, entry: Json | None, read_only: bool
-) -> list[str]:
-    """Only a new entry gets `--edit`. One that exists keeps its choice of tools, and keys that
-    the person added, such as `env`.
+def _set_server(document: Document, adapter: Adapter, launch: Launch) -> None:
+    """Only a new entry gets `--edit`. One that exists keeps its choice of tools, and all that the
+    person added to it.
     """
-    servers, lines = document.table(adapter.servers_key), []
-    present = servers.get(_SERVER)
-    if entry is None:
-        if _SERVER in servers:
-            del servers[_SERVER]
-            lines = [f"- MCP server {_SERVER}"]
-    elif not isinstance(present, Mapping):
-        entry = {**entry, "args": entry["args"] + ([] if read_only else ["--edit"])}
+    if not document.root:
+        document.root.update(adapter.server_file_header)
+    present: Any = document.table(adapter.servers_key).get(_SERVER)
+    is_new = not isinstance(present, Mapping)
+    had = "--edit" if is_new else str([present.get("command"), present.get("args")])
+    writing = [flag for flag in ("--edit", "--repairs") if flag in had and not launch.read_only]
+    argv = [launch.program, "mcp", *launch.flags, *adapter.server_flags(launch.workspace), *writing]
+    entry = adapter.launch(argv)
+    if is_new:
+        _complete(entry, adapter.server_fields)
         document.add(adapter.servers_key, _SERVER, entry)
-        lines = [_describe(entry)]
     else:
-        writing = () if read_only else ("--edit", "--repairs")
-        kept = [flag for flag in writing if flag in str(present.get("args"))]
-        launch = {"command": entry["command"], "args": [*entry["args"], *kept]}
-        if any(present.get(key) != value for key, value in launch.items()):
-            servers[_SERVER].update(launch)
-            lines = [_describe(launch)]
-    if not servers:
-        del document.root[adapter.servers_key]
-    return lines
+        stale = {key: value for key, value in entry.items() if present.get(key) != value}
+        present.update(stale)
+        if not (_complete(present, adapter.server_fields) or stale):
+            return
+    document.changes.append(f"+ MCP server {_SERVER}: {shlex.join(argv)}")
 
 
-def _describe(entry: Json) -> str:
-    return f"+ MCP server {_SERVER}: {shlex.join([entry['command'], *entry['args']])}"
+def _remove_server(document: Document, adapter: Adapter) -> None:
+    if _SERVER in (servers := document.table(adapter.servers_key)):
+        del servers[_SERVER]
+        document.changes.append(f"- MCP server {_SERVER}")
+    _tidy(document.root, adapter.servers_key, adapter.server_file_header)
+
+
+def _complete(present: Table, fields: Mapping[str, Any]) -> bool:
+    """Add the keys and list items that are missing. True if there were any."""
+    added = False
+    for key, value in fields.items():
+        if key not in present:
+            present[key], added = copy.deepcopy(value), True
+        elif isinstance(value, dict) and isinstance(present[key], MutableMapping):
+            added |= _complete(present[key], value)
+        elif isinstance(value, list) and isinstance(present[key], list):
+            for item in [item for item in value if item not in present[key]]:
+                present[key].append(item)
+                added = True
+    return added
+
+
+def _tidy(root: Table, key: str, header: Mapping[str, Any]) -> None:
+    if not root[key]:
+        del root[key]
+    if root == header:
+        root.clear()
 
 
 def _without_ours(entries: list[Any]) -> list[Any]:

@@ -9,18 +9,19 @@ from lspgate.api import Call, Failure
 _MARK = b"# Added by `lspgate setup`:\n"
 
 
-async def is_tracked(call: Call, path: Path) -> bool:
-    return bool(await _git(call, "ls-files", "--", str(path)))
+async def is_tracked(call: Call, path: Path, top: Path) -> bool:
+    """`top` is the checkout that holds the file."""
+    return bool(await _git(call, "-C", str(top), "ls-files", "--", str(path)))
 
 
-async def set_excluded(call: Call, path: Path, excluded: bool) -> bool:
+async def set_excluded(call: Call, path: Path, top: Path, excluded: bool) -> bool:
     """List a file in this clone's own ignore file, or take it off. True if that changed it."""
     found = await _git(call, "rev-parse", "--git-path", "info/exclude", "--show-prefix")
     if not found:
         return False
     name, _, prefix = found.partition("\n")
     file = Path(call.workspace, name)
-    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", f"/{prefix}{path.relative_to(call.workspace)}")
+    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", f"/{prefix}{path.relative_to(top)}")
     lines = _MARK + os.fsencode(pattern) + b"\n"
     try:
         old = file.read_bytes() if file.exists() else b""
