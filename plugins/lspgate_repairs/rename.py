@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from lspgate.api import Call, Declaration, Failure, servers_of
 from lspgate_repairs.foreign import foreign, without_foreign
+from lspgate_repairs.moves.rust import spare_variables
 from lspgate_repairs.proposals import Proposal, ask_for_edit, refusal
 from lspgate_repairs.symbols import own_declaration
 
@@ -37,6 +38,8 @@ async def propose_rename(
             f"The language server will not rename `{symbol}`. It may be built in or belong to a "
             "library. Name something that the project declares. To rename a module, move it.",
         )
+    if found.kind == "module":
+        await spare_variables(call, change)
     gaps += await _clashes(call, found, new_name)
     title = f"Rename `{symbol}` to `{new_name}`"
     return await without_foreign(call, Proposal(title, "rename", None, change, gaps))

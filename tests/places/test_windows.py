@@ -96,6 +96,13 @@ async def test_files_and_changes(project, windows):
     await place.journal(ROOT)
     assert journal.since(cursor) == {path: Change.DELETED, f"{ROOT}\\a.py": Change.CHANGED}
     assert journal.packages_cursor > cursor
+    await place.move(f"{ROOT}\\a.py", f"{ROOT}\\b\\c.py")
+    await place.move(f"{ROOT}\\b", f"{ROOT}\\d\\e")
+    assert not await place.remove_folder(f"{ROOT}\\d\\e")
+    with pytest.raises(Failure, match="it exists"):
+        await place.move(f"{ROOT}\\d", f"{ROOT}\\.venv")
+    await place.move(f"{ROOT}\\d\\e\\c.py", f"{ROOT}\\a.py")
+    assert await place.remove_folder(f"{ROOT}\\d\\e") and (project.root / "a.py").exists()
 
 
 @pytest.mark.extended

@@ -114,6 +114,15 @@ async def test_rename_edit_and_fix(project):
     assert text(project, CART).endswith("    return Decimal(a)\n")
 
 
+async def test_a_missing_import_is_the_one_that_the_project_uses(project):
+    usual = "from datetime import datetime\n"
+    project.write(
+        {"tests/test_a.py": f"{usual}class deque: ...\n", "b.py": "deque(), datetime.now()\n"}
+    )
+    assert (await change(project, "fix", file_path="b.py")).data["new_diagnostics"] == []
+    assert text(project, "b.py").startswith(f"from collections import deque\n{usual}")
+
+
 @pytest.mark.parametrize(
     ("given", "said"),
     [

@@ -115,12 +115,15 @@ async def test_rust_analyzer(project):
     RUST.prepare(project)
     sums = RUST.others["src/sums.rs"]
     project.write({"src/sums.rs": f"mod inner;\n{sums}", "src/sums/inner.rs": ""})
+    main = f"{RUST.good}#[cfg(windows)]\nfn off(sums: &str) -> usize {{\n    sums.len()\n}}\n"
+    project.write({RUST.file: main})
     await cleanly(project, "move", file_path="src/sums.rs", new_path="src/adding.rs")
+    assert text(project, RUST.file) == main.replace("sums", "adding", 2)
     assert {"src/adding.rs", "src/adding/inner.rs"} < tree(project).keys()
     far = await refused(project, "move", file_path="src/adding/inner.rs", new_path="src/inner.rs")
     assert "only renames a module within its folder" in far.text
     await cleanly(project, "rename", file_path=RUST.file, symbol="adding", new_name="sums")
-    assert text(project, RUST.file) == RUST.good and "src/sums/inner.rs" in tree(project)
+    assert text(project, RUST.file) == main and "src/sums/inner.rs" in tree(project)
     await cleanly(project, "rename", symbol="total", new_name="sum")
     new = "pub fn sum(a: i32) -> i32 {\n    HashSet::from([a]).len() as i32\n}"
     assert (await change(project, "replace", symbol="sum", content=new)).data["new_diagnostics"]

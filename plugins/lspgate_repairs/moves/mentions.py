@@ -34,7 +34,7 @@ def _names_it(work: Relocation, path: str, line: str, names: list[str]) -> bool:
     for name in (name for name in work.old_names if name in line):
         # A plain word is too common to count, unless it stands as a module's name would.
         start = r"(?<![\w./-])" if re.search(r"\W", name) else r"""(["'`]|-m |\s(?=\w+:\w))"""
-        if re.search(rf"{start}{re.escape(name)}(?![\w-])", line):
+        if re.search(rf"{start}{re.escape(name)}((?<=:)|(?![\w-]))", line):
             return True
     folder = posixpath.dirname(work.after(path))
     meanings = (

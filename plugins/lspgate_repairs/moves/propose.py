@@ -1,11 +1,10 @@
 """A move, with the edits that keep each language's imports whole."""
 
 import posixpath
-import re
 
 from lspgate.api import Call, Failure, servers_of
 from lspgate_repairs.foreign import without_foreign
-from lspgate_repairs.moves import go, manifests, mentions, python, relative
+from lspgate_repairs.moves import go, manifests, mentions, python, relative, rust
 from lspgate_repairs.moves.relocation import Relocation
 from lspgate_repairs.plans import Move
 from lspgate_repairs.proposals import Proposal, ask_for_edit, some_of
@@ -85,22 +84,8 @@ async def _ask_server(work: Relocation, language: str, path: str) -> None:
     work.gaps += gaps
     for edited, edits in change.edits.items():
         work.change.edits.setdefault(edited, []).extend(edits)
-    if language == "rust" and not change:
-        await _refuse_rust(work)
-
-
-async def _refuse_rust(work: Relocation) -> None:
-    """Unless no `mod` declares it, as with a crate or an example, or its module path stays."""
-    old, new = (re.sub(r"(/mod)?\.rs$", "", path) for path in work.moves[0])
-    name, folder = posixpath.basename(old), posixpath.dirname(old)
-    parents = [p for p in work.files if p == f"{folder}.rs" or posixpath.dirname(p) == folder]
-    declares = re.compile(rf"\bmod\s+(r#)?{re.escape(name)}\s*;")
-    for path, file in (await work.holding([name], parents)).items() if old != new else ():
-        if path.endswith(".rs") and declares.search(file.text):
-            work.gaps.append(
-                f"rust-analyzer only renames a module within its folder. The `mod {name}` in "
-                f"{path} and each `{name}::` path would have to be changed by hand."
-            )
+    if language == "rust":
+        await rust.review(work, is_followed=bool(change))
 
 
 async def _note_links(work: Relocation) -> None:
