@@ -188,6 +188,15 @@ async def test_styles_are_no_business_of_the_vue_server(project):
     )
 
 
+async def test_a_search_follows_an_automatic_import(project):
+    VUE.prepare(project, "web")
+    declared = "declare global {\n  const label: typeof import('./fmt')['label']\n}\nexport {}\n"
+    card = VUE.card.replace('import { label } from "./fmt";', "").replace("label(count)", "title")
+    project.write({"src/auto-imports.d.ts": declared, "src/Card.vue": card})
+    for start in ("src/fmt.ts", "src/Card.vue"):
+        assert {"src/Card.vue:4", "src/fmt.ts:1"} <= set(await found(project, start, "label"))
+
+
 async def test_deno_among_node(project):
     DENO.prepare(project, "deno")
     member = '{"name": "@shop/tax", "exports": "./rate.ts"}'

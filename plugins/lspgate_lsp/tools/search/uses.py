@@ -17,6 +17,7 @@ from lspgate_lsp.text_search import family_of_file
 from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.locations import locate, targets, word_at
 from lspgate_lsp.tools.requests import FileRequest, ask
+from lspgate_lsp.tools.search.auto_imports import namesakes
 from lspgate_lsp.tools.search.built import counterparts, is_built
 from lspgate_lsp.tools.search.coverage import are_current, cover, indexed
 from lspgate_lsp.tools.search.quoted import ask_everywhere
@@ -168,6 +169,10 @@ class Search:
         answer = await ask(self._services, call, call.locate(at.file), self._method, question)
         self.server_id = self.server_id or answer.server_id
         self.notes += answer.notes
+        known = {*(spot(each.at) for each in self.anchors), *map(spot, self._pending)}
+        is_script = self._method == REFERENCES and scope.family == "typescript"
+        others = await namesakes(call, self.word, answer.value) if is_script else []
+        self._pending += [each for each in others if spot(each) not in known]
 
     async def _declare(self, request: FileRequest, at: Location) -> Location:
         """Note where the symbol is declared, and return the first such place."""
