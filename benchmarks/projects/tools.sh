@@ -1,4 +1,4 @@
-# What the recipes in projects.toml call. Each unpacks one release into a folder.
+# What the recipes in projects.toml call.
 set -e
 
 unpack() {
@@ -26,4 +26,12 @@ crate() {
   (cd "$scratch" && cargo add --quiet "$1@=$2" && cargo vendor --quiet --respect-source-config > /dev/null)
   cp -r "$scratch/vendor/$1" "$3"
   rm -r "$scratch" "$3/.cargo-checksum.json"
+}
+
+# Libraries ship no tsconfig.json. This takes further options, and what to include.
+library() {
+  echo '{"type": "module"}' > package.json
+  echo '{"compilerOptions": {"strict": true, "noEmit": true, "skipLibCheck": true, "types": [],
+    "target": "esnext", "module": "esnext", "moduleResolution": "bundler", '"$1"'},
+    "include": ['"$2"']}' > tsconfig.json
 }

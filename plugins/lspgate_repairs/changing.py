@@ -38,15 +38,16 @@ async def _change(call: Call, action: str, params: Change) -> Result:
         return [await _propose(call, params)]
 
     [(proposal, transaction)] = await stage_all(call, params.file_path or call.place.root, propose)
-    if proposal.gaps and not (params.force and transaction):
+    gaps = [*proposal.gaps, *proposal.doubts]
+    if gaps and not (params.force and transaction):
         way = "Force it to go on anyway." if transaction else "Make the change by hand."
         cause = f"{proposal.title}: this may be incomplete or wrong"
-        raise refusal("incomplete", cause, "\n".join([way, *proposal.gaps]))
+        raise refusal("incomplete", cause, "\n".join([way, *gaps]))
     if transaction is None:
         data: dict[str, Any] = {"files": [], "moves": [], "diff": "", "new_diagnostics": []}
         return Result(text="\n".join(["That changes nothing.", *proposal.notes]), data=data)
     await ask_gate(call, action, transaction)
-    notes = [*(f"Incomplete: {gap}" for gap in proposal.gaps), *proposal.notes]
+    notes = [*(f"Incomplete: {gap}" for gap in gaps), *proposal.notes]
     left = []
     if params.kind == "rename":
         left = await remaining_uses(

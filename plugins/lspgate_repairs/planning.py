@@ -45,7 +45,7 @@ async def rename(call: Call, params: Rename) -> Result:
 
     staged = await _stage_all(call, params.uri, propose)
     left = await remaining_uses(call, last_name(params.symbol), staged[0], proposals[0].skipped)
-    return _offer(call, staged, left, proposals[0].notes)
+    return _offer(call, staged, left, [*proposals[0].doubts, *proposals[0].notes])
 
 
 async def show(call: Call, params: Choice) -> Result:

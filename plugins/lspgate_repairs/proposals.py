@@ -38,6 +38,8 @@ class Proposal:
     notes: Sequence[str] = ()
     skipped: Sequence[str] = ()
     """The files whose edits were left out, since they are not the project's own."""
+    doubts: Sequence[str] = ()
+    """Why it may be wrong, which only someone who reads the code can tell."""
 
 
 def some_of(names: Sequence[str], limit: int = 8) -> str:
@@ -47,26 +49,27 @@ def some_of(names: Sequence[str], limit: int = 8) -> str:
 
 async def ask_for_edit(
     call: Call, path: str, method: str, params: Mapping[str, Any]
-) -> tuple[WorkspaceEdit, list[str]]:
-    """What the servers would change, and why that is incomplete."""
+) -> tuple[WorkspaceEdit, list[str], list[str]]:
+    """What the servers would change, why that is incomplete, and what is in doubt."""
 
-    async def ask(also_open: Sequence[str]) -> tuple[WorkspaceEdit, list[str]]:
+    async def ask(also_open: Sequence[str]) -> tuple[WorkspaceEdit, list[str], list[str]]:
         try:
             reply = await servers_of(call).request(call, path, method, params, None, also_open)
         except Failure as failure:
             if failure.reason != "incomplete" or "partial" not in failure.data:
                 raise
-            return from_lsp(call, failure.data["partial"]), [failure.message]
-        return from_lsp(call, reply), []
+            gaps, doubts = failure.message.splitlines(), failure.data.get("doubts", [])
+            return from_lsp(call, failure.data["partial"]), gaps, doubts
+        return from_lsp(call, reply), [], []
 
-    change, gaps = await ask(())
+    change, gaps, doubts = await ask(())
     # A server that reads a file by itself may count its BOM as a column. In an open one it cannot.
     marked = []
     for each, edits in change.edits.items():
         with suppress(Failure):
             if any(edit.start[0] == 0 for edit in edits):
                 marked += [each] * (await call.read(await call.place.admit(each))).has_bom
-    return await ask(marked) if marked else (change, gaps)
+    return await ask(marked) if marked else (change, gaps, doubts)
 
 
 def refusal(kind: str, cause: str, way_out: str, **data: Any) -> Failure:

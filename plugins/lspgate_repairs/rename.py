@@ -31,7 +31,7 @@ async def propose_rename(
         cause = f"`{symbol}` is declared in {call.show(file.path)}, which is {why}"
         raise refusal("outside", cause, "Change what that file is made from.")
     params = {"position": file.to_lsp(found.line, found.character), "newName": new_name}
-    change, gaps = await ask_for_edit(call, file.path, "textDocument/rename", params)
+    change, gaps, doubts = await ask_for_edit(call, file.path, "textDocument/rename", params)
     if not (change or gaps or new_name == last_name(symbol)):
         raise Failure(
             "no-repair",
@@ -40,9 +40,9 @@ async def propose_rename(
         )
     if found.kind == "module":
         await spare_variables(call, change)
-    gaps += await _clashes(call, found, new_name)
+    doubts += await _clashes(call, found, new_name)
     title = f"Rename `{symbol}` to `{new_name}`"
-    return await without_foreign(call, Proposal(title, "rename", None, change, gaps))
+    return await without_foreign(call, Proposal(title, "rename", None, change, gaps, doubts=doubts))
 
 
 def last_name(symbol: str) -> str:

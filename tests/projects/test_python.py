@@ -2,8 +2,6 @@
 
 import pytest
 
-from lspgate.api import Failure, servers_of
-from lspgate_lsp.tools.search.rename import RENAME
 from support.editing import Editor
 from support.languages import PYRIGHT, TY, errors, for_dialects
 from support.layouts import found, install, pyproject, renamed, roots
@@ -109,7 +107,7 @@ async def test_callers_and_renames_follow_overrides(project, dialect):
     assert "disk.py:5" in await found(project, "base.py", "Base.save", "implementation")
 
     plan = await project.call("repair.rename", uri="other.py", symbol="clear", new_name="c")
-    assert plan.failed and "overrides `clear`" in plan.text
+    assert "overrides `clear`" in plan.text
     related = ["base.py", "cookie.py", "disk.py", "mixin.py"]
     assert await renamed(project, "cookie.py", "Cookie.save", "keep") == related
     for name in related:
@@ -135,7 +133,7 @@ async def test_a_project_file_that_cannot_be_read_is_named(project):
 async def test_a_rename_takes_exports_along(project):
     exports = '__all__ = (\n    "other",\n    "price",\n)\n'
     files = {"lib.py": PRICE + exports, "api.py": f"from lib import price\n{exports}"}
-    wrapper = f"import lib\n\nprice = lib.price\n{exports}"
+    wrapper = f"import lib\n\nother = lib.price\nprice = 1\n{exports}"
     project.write({**files, "wrapper.py": wrapper})
     await renamed(project, "lib.py", "price", "cost")
     for name, text in files.items():
@@ -147,11 +145,21 @@ async def test_uses_that_no_server_can_place(project):
     cart = "class Cart:\n    def total(self) -> int: ...\n\n\ndef tax() -> int: ...\n"
     other = "class Bill:\n    def total(self): ...\n\n\nBill().total()  # total\nprint('total')\n"
     untyped = "def test(cart, patch):\n    cart.total()\n    patch('cart.tax')\n"
+    cart += "class Loader:\n    def create_module(self, spec): ...\ndef fee(): ...\n"
+    other += "import cart\nfee = staticmethod(cart.fee)\n"
     project.write({"cart.py": cart, "other.py": other, "test_cart.py": untyped})
     result = await project.call("LspFindReferences", symbol="Cart.total", kind="callers")
     assert result.status == "ok" and result.text.endswith("what it means: test_cart.py:2.")
-    call = await project.kernel.enter(project.caller())
-    for line, character, doubt in ((1, 8, "test_cart.py:2."), (4, 4, "test_cart.py:3.")):
-        params = {"position": {"line": line, "character": character}, "newName": "new"}
-        with pytest.raises(Failure, match=doubt):
-            await servers_of(call).request(call, call.locate("cart.py"), RENAME, params)
+    doubts = {
+        "Cart.total": "test_cart.py:2.",
+        "tax": "test_cart.py:3.",
+        "create_module": "Python itself may",
+        "fee": "other.py:8.",
+    }
+    for symbol, doubt in doubts.items():
+        params = {"file_path": "cart.py", "symbol": symbol, "new_name": "new"}
+        refused = await project.call("change.rename", **params)
+        assert refused.status == "refused" and doubt in refused.text
+    # A plan is there to be read first, so it only says so.
+    plan = await project.call("repair.rename", uri="cart.py", symbol="tax", new_name="new")
+    assert plan.status == "ok" and "test_cart.py:3." in plan.text

@@ -64,7 +64,7 @@ async def _ask_server(work: Relocation, language: str, path: str) -> None:
     call, uri = work.call, work.call.place.rules.to_uri
     files = [{"oldUri": uri(old), "newUri": uri(new)} for old, new in work.change.moves]
     try:
-        change, gaps = await ask_for_edit(
+        change, gaps, _ = await ask_for_edit(
             call, work.locate(path), "workspace/willRenameFiles", {"files": files}
         )
     except Failure as failure:

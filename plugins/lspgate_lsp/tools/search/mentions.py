@@ -7,6 +7,7 @@ name that is looked up by a string, no server can tell.
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from lspgate.api import Call, Failure, Location, SourceFile
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _MAX_ASKED = {True: 3000, False: 300}
+_PROTOCOLS = ("collections.abc", "importlib.abc", "io", "asyncio.protocols")
 _BY_STRING = re.compile(r"attr\w*\(|patch|mock|fixture|__slots__")
 _FILE_NAME = re.compile(r"\w+\.(?:py|txt|json|html|toml|md|cfg|ini|ya?ml|csv|log)")
 
@@ -56,7 +58,10 @@ async def explain(
             elif context == "lookup" or (context == "code" and re.search(r"@[\w.]*fixture", home)):
                 unclear.append(at)
             elif context == "code" and not (is_function and re.match("=[^=]", after)):
-                code += [] if await is_declaration(file, at) else [at]
+                if not await is_declaration(file, at):
+                    code.append(at)
+                elif not at.container and any(key[:2] == spot(at)[:2] for key in known):
+                    unclear.append(at)  # `total = cached(cart.total)` passes it on under its name.
         # `__all__` lists whatever its module binds to the name.
         if is_bound and not first.anchors[0].declared.container:
             uses += exported
@@ -77,6 +82,13 @@ async def explain(
             uses += [at] if declarations.intersection(map(spot, found)) else []
             unclear += [] if found else [at]
     return uses, unclear
+
+
+def is_hook(search: Search) -> bool:
+    """Whether it is a method of a protocol that Python's classes meet without inheriting it."""
+    classes = (each for name in _PROTOCOLS for each in vars(import_module(name)).values())
+    is_known = any(isinstance(each, type) and search.word in vars(each) for each in classes)
+    return bool(search.anchors[0].declared.container) and (is_known or search.word.endswith("__"))
 
 
 def doubt(word: str, unclear: Sequence[Location]) -> str:

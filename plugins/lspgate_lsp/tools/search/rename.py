@@ -10,7 +10,7 @@ from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import word_at
 from lspgate_lsp.tools.requests import FileRequest, ask
-from lspgate_lsp.tools.search.mentions import doubt, explain
+from lspgate_lsp.tools.search.mentions import doubt, explain, is_hook
 from lspgate_lsp.tools.search.overrides import overrides_of
 from lspgate_lsp.tools.search.quoted import ask_everywhere
 from lspgate_lsp.tools.search.scope import Unsearched
@@ -32,7 +32,11 @@ class Rename:
         self._operations: list[Raw] = []
 
     async def run(self, start: Location) -> Raw | None:
-        """None where the server refuses. A `Failure("incomplete")` holds the `partial` edit."""
+        """None where the server refuses.
+
+        A `Failure("incomplete")` names what was not searched, and holds the `partial` edit and
+        the `doubts` that a reader could settle.
+        """
         services, call, unsearched = self._services, self._call, Unsearched(self._call)
         search = await Search(services, call, start, unsearched).run()
         if search.anchors[0].is_foreign:
@@ -40,9 +44,6 @@ class Rename:
         if not await self._rename(search):
             return None
         overrides = await overrides_of(services, call, search.anchors[0].declared, unsearched)
-        for foreign in overrides.foreign:
-            cause = f"It overrides `{search.word}` of {foreign.file}, which is not the project's."
-            unsearched.add(f"{cause} That would no longer call it.")
         searches = [search]
         for other in overrides.all:
             searches.append(await Search(services, call, other, unsearched).run())
@@ -59,16 +60,20 @@ class Rename:
                 u for u in each.found.values() if is_python or u.file not in each.anchors[0].files
             ]
         await self._replace([at for at in uses if word_at(at) == search.word], search.word)
-        was_searched = unsearched.gap is None
-        if unclear:
-            unsearched.add(doubt(search.word, unclear))
+        doubts = [
+            f"It overrides `{search.word}` of {foreign.file}, which would no longer call it."
+            for foreign in overrides.foreign
+        ]
+        if is_python and not search.found.keys() - search.declarations and is_hook(search):
+            doubts.append(f"Nothing here calls `{search.word}`, but Python itself may, by name.")
+        doubts += [doubt(search.word, unclear)] if unclear else []
         changes = [
             {"textDocument": {"uri": uri}, "edits": [*edits.values()]}
             for uri, edits in self._edits.items()
         ]
         reply = {"documentChanges": [*changes, *self._operations]}
-        if unsearched.gap:
-            raise Failure("incomplete", unsearched.gap, partial=reply, was_searched=was_searched)
+        if unsearched.gap or doubts:
+            raise Failure("incomplete", unsearched.gap or "", partial=reply, doubts=doubts)
         return reply
 
     async def _rename(self, search: Search) -> bool:

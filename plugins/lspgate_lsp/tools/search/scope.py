@@ -171,7 +171,8 @@ class SearchScope:
                 name = match[1] or match[2]
                 target = rules.join(rules.parent(file.path), name)
                 stays = name.startswith(".") and home and rules.contains(home.folder, target)
-                if not stays and self._names.intersection(re.split(r"[./]", name)):
+                parts = name.split(".")[:1] if match[1] else re.split(r"[./]", name)
+                if not stays and self._names.intersection(parts):
                     yield name, number, match.end()
 
     async def read(self, paths: Sequence[str]) -> dict[str, SourceFile]:
