@@ -146,6 +146,14 @@ async def test_qwen_is_greeted_late_and_its_first_stop_is_refused(project):
     assert refused == [True, True, True, False, True]
 
 
+async def test_a_command_of_codex_that_never_reports_back_is_checked_at_the_stop(project):
+    codex = Player(project, "codex")
+    await codex.send("before", **codex.shell_use("sleep 2; echo nope > a.py"))
+    project.write({"a.py": "nope\n"})
+    heard = await codex.stop()
+    assert heard.denied and "a.py:1:1" in heard.text
+
+
 def test_the_plugin_has_the_hooks_of_setup_and_tells_of_a_missing_command():
     claude, command = ADAPTERS["claude"], "lspgate hook claude --plugin"
     hooks = json.loads((CHECKOUT / "claude-plugin/hooks/hooks.json").read_text())["hooks"]

@@ -71,15 +71,12 @@ async def test_with_no_agent_or_a_broken_file_nothing_changes(project):
     assert snapshot(project.root) == before
 
 
-@pytest.mark.extended
-@pytest.mark.parametrize("answer", ["n", "y"])
+@pytest.mark.parametrize("answer", ["n", pytest.param("y", marks=pytest.mark.extended)])
 async def test_at_a_terminal_it_asks_before_it_installs(project, answer):
-    project.write({"a.py": "x = 1\n", "mypy.ini": "[mypy]\n", "CLAUDE.md": ""})
+    project.write({"a.py": "x = 1\n", "pyrightconfig.json": "{}", "CLAUDE.md": ""})
     # The developer's way to the registry, without the developer's agents.
-    project.env |= {key: v for key, v in os.environ.items() if key.startswith(("PIP_", "UV_"))}
-    (project.home / ".config").mkdir()
-    for name in (".pip", ".config/pip", ".config/uv"):
-        (project.home / name).symlink_to(os.path.expanduser(f"~/{name}"))
+    project.env |= {k: v for k, v in os.environ.items() if k.lower().startswith("npm_config_")}
+    project.env["NPM_CONFIG_USERCONFIG"] = os.path.expanduser("~/.npmrc")
     ours, theirs = pty.openpty()
     os.write(ours, f"{answer}\n".encode())
     streams = {"stdin": theirs, "stdout": theirs, "cwd": project.root, "env": project.daemon_env()}
@@ -89,7 +86,7 @@ async def test_at_a_terminal_it_asks_before_it_installs(project, answer):
         with pytest.raises(OSError):
             while True:
                 said += os.read(ours, 2**16)
-        assert process.wait(PATIENCE) == 0
+        assert process.wait(PATIENCE) == 0, said.decode()
     os.close(ours)
-    assert b"Install mypy now? [y/N]" in said
-    assert (b"Installed mypy" in said) == (answer == "y")
+    assert b"Install pyright now? [y/N]" in said
+    assert (b"Installed pyright" in said) == (answer == "y")

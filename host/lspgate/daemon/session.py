@@ -134,6 +134,7 @@ class Session:
             return await work
         finally:
             gone.cancel()
+            await asyncio.wait([gone])  # The stream takes one reader at a time.
 
     def _progress(self, message: str) -> None:
         self._send(wire.PROGRESS, _line(printable(" ".join(message.split())))[:-1])

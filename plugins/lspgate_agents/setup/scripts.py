@@ -27,7 +27,7 @@ class Script(File):
                     f"{self.path} holds a command of your own where lspgate's would go. "
                     f"Remove it, or have it also run: {command}",
                 )
-            self._theirs += "" if self._theirs.endswith("\n") else newline
+            self._theirs += "" if self._theirs.endswith(("\n", "\r")) else newline
             if self._keys(self._theirs + wanted)[-1:] != [wanted.partition(":")[0]]:
                 raise self.refusal("no line can be added at its end")
         if wanted != self.ours:
