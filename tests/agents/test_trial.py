@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -75,7 +76,7 @@ async def test_with_no_agent_or_a_broken_file_nothing_changes(project):
 async def test_at_a_terminal_it_asks_before_it_installs(project, answer):
     project.write({"a.py": "x = 1\n", "pyrightconfig.json": "{}", "CLAUDE.md": ""})
     # The developer's way to the registry, without the developer's agents.
-    project.env |= {k: v for k, v in os.environ.items() if k.lower().startswith("npm_config_")}
+    project.env |= {k: v for k, v in os.environ.items() if re.search("(?i)npm|cert|proxy", k)}
     project.env["NPM_CONFIG_USERCONFIG"] = os.path.expanduser("~/.npmrc")
     ours, theirs = pty.openpty()
     os.write(ours, f"{answer}\n".encode())

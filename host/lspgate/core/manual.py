@@ -7,7 +7,7 @@ from difflib import get_close_matches
 _WIDTH = 100
 _TITLE = "lspgate: a language server's answers for coding agents, true to the bytes on disk."
 _FIRST_STEPS = {
-    "lspgate setup claude": "connect an agent: claude, codex, gemini or cursor",
+    "lspgate setup": "connect the agents that you use",
     "lspgate check": "find the errors in the files that you changed",
     "lspgate hover cart.py Cart.total": "ask about a name",
 }

@@ -112,7 +112,7 @@ def conversations(timeline: Timeline) -> Markup:
         _conversation(account, id, items, is_open=number < _OPEN_CONVERSATIONS)
         for number, ((account, id), items) in enumerate(latest[:_MAX_CONVERSATIONS])
     ]
-    none = _empty("No agent has worked here yet. `lspgate setup AGENT` installs its hooks.")
+    none = _empty("No agent has worked here yet. `lspgate setup` installs its hooks.")
     more = _left_out(len(latest) - len(cards), "earlier conversation")
     return _section("Conversations", "conversations", "the latest first", cards or none, more)
 
