@@ -16,6 +16,7 @@ from benchmarks.differential import judge, trees
 from benchmarks.differential.checkers import Checker
 from benchmarks.differential.oracle import Due, History, Key
 from benchmarks.differential.trees import Tree
+from lspgate_agents.instructions import AT_START
 from support.agents import Player
 from support.project import PATIENCE, until
 
@@ -97,6 +98,8 @@ class Scene:
     async def hook(self, agent: Agent, phase: str, **fields: Any) -> Any:
         agent.home.history.starts.setdefault(agent.name, agent.home.history.now)
         heard = await agent.player.send(phase, **agent.fields, **fields)
+        if phase == "start" and heard.text == AT_START and not heard.notice:
+            return heard
         if heard or phase not in ("start", "before"):
             said = [*heard.text.splitlines(), *(f"({n})" for n in heard.notice.splitlines())]
             verb = "refused" if heard.denied else "" if said else "silent"

@@ -5,17 +5,20 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.soak.run import Report, Soak
+from benchmarks.soak.run import ROUNDS, Report, Soak
 from benchmarks.soak.truth import LANGUAGES
 
 _MEMORY_GROWTH = 1.1
+_WARM_CALLS = 1000
+"""Before that, libraries are still loading and bounded caches still filling."""
 _DESCRIPTOR_GROWTH = 8
 """A connection or a sandbox may be open at one rest and not at another."""
 
 
 def growth(report: Report) -> list[str]:
     found = []
-    if report.megabytes[-1] > report.megabytes[0] * _MEMORY_GROWTH:
+    is_warm = report.calls.total() / ROUNDS >= _WARM_CALLS
+    if is_warm and report.megabytes[-1] > report.megabytes[0] * _MEMORY_GROWTH:
         found.append("memory grew after the warm-up")
     if report.descriptors[-1] > report.descriptors[0] + _DESCRIPTOR_GROWTH:
         found.append("descriptors grew after the warm-up")
