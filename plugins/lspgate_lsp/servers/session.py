@@ -9,7 +9,7 @@ from typing import Any
 
 from lspgate.api import Failure, SourceFile
 from lspgate.api.notebooks import NOTEBOOK, is_notebook
-from lspgate_lsp.servers.barriers import BARRIERS, BY_REQUEST, ONE_AT_A_TIME
+from lspgate_lsp.servers.barriers import barrier_named
 from lspgate_lsp.servers.commands import CommandServer
 from lspgate_lsp.servers.notebooks import notebook
 from lspgate_lsp.servers.notifications import Raw
@@ -78,7 +78,8 @@ class ServerSession:
             if (
                 was_closed
                 and file.path in sync.documents
-                and server.launch.record.barrier in BY_REQUEST
+                and not isinstance(server, CommandServer)
+                and barrier_named(server.launch.record.barrier).by_request
             ):
                 # pyright checks a file's importers again after a change, but not after an opening.
                 sync.documents.send(file, even_unchanged=True)
@@ -107,7 +108,7 @@ class ServerSession:
 
     async def diagnose(self, files: Sequence[SourceFile]) -> list[list[Raw] | Failure]:
         """Each file's findings, proved complete by the server's barrier."""
-        server, barrier = self.server, self.server.launch.record.barrier
+        server = self.server
         if isinstance(server, CommandServer):
             return await self._run_command(server, files)
         # An editor expects the saved file's findings to stay while it is being edited.
@@ -118,6 +119,7 @@ class ServerSession:
         ):
             unsaved = Failure("unconfirmed", f"{server.id} checks only files that are saved.")
             return [unsaved] * len(files)
+        barrier = barrier_named(server.launch.record.barrier)
 
         async def one(file: SourceFile) -> list[Raw] | Failure:
             key = (file.path, file.digest)
@@ -125,7 +127,7 @@ class ServerSession:
                 if key not in self._answers:
                     self.asked = True
                     self._track(file)
-                    exchange = notebook if self._has_cells(file) else BARRIERS[barrier]
+                    exchange = notebook if self._has_cells(file) else barrier.exchange
                     found = await exchange(server, self._sync, file)
                     self._on_progress()
                     if server.notifications.complaint:
@@ -140,13 +142,13 @@ class ServerSession:
                 return failure
 
         self._refresh(beside=files if len(files) == 1 else ())
-        if barrier in BY_REQUEST:
+        if barrier.by_request:
             # All first, because each opening makes a server drop the requests under way.
             for file in files:
                 if (file.path, file.digest) not in self._answers:
                     self.open(file)
         # Some servers check only the last of the files opened before they are fully awake.
-        alone = len(files) if barrier in ONE_AT_A_TIME else int(not len(self._sync.documents))
+        alone = len(files) if barrier.one_at_a_time else int(not len(self._sync.documents))
         verdicts = [await one(file) for file in files[:alone]]
         return verdicts + await all_of([one(file) for file in files[alone:]])
 
