@@ -80,14 +80,14 @@ def _actions(actions: Iterable[Action[Any]]) -> Iterator[str]:
 
 
 def _catalog() -> Iterator[str]:
-    sys.path.append(str(CHECKOUT / "tests"))  # Only the tests know what they verify.
+    sys.path.append(str(CHECKOUT / "tests"))  # Only the tests know which of them are extended.
     from support.verified import VERIFIED
 
     yield _row(["Id", "Language", "Barrier", "Verified", "`server install` fetches"])
     yield "|---|---|---|---|---|"
     for record in sorted(built_in().values(), key=lambda record: record.language):
         samples = [sample for sample in VERIFIED if sample.server == record.id]
-        verified = ", ".join(sample.language + "*" * sample.is_extended for sample in samples)
+        verified = ", ".join(dict.fromkeys(s.language + "*" * s.is_extended for s in samples))
         packages = " ".join(f"`{package}`" for package in record.install.packages)
         yield _row([f"`{record.id}`", record.language, record.barrier, verified, packages])
 

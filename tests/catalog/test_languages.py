@@ -1,51 +1,59 @@
-"""Edit, then ask: each verified barrier against its real server."""
-
-import random
+"""Edit, then ask: each sample of each verified record against its real server."""
 
 import pytest
 
-from support.verified import VERIFIED
+from support.verified import VERIFIED, Case, case_of
 
-EDITS = 20
+_SVELTE = case_of("svelte-language-server").sample
+VUE_WITH_TYPES = Case(
+    "vue-language-server",
+    _SVELTE.model_copy(
+        update={
+            "file": "Typed.vue",
+            "good": _SVELTE.good.replace("<script", "<script setup").removesuffix("{sum}\n"),
+            "fault": "<template>{{ sum.missing }}</template>\n",
+        }
+    ),
+)
+"""No record's own, since it takes two servers."""
 
 
-def case(sample):
-    marks = [pytest.mark.extended] if sample.is_extended else []
-    return pytest.param(sample, id=f"{sample.language}-{sample.server}", marks=marks)
+def name_of(case):
+    return f"{case.language}-{case.server}"
+
+
+def marked(case):
+    marks = [pytest.mark.extended] if case.is_extended else []
+    return pytest.param(case, id=name_of(case), marks=marks)
 
 
 async def faulty_lines(project, name):
     result = await project.call("LspDiagnostics", file_path=name)
     assert not result.failed, result.text
-    lines = {d.line for d in result.diagnostics if d.severity in ("error", "warning")}
+    lines = [d.line for d in result.diagnostics if d.severity in ("error", "warning")]
     assert result.status == ("problems" if lines else "clean")
     return lines
 
 
-@pytest.mark.parametrize("sample", [case(sample) for sample in VERIFIED])
-async def test_each_verdict_belongs_to_the_bytes_on_disk(project, sample):
-    sample.prepare(project)
-    # Broken at first, because a server that is still loading tends to call everything clean.
-    project.write({sample.file: sample.bad})
-    assert sample.bad.count("\n") in await faulty_lines(project, sample.file)
-    pids = [server["pid"] for server in project.servers()]
-
-    chance = random.Random(1)
-    for edit in range(1, EDITS + 1):
-        # The fault moves down with each edit, so no earlier verdict can pass for this one.
-        fault = "\n" * edit + sample.bad.removeprefix(sample.good)
-        text = sample.good + fault if edit % 2 == 0 or chance.random() < 0.3 else sample.good
-        project.write({sample.file: text})
-        lines = await faulty_lines(project, sample.file)
-        assert max(lines, default=0) == (0 if text == sample.good else text.count("\n")), edit
-
-    project.write({sample.file: sample.good})
-    assert not await faulty_lines(project, sample.file)
-    for turn in range(3 if sample.breaking else 0):
-        if turn == 1:  # Servers treat a file differently once it has been open.
-            await project.call("check", paths=list(sample.breaking))
-        project.write(sample.breaking)
-        assert await faulty_lines(project, sample.file)
-        project.write({name: sample.others[name] for name in sample.breaking})
-        assert not await faulty_lines(project, sample.file)
+@pytest.mark.parametrize("case", [marked(case) for case in (*VERIFIED, VUE_WITH_TYPES)])
+async def test_each_verdict_belongs_to_the_bytes_on_disk(project, case):
+    case.prepare(project)
+    pids, changes = None, 0
+    for step in case.steps():
+        changes += step.files == case.breaking
+        if changes == 2 and step.files == case.breaking:
+            # Servers treat a file differently once it has been open.
+            await project.call("check", paths=list(case.breaking))
+        project.write(step.files)
+        assert step.complaint(await faulty_lines(project, case.file)) is None, step.name
+        pids = pids or [server["pid"] for server in project.servers()]
     assert [now["pid"] for now in project.servers()][: len(pids)] == pids
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("case", [*{c.server: c for c in VERIFIED}.values()], ids=name_of)
+async def test_server_verify_passes(project, case):
+    case.prepare(project)
+    result = await project.call("server.verify", id=case.server)
+    assert result.status == "ok", result.text
+    assert len(result.data["samples"]) == len(case.record.samples)

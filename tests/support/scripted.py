@@ -30,6 +30,10 @@ class Script:
 
     mode: str = "pull"
     """`pull`, `push`, `unversioned` (push), or `late` (pull, registered after the first open)."""
+    fault: str = "BAD"
+    """What makes a line an error."""
+    keeps: str | None = None
+    """It ignores changes to an open text that holds this."""
     hold: list = field(default_factory=list)
     """Requests, or `PUSH`, whose answers wait until they leave this list."""
     reject: dict = field(default_factory=dict)

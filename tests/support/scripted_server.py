@@ -95,7 +95,9 @@ class Server:
 
     def change(self, document, text, script):
         uri = document["uri"]
-        self.open[path_of(uri)] = text
+        old = self.open.get(path_of(uri))
+        if None in (old, script.keeps) or script.keeps not in old:
+            self.open[path_of(uri)] = text
         version = {"version": document["version"]} if script.mode == "push" else {}
         if script.mode in _PUSHING:
             verdict = {"uri": uri, "diagnostics": self.diagnose(path_of(uri)), **version}
@@ -122,10 +124,10 @@ class Server:
         return None
 
     def diagnose(self, path):
-        found = []
+        found, fault = [], self.script.fault
         for number, line in enumerate(self.open.get(path, "").splitlines()):
             is_use = line.startswith("use ")
-            if "BAD" in line or (is_use and "PRIVATE" in self.text(path.parent / line[4:])):
+            if fault in line or (is_use and "PRIVATE" in self.text(path.parent / line[4:])):
                 span = {end: {"line": number, "character": 0} for end in ("start", "end")}
                 found.append({"range": span, "severity": 1, "code": "E1", "message": line})
         return found

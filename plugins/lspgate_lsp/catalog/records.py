@@ -39,8 +39,15 @@ AUTO_INSTALL = Section("auto_install", bool, user_only=True)
 def built_in() -> dict[str, ServerRecord]:
     """Where several records claim a file, the earlier one is preferred."""
     pages = sorted(files(__package__).joinpath("servers").iterdir(), key=lambda page: page.name)
-    tables = [table for page in pages for table in tomllib.loads(page.read_text("utf-8"))["server"]]
-    return {table["id"]: ServerRecord.model_validate(table) for table in tables}
+    documents = [tomllib.loads(page.read_text("utf-8")) for page in pages]
+    tables = {table["id"]: table for page in documents for table in page.get("server", ())}
+    for sample in (sample for page in documents for sample in page.get("sample", ())):
+        for id in sample.pop("servers"):
+            tables[id].setdefault("samples", []).append(sample)
+    return {
+        id: ServerRecord.model_validate({**table, "on_trial": "samples" not in table})
+        for id, table in tables.items()
+    }
 
 
 class Catalog:
@@ -51,6 +58,8 @@ class Catalog:
         self.mentioned: set[str] = set()
         for given in (record for layer in config.layers(SERVERS) for record in layer):
             keys = {key: getattr(given, key) for key in given.model_fields_set}
+            if "barrier" in keys:  # Whoever names one vouches for it.
+                keys.setdefault("on_trial", False)
             self.records[given.id] = self.records.get(given.id, given).model_copy(update=keys)
             self.mentioned.add(given.id)
             if not self.records[given.id].command:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from lspgate.api import Table
 from lspgate_lsp.catalog.endings import extension
+from lspgate_lsp.catalog.samples import Sample
 
 Tier = Literal["primary", "secondary", "checker", "diagnostics-only"]
 Barrier = Literal[
@@ -122,6 +123,10 @@ class ServerRecord(Table):
     env: dict[str, str] = {}
     andon_code_prefixes: list[str] = []
     enabled: bool = True
+    samples: list[Sample] = Field([], exclude=True)
+    """What `server verify` tries it on. A built-in record that has any is verified."""
+    on_trial: bool = False
+    """Each of its clean verdicts must be earned. See `servers.trial`."""
     check: Check | None = None
     """Set for a command that prints its findings and ends."""
     adapter: Literal["mypy_server", "svelte_preload"] | None = None

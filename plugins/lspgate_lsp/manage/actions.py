@@ -8,6 +8,7 @@ from lspgate_lsp.manage import control
 from lspgate_lsp.manage.control import Logs, ServerId, describe
 from lspgate_lsp.manage.doctor import doctor, lacks
 from lspgate_lsp.manage.installer import Installer, ServerIds
+from lspgate_lsp.manage.verify import verify_server
 from lspgate_lsp.services import LspServices
 
 __all__ = ["describe", "manage_actions"]
@@ -29,6 +30,13 @@ def manage_actions(services: LspServices) -> list[Action[Any]]:
             ServerId,
             partial(control.health, services),
             command=Command("server health", ["id"]),
+        ),
+        Action(
+            "server.verify",
+            "Put faults into a scratch project and take them out, and judge a server's verdicts.",
+            ServerId,
+            partial(verify_server, services),
+            command=Command("server verify", ["id"]),
         ),
         Action(
             "server.start",

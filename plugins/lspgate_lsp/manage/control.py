@@ -79,7 +79,7 @@ async def list_servers(services: LspServices, call: Call, _: Params) -> Result:
 async def health(services: LspServices, call: Call, params: ServerId) -> Result:
     """A real verdict is the proof, so this starts the server if need be."""
     record = catalog_of(call.config).find(params.id)
-    launch, sample = await _launch_for(services, call, record)
+    launch, sample = await launch_for(services, call, record)
     for entry in _running(services, call, record.id):
         entry.server.notifications.answers.clear()  # A remembered verdict would prove nothing.
     note = await try_out(services, call, launch, sample)
@@ -97,7 +97,7 @@ async def health(services: LspServices, call: Call, params: ServerId) -> Result:
 
 async def start(services: LspServices, call: Call, params: ServerId) -> Result:
     record = catalog_of(call.config).find(params.id)
-    await try_out(services, call, (await _launch_for(services, call, record))[0], None)
+    await try_out(services, call, (await launch_for(services, call, record))[0], None)
     entries = _running(services, call, record.id)
     text = "\n".join(_line(call, entry) for entry in entries)
     return Result(text=text, data={"processes": list(map(describe, entries))})
@@ -158,7 +158,7 @@ async def try_out(services: LspServices, call: Call, launch: Launch, sample: str
     return await services.pool.run(call, launch, work)
 
 
-async def _launch_for(
+async def launch_for(
     services: LspServices, call: Call, record: ServerRecord
 ) -> tuple[Launch, str | None]:
     """The launch for the topmost of the workspace's files that the record claims, and that file."""

@@ -15,6 +15,7 @@ from lspgate_lsp.servers.notebooks import notebook
 from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.servers.server import Server
 from lspgate_lsp.servers.sync import DocumentSync
+from lspgate_lsp.servers.trial import confirm_clean, is_clean, unproven
 from lspgate_lsp.together import all_of
 
 _MAX_ANSWERS = 4096
@@ -121,25 +122,37 @@ class ServerSession:
             return [unsaved] * len(files)
         barrier = barrier_named(server.launch.record.barrier)
 
-        async def one(file: SourceFile) -> list[Raw] | Failure:
+        on_trial = server.launch.record.on_trial
+
+        async def exchange(file: SourceFile) -> list[Raw]:
+            way = notebook if self._has_cells(file) else barrier.exchange
+            found = await way(server, self._sync, file)
+            self._on_progress()
+            if server.notifications.complaint:
+                raise server.fault(f"cannot check: {server.notifications.complaint}")
+            _require_ready(server, found)
+            return found
+
+        async def one(file: SourceFile, *, confirm: bool = False) -> list[Raw] | Failure:
             key = (file.path, file.digest)
-            try:
-                if key not in self._answers:
-                    self.asked = True
-                    self._track(file)
-                    exchange = notebook if self._has_cells(file) else barrier.exchange
-                    found = await exchange(server, self._sync, file)
-                    self._on_progress()
-                    if server.notifications.complaint:
-                        raise server.fault(f"cannot check: {server.notifications.complaint}")
-                    _require_ready(server, found)
-                    self._remember(key, found)
-                    return found
+            if key in self._answers:
                 return list(self._answers[key])
+            self.asked = True
+            self._track(file)
+            try:
+                if not confirm:
+                    found = await exchange(file)
+                elif self.is_exclusive:
+                    found = await confirm_clean(server, self._sync, file, exchange)
+                else:
+                    raise unproven(server, "it cannot be tried while the file is being edited")
             except Failure as failure:
                 if server.failure:
                     raise
                 return failure
+            if confirm or not (on_trial and is_clean(found)):
+                self._remember(key, found)
+            return found
 
         self._refresh(beside=files if len(files) == 1 else ())
         if barrier.by_request:
@@ -150,7 +163,12 @@ class ServerSession:
         # Some servers check only the last of the files opened before they are fully awake.
         alone = len(files) if barrier.one_at_a_time else int(not len(self._sync.documents))
         verdicts = [await one(file) for file in files[:alone]]
-        return verdicts + await all_of([one(file) for file in files[alone:]])
+        verdicts += await all_of([one(file) for file in files[alone:]])
+        # Last and in turn, or the fault would show in the files that import this one.
+        return [
+            await one(file, confirm=True) if on_trial and is_clean(verdict) else verdict
+            for file, verdict in zip(files, verdicts, strict=True)
+        ]
 
     async def _run_command(
         self, server: CommandServer, files: Sequence[SourceFile]
@@ -162,6 +180,8 @@ class ServerSession:
             overlays, cursor = self._document_set.overlays, self._sync.cursor
             async for file, answer in server.check(new, overlays, cursor):
                 self._on_progress()
+                if server.launch.record.on_trial and is_clean(answer):
+                    answer = unproven(server, "a command cannot be tried on an unsaved copy")
                 answers[file.path] = answer
                 if not isinstance(answer, Failure):
                     self._remember((file.path, file.digest), answer)
