@@ -114,6 +114,11 @@ class Place(ABC):
     venvs: Mapping[str, str] | None = None
     """Each project's Python environment by its folder, where nothing else may choose one."""
 
+    @property
+    def shared_folder(self) -> str:
+        """The `cache_folder` that also serves the replicas there."""
+        return self.cache_folder
+
     async def variables(self) -> Mapping[str, str]:
         """The user's environment variables there, as far as they are known."""
         return {}

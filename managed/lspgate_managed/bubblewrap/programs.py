@@ -22,6 +22,7 @@ _TOOLCHAINS = {
     "RUSTUP_HOME": (".rustup", ["."]),
     "CARGO_HOME": (".cargo", ["registry", "git/checkouts"]),
     "GOPATH": ("go", ["pkg/mod"]),
+    "MAVEN_USER_HOME": (".m2", ["repository"]),
     "PYENV_ROOT": (".pyenv", ["libexec", "pyenv.d", "plugins", "versions", "version"]),
     "ASDF_DATA_DIR": (".asdf", ["installs", "plugins"]),
     "MISE_DATA_DIR": (".local/share/mise", ["installs"]),

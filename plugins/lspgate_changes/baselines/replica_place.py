@@ -23,6 +23,10 @@ class ReplicaPlace(Place):
         self.caller_venv = libraries.venv and join(root, libraries.venv)
         self.venvs = {join(root, at): join(root, venv) for at, venv in libraries.venvs.items()}
 
+    @property
+    def shared_folder(self) -> str:
+        return self._base.shared_folder
+
     async def admit(self, path: str) -> str:
         """It is asked only for the plain files that were written into it."""
         return path

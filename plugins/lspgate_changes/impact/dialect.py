@@ -14,6 +14,8 @@ ANY = "*"
 """Every change answers to this key."""
 SOME_OF = "some of "
 """Begins the key of a module from which a file takes only names. It then also needs `KEY.NAME`."""
+IN_BODIES = "in bodies "
+"""Begins a key that a file needs only where no other file can see it. A change stops there."""
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from lspgate.api import Call, FileKinds, PathChange, Snapshot, SourceFile, serve
 from lspgate.api.changes import LINK
 from lspgate.api.grammars import family_of
 from lspgate_changes.impact.compiled import C, Go, Rust
-from lspgate_changes.impact.dialect import ANY, SOME_OF, Arrival, Dialect, Imports
+from lspgate_changes.impact.dialect import ANY, IN_BODIES, SOME_OF, Arrival, Dialect, Imports
 from lspgate_changes.impact.index import IGNORED, Index
 from lspgate_changes.impact.interfaces import Difference, Interface, compare
+from lspgate_changes.impact.java import Java
 from lspgate_changes.impact.python import Python
 from lspgate_changes.impact.scripts import Scripts
 from lspgate_changes.impact.typescript import TypeScript
@@ -19,7 +20,14 @@ from lspgate_changes.tree.blobs import has_content
 from lspgate_changes.tree.reading import ancestors, name_of
 from lspgate_changes.tree.tracker import Tracker
 
-_DIALECTS = {"python": Python(), "typescript": TypeScript(), "c": C(), "go": Go(), "rust": Rust()}
+_DIALECTS = {
+    "python": Python(),
+    "typescript": TypeScript(),
+    "c": C(),
+    "go": Go(),
+    "rust": Rust(),
+    "java": Java(),
+}
 _ALL = Difference(None)
 
 
@@ -186,6 +194,7 @@ class Graph:
                 continue
             fired.add(key)
             for source in (index, past):
+                impact.paths |= dict.fromkeys(sorted(source.users(IN_BODIES + key)))
                 for user in sorted(source.users(key) - seen):
                     seen.add(user)
                     if self.family(user) == family:

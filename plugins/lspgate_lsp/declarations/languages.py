@@ -21,6 +21,8 @@ class Language:
     functions: tuple[str, ...] = ()
     """Functions without a name of their own."""
     macros: tuple[str, ...] = ()
+    overloads: bool = False
+    """Functions of one name and other parameters are other symbols."""
     sign: str = ANY_SIGN
     """A pattern without which a text does not declare `NAME`, and need not be parsed."""
 
@@ -108,6 +110,22 @@ _RUST = Language(
     macros=("macro_invocation",),
 )
 
+_JAVA = Language(
+    _each(
+        method="method_declaration annotation_type_element_declaration",
+        constructor="constructor_declaration compact_constructor_declaration",
+        field="variable_declarator",
+        interface="interface_declaration annotation_type_declaration",
+        enum="enum_declaration",
+        enummember="enum_constant",
+        **{"class": "class_declaration record_declaration"},
+    ),
+    wrappers=("field_declaration", "constant_declaration"),
+    comments=("line_comment", "block_comment"),
+    functions=("lambda_expression", "static_initializer"),
+    overloads=True,
+)
+
 LANGUAGES = {
     "python": _PYTHON,
     "javascript": _JAVASCRIPT,
@@ -115,4 +133,5 @@ LANGUAGES = {
     "tsx": _TYPESCRIPT,
     "go": _GO,
     "rust": _RUST,
+    "java": _JAVA,
 }

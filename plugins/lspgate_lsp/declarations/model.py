@@ -20,7 +20,7 @@ class Declared:
     is_minor: bool = False
     """Inside a function, or made by assignment to a member. Any other of its name comes first."""
     block: str = ""
-    """The heading of the `impl` block that it is, or is in."""
+    """The heading of the `impl` block that it is, or is in. For an overload, its parameters."""
     shared_with: tuple[str, ...] = ()
     bases: tuple[Point, ...] = ()
     """Where it names the classes that it extends."""

@@ -51,6 +51,10 @@ def matches(name: str, path: str, declarations: Declarations) -> list[tuple[int,
         ]
     found = []
     for each in declarations.all if wanted else ():
+        if each.kind == "constructor" and each.chain[-2:] == (wanted[-1],) * 2 != tuple(
+            wanted[-2:]
+        ):
+            continue  # `Cart` means the class, and `Cart.Cart` its constructors.
         if each.chain[-1].lstrip("#") == wanted[-1] and each.kind != "impl":
             chain = [word.lstrip("#") for word in each.chain]
             if (module + chain)[-len(wanted) :] == wanted:

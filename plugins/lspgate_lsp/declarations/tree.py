@@ -24,7 +24,13 @@ _MAX_REMEMBERED = 8192
 _MAX_PARSED_BYTES = 2**21
 _VALUES = ("variable", "constant", "field", "key", "enummember")
 _TYPES = ("class", "interface", "impl")
-_BASE_LISTS = ("argument_list", "class_heritage", "extends_clause", "extends_type_clause")
+_BASE_LISTS: tuple[str, ...] = (
+    "argument_list",
+    "class_heritage",
+    "extends_clause",
+    "extends_type_clause",
+)
+_BASE_LISTS += ("superclass", "super_interfaces", "extends_interfaces", "type_list")
 _NAME = re.compile(r"#?[\w$]+")
 _EXPORTED = re.compile(r"(?:module\.)?exports|([\w$]+)\.prototype")
 _remembered: dict[tuple[str, str], Declarations] = {}
@@ -118,6 +124,8 @@ class _Reader:
         block = scope.block
         if kind == "impl":
             block = " ".join(re.split(r"\{|\bwhere\b", node.text(), maxsplit=1)[0].split())
+        elif self._language.overloads and (parameters := node.field("parameters")):
+            block = parameters.text()
         whole = self._spans.statement(node)
         start, stop = self._spans.around(whole)
         bases = tuple(map(self._spans.point, _bases(node))) if kind in _TYPES else ()
@@ -145,7 +153,7 @@ class _Reader:
             if new.kind == "attribute":  # Its first assignment declares it.
                 return
             is_callable = old.kind in FUNCTIONS and new.kind in FUNCTIONS
-            if is_callable and self._spans.adjoin(old.end, new.start):
+            if is_callable and old.block == new.block and self._spans.adjoin(old.end, new.start):
                 found[index] = replace(old, points=old.points + new.points, end=new.end)
                 return
         for index in range(len(found) - 1, -1, -1):

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from lspgate.api import Failure, Journal, Place
 from lspgate.api.grammars import family_of
-from lspgate_lsp.projects import compiled, python, typescript
+from lspgate_lsp.projects import compiled, java, python, typescript
 from lspgate_lsp.projects.manifests import Broken, Manifests, TooLarge
 from lspgate_lsp.projects.project import TSCONFIG, Project
 from lspgate_lsp.together import all_of
@@ -21,6 +21,7 @@ _READERS: dict[str, tuple[Sequence[str], Callable[[Manifests, str], Awaitable[Pr
     "typescript": (typescript.MANIFESTS, typescript.read),
     "go": (["go.mod"], compiled.read_go),
     "rust": (["Cargo.toml"], compiled.read_cargo),
+    "java": ([java.POM], java.read),
 }
 """For each family of languages. A folder's first manifest stands for its project."""
 _MANIFESTS = {name: family for family, (names, _) in _READERS.items() for name in names}

@@ -10,6 +10,7 @@ _INSTALLED = re.compile(
     r"|/lib(64)?/(python|pypy)3[\d.]*t?/|/Python[\w.-]*/Lib/|/typeshed[\w-]*/"
     r"|@v\d+\.\d+\.\d+[^/]*/"  # Go's module cache
     r"|/registry/src/|/git/checkouts/|/library/(core|alloc|std)/src/"
+    r"|/java/library-sources/"
     r"|^/usr/(local/)?include/"
 )
 _GO_ROOT_MARK = "builtin/builtin.go"

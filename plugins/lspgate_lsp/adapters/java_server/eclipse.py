@@ -1,0 +1,96 @@
+"""Source sets as Eclipse projects, which link to the sources from another folder."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement
+
+from .model import SourceSet
+from .tools import Jdk
+
+_OLDEST_LEVEL = 8
+_FOLDER = "2"
+
+
+def write_projects(top: Path, sets: Sequence[SourceSet], jdk: Jdk) -> None:
+    names = {each.name: f"set{number}" for number, each in enumerate(sets)}
+    for each in sets:
+        home = top / names[each.name]
+        (home / ".settings").mkdir(parents=True)
+        links = {f"src{n}": _link(folder, each, sets) for n, folder in enumerate(each.folders)}
+        project = Element("projectDescription")
+        SubElement(project, "name").text = home.name
+        SubElement(
+            SubElement(project, "natures"), "nature"
+        ).text = "org.eclipse.jdt.core.javanature"
+        linked, entries = SubElement(project, "linkedResources"), Element("classpath")
+        for (name, padding), folder in zip(links.items(), each.folders):
+            source = "/".join([name, *padding])
+            inside = [*filter(None, each.package.split("."))]
+            link = "/".join([source, *inside])
+            (home / link).parent.mkdir(parents=True, exist_ok=True)
+            element = SubElement(linked, "link")
+            for tag, text in (("name", link), ("type", _FOLDER), ("location", folder.as_posix())):
+                SubElement(element, tag).text = text
+            nested = [f for other in sets for f in other.folders if folder in f.parents]
+            left_out = ["/".join([*inside, *f.relative_to(folder).parts, ""]) for f in nested]
+            _entry(entries, "src", source).set("excluding", "|".join([*each.excludes, *left_out]))
+        _list_dependencies(entries, each, names)
+        ElementTree(project).write(home / ".project", "utf-8")
+        ElementTree(entries).write(home / ".classpath", "utf-8")
+        (home / ".settings/org.eclipse.jdt.core.prefs").write_text(_options(each, jdk))
+
+
+def _link(folder: Path, own: SourceSet, sets: Sequence[SourceSet]) -> list[str]:
+    """Of two links to a file jdtls takes the shorter, which must be that of the inner folder."""
+    inner = [each for each in sets if each.package and folder in each.folders[0].parents]
+    return ["_" for each in inner for _ in each.package.split(".")]
+
+
+def _list_dependencies(entries: Element, own: SourceSet, names: dict[str, str]) -> None:
+    is_module = not any("module-info" in pattern for pattern in own.excludes) and any(
+        (folder / "module-info.java").is_file() for folder in own.folders
+    )
+    module = {"module": "true"} if is_module else {}
+    exports = ":".join(re.findall(r"--add-exports[=\s]+(\S+=\S+)", own.arguments))
+    opened = {"module": "true", "add-exports": exports} if exports else module
+    _entry(entries, "con", "org.eclipse.jdt.launching.JRE_CONTAINER", opened)
+    for name in dict.fromkeys(own.needs):
+        if name in names and name != own.name:
+            _entry(entries, "src", f"/{names[name]}", module)
+    for jar in dict.fromkeys(own.jars):
+        entry = _entry(entries, "lib", jar.as_posix(), module)
+        # Maven keeps the sources beside the jar, and Gradle in a folder beside the jar's.
+        name = f"{jar.stem}-sources.jar"
+        for sources in [jar.with_name(name), *jar.parent.parent.glob(f"*/{name}")]:
+            if sources.is_file():
+                entry.set("sourcepath", sources.as_posix())
+    _entry(entries, "output", "bin")
+
+
+def _entry(entries: Element, kind: str, path: str, more: dict[str, str] | None = None) -> Element:
+    entry = SubElement(entries, "classpathentry", kind=kind, path=path)
+    attributes = SubElement(entry, "attributes")
+    for name, value in (more or {}).items():
+        SubElement(attributes, "attribute", name=name, value=value)
+    return entry
+
+
+def _options(own: SourceSet, jdk: Jdk) -> str:
+    level = max(own.level or jdk.level, _OLDEST_LEVEL)
+    version = "1.8" if level == _OLDEST_LEVEL else str(level)
+    options = {
+        **dict.fromkeys(("source", "compliance", "codegen.targetPlatform"), version),
+        "release": _switch(own.is_release and level < jdk.level),
+        "problem.enablePreviewFeatures": _switch("--enable-preview" in own.arguments),
+        "problem.reportPreviewFeatures": "ignore",
+        **dict.fromkeys(("taskTags", "taskPriorities"), ""),
+    }
+    lines = (f"org.eclipse.jdt.core.compiler.{key}={value}\n" for key, value in options.items())
+    return "".join(["eclipse.preferences.version=1\n", *lines])
+
+
+def _switch(is_on: bool) -> str:
+    return "enabled" if is_on else "disabled"
