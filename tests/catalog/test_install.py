@@ -184,7 +184,7 @@ async def test_a_damaged_install_is_repaired_and_a_newer_format_is_refused(proje
     for damage in ("", "[]", '{"format": 1, "build": "..", "packages": []}'):
         (server.home / "installed.json").write_text(damage)
         assert not (await row(project))["installed"]
-    (server.home / "installed.json").write_text('{"format": 2}')
+    (server.home / "installed.json").write_text('{"format": 3}')
     assert "newer lspgate" in (await install(project)).text
 
 
@@ -247,12 +247,12 @@ async def test_the_users_own_program_wins_and_is_never_removed(project):
         assert own.exists() and lines(await check(project)) == [2]
 
 
-async def test_without_node_the_answer_says_so(project):
+async def test_once_node_is_gone_the_answer_leads_to_the_install(project):
     Packaged(project)
     await installed(project)
-    narrow_path(project, "rm")
-    assert "node, which my needs, is not installed" in (await check(project)).text
-    assert "node is missing on host" in (await install(project, "pyright")).text
+    narrow_path(project)
+    told = "node, which my needs, is not installed on host. Run `lspgate server install my`."
+    assert told in (await check(project)).text
 
 
 async def test_only_installers_get_network_settings(project):

@@ -2,6 +2,7 @@
 
 import re
 
+from lspgate_lsp.catalog.recipes import runtimes
 from lspgate_lsp.catalog.records import built_in
 from support.verified import VERIFIED
 
@@ -16,5 +17,5 @@ def test_only_a_verified_record_names_a_barrier():
 def test_each_record_says_how_to_get_it_and_each_install_is_pinned():
     for record in built_in().values():
         assert record.install.packages or record.install_hint, record.id
-        for package in record.install.packages:
-            assert re.search(r"(@v?|==)\d+\.\d+\.\d+$", package), package
+        for package in (*record.install.packages, *(r.conda for r in runtimes().values())):
+            assert re.search(r"(@v?|\w==?)\d+[._]\d+[._]\d+$", package), package

@@ -153,12 +153,14 @@ class ProjectContext:
             known.update({id: found.get(id) for id in new})
         return {id: installed for id in ids if (installed := known[id])}
 
-    async def probe(self, argv: Sequence[str], root: str, env: Mapping[str, str]) -> Completed:
+    async def probe(
+        self, argv: Sequence[str], root: str, env: Mapping[str, str], path: Sequence[str]
+    ) -> Completed:
         key = (root, *argv)
         if key not in self._known.probes:
             try:
                 async with asyncio.timeout(_PROBE_SECONDS):
-                    self._known.probes[key] = await self._place.run(argv, root, env)
+                    self._known.probes[key] = await self._place.run(argv, root, env, path)
             except TimeoutError:
                 return Completed(1, b"", f"no answer within {_PROBE_SECONDS} s".encode())
         return self._known.probes[key]

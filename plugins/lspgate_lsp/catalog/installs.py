@@ -5,12 +5,14 @@ it, and that file is replaced in one step. So a build is never moved, and never 
 """
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from lspgate.api import Failure, Place
 
-_FORMAT = 1
+BUILD = "{build}"
+"""Stands for the folder, which a sandbox may see under another path."""
+_FORMAT = 2
 _MAX_BYTES = 2**16
 
 
@@ -18,10 +20,21 @@ _MAX_BYTES = 2**16
 class Installed:
     folder: str
     packages: Sequence[str]
+    runtimes: Sequence[str] = ()
+    """Those that it brought."""
+    path: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    """With `path`, what its conda packages need to run."""
 
     def program_folders(self, place: Place) -> list[str]:
-        inside = ("node_modules/.bin", "bin", "Scripts")
+        inside = ("node_modules/.bin", "bin", "Scripts", *self.path)
         return [place.rules.join(self.folder, name) for name in inside]
+
+    def search_path(self, place: Place) -> list[str]:
+        return [place.rules.join(self.folder, name) for name in self.path]
+
+    def variables(self) -> dict[str, str]:
+        return {name: text.replace(BUILD, self.folder) for name, text in self.env.items()}
 
 
 def home_of(place: Place, id: str) -> str:
@@ -38,8 +51,12 @@ async def record_install(place: Place, id: str, installed: Installed | None) -> 
     data = None
     if installed:
         build = place.rules.name(installed.folder)
-        data = json.dumps({"format": _FORMAT, "build": build, "packages": installed.packages})
-    await place.write(_manifest(place, id), data.encode() if data else None)
+        manifest = {"format": 1, "build": build, "packages": installed.packages}
+        if installed.path:  # Older versions can run all others.
+            own = {"runtimes": installed.runtimes, "path": installed.path, "env": installed.env}
+            manifest |= {"format": _FORMAT, **own}
+        data = json.dumps(manifest).encode()
+    await place.write(_manifest(place, id), data)
 
 
 def _manifest(place: Place, id: str) -> str:
@@ -56,7 +73,13 @@ async def _read(place: Place, id: str) -> Installed | None:
                 "bad-config",
                 f"A newer lspgate wrote {path}. Upgrade lspgate, or delete that file's folder.",
             )
-        installed = Installed(place.rules.join(home, manifest["build"]), manifest["packages"])
+        installed = Installed(
+            place.rules.join(home, manifest["build"]),
+            manifest["packages"],
+            [*manifest.get("runtimes", ())],
+            [*map(str, manifest.get("path", ()))],
+            {name: str(text) for name, text in dict(manifest.get("env", ())).items()},
+        )
     except (KeyError, TypeError, ValueError):
         return None
     except Failure as failure:

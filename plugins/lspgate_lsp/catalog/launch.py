@@ -23,6 +23,8 @@ class Launch:
     """What the record's placeholders stand for."""
     path: Sequence[str] = ()
     """Folders to put ahead of PATH."""
+    activation: Mapping[str, str] = field(default_factory=dict)
+    """The variables that its install needs."""
 
     @cached_property
     def key(self) -> str:
@@ -32,6 +34,10 @@ class Launch:
     @property
     def argv(self) -> list[str]:
         return [self.executable, *self.fill(self.record.command[1:])]
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {**self.activation, **self.fill(self.record.env)}
 
     def fill(self, value: Any) -> Any:
         """A value of the record with its placeholders replaced."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from lspgate.api import Failure, Journal, Place
 from lspgate_lsp.catalog import adapters
 from lspgate_lsp.catalog.context import Findings, NpmPackage, ProjectContext
-from lspgate_lsp.catalog.installs import Installed, home_of
+from lspgate_lsp.catalog.installs import Installed
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import ServerRecord
 from lspgate_paths import POSIX
@@ -65,14 +65,21 @@ class Locator:
         found = (await place.which([program], installed.program_folders(place))).get(program)
         return found if found and place.rules.contains(installed.folder, found) else None
 
-    async def launch_with(self, record: ServerRecord, executable: str) -> Launch | Failure:
+    async def launch_with(
+        self, record: ServerRecord, executable: str, installed: Installed | None = None
+    ) -> Launch | Failure:
+        """`installed` is the build that holds the executable, where that does not count yet."""
         place, around, programs = self._place, self._around, await self._programs()
-        needs = record.requires
-        if record.install.npm and place.rules.contains(home_of(place, record.id), executable):
-            needs = ["node", *needs]
+        installed = installed or await self._holder(executable)
+        path = installed.search_path(place) if installed else []
+        needs = ["node", *record.requires] if record.install.npm and installed else record.requires
+        brought = await place.which(needs, path) if path and needs else {}
+        programs = programs | {n: p for n, p in brought.items() if place.rules.parent(p) in path}
         if lacking := next((name for name in needs if name not in programs), None):
-            way = "" if lacking == "node" else record.install_hint
-            return _not_installed(place, f"{lacking}, which {record.id} needs,", way)
+            what = f"{lacking}, which {record.id} needs,"
+            if record.install.brings(lacking):
+                return self.absent(record, what)
+            return _not_installed(place, what, record.install_hint)
         if wrapper := await around.untrusted(record.wrappers):
             cause = f"{record.id} would run the project's own `{wrapper}`."
             return Failure("no-server-installed", f"{cause} Allow that with `lspgate trust`.")
@@ -80,7 +87,9 @@ class Locator:
         own = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
         values = {"root": root, "cache": place.rules.join(place.cache_folder, "builds", own)}
         values |= {"adapter": adapters.folder_of(place, record.adapter)} if record.adapter else {}
-        path = [place.rules.parent(programs[name]) for name in record.requires]
+        path += [place.rules.parent(programs[name]) for name in record.requires]
+        if record.install.npm and await self._holder(node := programs.get("node", "")):
+            path.append(place.rules.parent(node))  # The project's own server needs one too.
         if wanted := record.package:
             package = await self.own_package(record) or await around.package(
                 wanted.name, executable
@@ -99,9 +108,10 @@ class Locator:
             pythons = [programs[name] for name in _PYTHONS if name in programs]
             pythons.sort(key=lambda python: not (venv and place.rules.contains(venv, python)))
             values |= {"python": pythons[0]} if pythons else {}
-        launch = Launch(record, executable, root, around.tree, values, path)
+        activation = installed.variables() if installed else {}
+        launch = Launch(record, executable, root, around.tree, values, path, activation)
         if record.probe:
-            done = await around.probe([executable, *record.probe], root, launch.fill(record.env))
+            done = await around.probe([executable, *record.probe], root, launch.env, path)
             if done.code:
                 said = done.stderr.decode(errors="replace").strip().partition("\n")[0][:300]
                 return self.absent(record, record.command[0], f"{executable} does not run: {said}")
@@ -125,6 +135,10 @@ class Locator:
 
     async def _installs(self) -> dict[str, Installed]:
         return await self._around.installs([r.id for r in self._records if r.install.packages])
+
+    async def _holder(self, program: str) -> Installed | None:
+        installs = (await self._installs()).values()
+        return next((i for i in installs if self._place.rules.contains(i.folder, program)), None)
 
     async def _programs(self) -> dict[str, str]:
         names = [name for r in self._records for name in (r.command[0], *r.requires)]

@@ -13,7 +13,6 @@ from lspgate_lsp.catalog.endings import UNSERVED, extension, may_be_script, usua
 from lspgate_lsp.catalog.schema import Barrier as Barrier
 from lspgate_lsp.catalog.schema import Check as Check
 from lspgate_lsp.catalog.schema import Component as Component
-from lspgate_lsp.catalog.schema import Install as Install
 from lspgate_lsp.catalog.schema import ServerRecord as ServerRecord
 from lspgate_lsp.catalog.schema import Territory as Territory
 from lspgate_lsp.catalog.schema import Tier as Tier

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from lspgate.api import Table
 from lspgate_lsp.catalog.endings import extension
+from lspgate_lsp.catalog.recipes import Install
 from lspgate_lsp.catalog.samples import Sample
 
 Tier = Literal["primary", "secondary", "checker", "diagnostics-only"]
@@ -24,8 +25,6 @@ Barrier = Literal[
     "navigation-only",
 ]
 Extension = Annotated[str, AfterValidator(lambda text: "." + text.lstrip("."))]
-Requirement = Annotated[str, Field(pattern=r"^[^-]")]
-"""An installer would take a leading dash for an option."""
 
 
 class Package(Table):
@@ -41,18 +40,6 @@ class Package(Table):
         from packaging.specifiers import SpecifierSet
 
         return version in SpecifierSet(self.versions)
-
-
-class Install(Table):
-    """Pinned packages, as each ecosystem's own installer spells them."""
-
-    npm: list[Requirement] = []
-    pip: list[Requirement] = []
-    go: list[Requirement] = []
-
-    @property
-    def packages(self) -> list[str]:
-        return [*self.npm, *self.pip, *self.go]
 
 
 class Check(Table):

@@ -7,7 +7,7 @@ from lspgate.api import Action, Command, Params
 from lspgate_lsp.manage import control
 from lspgate_lsp.manage.control import Logs, ServerId, describe
 from lspgate_lsp.manage.doctor import doctor, lacks
-from lspgate_lsp.manage.installer import Installer, ServerIds
+from lspgate_lsp.manage.install.installer import Installer, ServerIds
 from lspgate_lsp.manage.verify import verify_server
 from lspgate_lsp.services import LspServices
 

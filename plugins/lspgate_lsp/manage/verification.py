@@ -11,7 +11,7 @@ from lspgate.api import Call, Failure, Journal, Place
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.samples import EDITS, Sample
 from lspgate_lsp.checker import to_diagnostic
-from lspgate_lsp.manage import ecosystems
+from lspgate_lsp.manage import removal
 from lspgate_lsp.servers.session import DocumentSet, ServerSession
 from lspgate_lsp.services import LspServices
 
@@ -80,7 +80,7 @@ async def scratch(services: LspServices, call: Call, launch: Launch) -> AsyncIte
     async def clear() -> None:
         await services.pool.stop(lambda entry: entry.server.launch is project.launch)
         with suppress(Failure):
-            await ecosystems.remove(place, folder)
+            await removal.remove(place, folder)
 
     try:
         yield project

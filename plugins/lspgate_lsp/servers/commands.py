@@ -100,7 +100,7 @@ class CommandServer(Server):
 
     async def _run(self, arguments: Sequence[str], stdin: bytes) -> dict[str, list[Printed]]:
         launch, check, place = self.launch, self._check, self._place
-        argv, env = [*launch.argv, *arguments], launch.fill(launch.record.env)
+        argv, env = [*launch.argv, *arguments], launch.env
         self._active_at = time.monotonic()
         done = await place.run(argv, launch.root, env, launch.path, stdin)
         self._active_at = time.monotonic()

@@ -147,13 +147,12 @@ class Server:
 
     async def _spawn(self, place: Place) -> None:
         launch = self.launch
-        env = launch.fill(launch.record.env)
         if launch.record.adapter:
             await adapters.provide(place, launch.record.adapter)
         if launch.record.prepare:
             with suppress(Failure):
                 await place.run(launch.fill(launch.record.prepare), launch.root, {}, launch.path)
-        self._process = await place.spawn(launch.argv, launch.root, env, launch.path)
+        self._process = await place.spawn(launch.argv, launch.root, launch.env, launch.path)
         self._readers.append(self._begin(self._drain_stderr(self._process)))
 
     async def _start(self, place: Place, limits: Limits) -> None:

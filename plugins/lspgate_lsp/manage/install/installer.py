@@ -1,7 +1,6 @@
 """`server install` and `server uninstall`."""
 
 import asyncio
-import secrets
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -13,8 +12,8 @@ from lspgate.api import Call, Failure, Params, Place, Result
 from lspgate_lsp.catalog.installs import Installed, home_of, read_installs, record_install
 from lspgate_lsp.catalog.locator import Locator, how_to_get
 from lspgate_lsp.catalog.records import ServerRecord, catalog_of
-from lspgate_lsp.manage import ecosystems
-from lspgate_lsp.servers.phases import Phase
+from lspgate_lsp.manage.install import ecosystems, runtimes
+from lspgate_lsp.manage.install.builds import Builds
 from lspgate_lsp.servers.server import Server
 from lspgate_lsp.services import LspServices
 
@@ -74,56 +73,56 @@ class Installer:
         return Result(text="\n".join(lines), data={"servers": rows})
 
     async def _install(self, call: Call, record: ServerRecord) -> Outcome:
-        place, id, packages = call.place, record.id, record.install.packages
-        old = (await read_installs(place, [id])).get(id)
-        if old and old.packages == packages and await _works(call, record, old):
-            return "unchanged", f"{id} is already installed.{await _notes(place, record)}"
-        new = Installed(place.rules.join(home_of(place, id), secrets.token_hex(4)), packages)
-        seconds = call.caller.timeout or _MAX_SECONDS
+        builds = Builds(self._services, call, record.id)
+        await builds.sweep()
         try:
+            outcome, told = await self._build(call, record, builds)
+        finally:
+            with suppress(Failure):
+                await asyncio.shield(builds.sweep())
+        return outcome, told + await _notes(call.place, record)
+
+    async def _build(self, call: Call, record: ServerRecord, builds: Builds) -> Outcome:
+        place, id, install = call.place, record.id, record.install
+        old = (await read_installs(place, [id])).get(id)
+        lacking = await runtimes.lacking(place, install)
+        is_current = old and old.packages == install.packages and {*lacking} <= {*old.runtimes}
+        if old and is_current and await _works(call, record, old):
+            return "unchanged", f"{id} is already installed."
+        seconds = call.caller.timeout or _MAX_SECONDS
+        async with builds.begin() as folder:
             try:
                 async with asyncio.timeout(seconds):
-                    await ecosystems.build(call, new.folder, record.install)
+                    new = await ecosystems.build(call, folder, install, lacking)
             except TimeoutError:
                 raise Failure("install-failed", f"It took over {seconds:g} s.") from None
             call.progress(f"Checking that {id} starts…")
             await _shake_hands(call, record, new)
-        except BaseException:
-            with suppress(Failure):
-                await asyncio.shield(ecosystems.remove(place, new.folder))
-            raise
-        # Read again, because another daemon may have finished the same install meanwhile.
-        replaced = (await read_installs(place, [id])).get(id)
-        if replaced and replaced != old and replaced.packages == packages:
-            await ecosystems.remove(place, new.folder)
-        else:
-            await record_install(place, id, new)
+            # Read again, because another daemon may have finished the same install meanwhile.
+            replaced = (await read_installs(place, [id])).get(id)
             if replaced:
-                await self._remove(place, replaced.folder)
-        done = f"Installed {id} on {place.name}: {' '.join(packages)}."
-        return "installed", done + await _notes(place, record)
+                builds.mark(replaced.folder)
+            if not replaced or replaced == old or replaced.packages != new.packages:
+                await record_install(place, id, new)
+        brought = [install.runs_on[name].conda for name in lacking]
+        return (
+            "installed",
+            f"Installed {id} on {place.name}: {' '.join([*new.packages, *brought])}.",
+        )
 
     async def _uninstall(self, call: Call, record: ServerRecord) -> Outcome:
         place, id = call.place, record.id
         was_installed = id in await read_installs(place, [id])
         if was_installed:
             await record_install(place, id, None)
-        if not await self._remove(place, home := home_of(place, id)):
-            raise Failure("install-failed", f"{home} is still in use or cannot be deleted.")
+        builds = Builds(self._services, call, id)
+        if not await builds.remove(builds.home):
+            raise Failure("install-failed", f"{builds.home} is still in use or cannot be deleted.")
         other = await Locator.at(place, place.root, [record]).executable(record)
         left = f" {other} is not from `server install`, and stays." if other else ""
         if was_installed:
             return "uninstalled", f"Uninstalled {id} from {place.name}.{left}"
         return "unchanged", f"lspgate has not installed {id} on {place.name}.{left}"
-
-    async def _remove(self, place: Place, folder: str) -> bool:
-        """Delete a folder once the servers that run from it have ended, whoever started them."""
-        self._services.selector.forget()
-        stopped = await self._services.pool.stop(
-            lambda entry: place.rules.contains(folder, entry.server.launch.executable)
-        )
-        ended = all(entry.server.phase is Phase.EXITED for entry in stopped)
-        return ended and await ecosystems.remove(place, folder)
 
 
 def _explain(place: Place, id: str, failure: Failure) -> tuple[str, str, str]:
@@ -146,7 +145,7 @@ async def _shake_hands(call: Call, record: ServerRecord, installed: Installed) -
     executable = await locator.installed_program(record, installed)
     if executable is None:
         raise Failure("install-failed", f"The packages hold no program {record.command[0]}.")
-    launch = await locator.launch_with(record, executable)
+    launch = await locator.launch_with(record, executable, installed)
     if isinstance(launch, Failure):
         raise launch
     server, patience = Server(launch, place, limits), limits.first_answer_seconds

@@ -1,0 +1,1 @@
+"""Installing servers, with the runtimes that a place lacks."""
