@@ -3,6 +3,7 @@
 Each table in `scripts/toolchain/*.toml` is a group with lists of `conda` (conda-forge), `npm`,
 `pip` and `debian` packages. A group with `extended = true` is installed only with `--extended`
 or by name. One with `windows = true` gets that system's conda and pip packages, to run in Wine.
+`files` are texts that the conda packages lack.
 Only Debian packages go outside `.tools`, and only those need root or sudo.
 """
 
@@ -84,6 +85,8 @@ def install(name: str, group: dict[str, Any], debian: list[str]) -> None:
     if "conda" in group:
         conda = install_conda_for_windows if group.get("windows") else install_conda
         asyncio.run(conda(group["conda"], folder / "conda"))
+    for path, text in group.get("files", {}).items():
+        (folder / path).write_text(text)
     if name == "base":
         has_npm.set()
     if "npm" in group:

@@ -107,8 +107,11 @@ class Choice:
                 launches.append(found)
             else:
                 (missing if record in demanded else absent).append((record.id, found))
+        if not any(record.tier in _MAIN for record in demanded + chosen):
+            await self._add_usual_checker(launches, missing)
         stand_in = navigator = None
         tiers = {record.tier for record in (*demanded, *(launch.record for launch in launches))}
+        tiers |= {self._catalog.records[id].tier for id, _ in missing}
         if "primary" not in tiers:
             id, first = await self._first_installed()
             if isinstance(first, Launch):
@@ -126,6 +129,21 @@ class Choice:
             )
         launches.sort(key=lambda launch: _TIERS.index(launch.record.tier))
         return Selection(launches, missing, stand_in, navigator=navigator, absent=absent)
+
+    async def _add_usual_checker(
+        self, launches: list[Launch], missing: list[tuple[str, Failure]]
+    ) -> None:
+        """One that no file chooses judges every project. Without it a server may, if it can."""
+        record = next((r for r in self._records if r.tier == "checker" and not r.chosen_by), None)
+        if record is None:
+            return
+        found = await self._locator.launch(record)
+        if isinstance(found, Launch):
+            launches.append(found)
+            return
+        _, server = await self._first_installed()
+        if not isinstance(server, Launch) or server.record.barrier == "navigation-only":
+            missing.append((record.id, found))
 
     async def _first_installed(self) -> tuple[str, Launch | Failure | None]:
         """The first primary that can run; failing that, why the likeliest one cannot."""

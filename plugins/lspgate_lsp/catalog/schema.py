@@ -20,6 +20,7 @@ Barrier = Literal[
     "next-push",
     "tsserver",
     "flycheck",
+    "hover",
     "command",
     "none",
     "navigation-only",
@@ -116,7 +117,7 @@ class ServerRecord(Table):
     """Each of its clean verdicts must be earned. See `servers.trial`."""
     check: Check | None = None
     """Set for a command that prints its findings and ends."""
-    adapter: Literal["mypy_server", "svelte_preload"] | None = None
+    adapter: Literal["lua_pull", "mypy_server", "ruby_syntax", "svelte_preload"] | None = None
     """The one of `lspgate_lsp.adapters` that `{adapter}` is the folder of."""
 
     install: Install = Install()
@@ -149,6 +150,10 @@ class ServerRecord(Table):
     """Its findings come from the saved files, so it cannot judge other content."""
     trusts_mtime: bool = False
     """It rereads a closed file or a folder only when its time differs."""
+    watches_itself: bool = False
+    """It takes no word of changes on disk, and its own watcher may be later than the question."""
+    needs_reopening: bool = False
+    """It cannot take a whole new text for a file that is open."""
     keeps_opened_text: bool = False
     """After a close it takes the text with which a file was opened for the file's."""
     keeps_resolutions: bool = False

@@ -43,6 +43,8 @@ class Documents:
     def send(self, file: SourceFile, *, even_unchanged: bool = False) -> int:
         """Make this the document's content, and return its version."""
         unchanged = self.holds(file) and not even_unchanged
+        if not unchanged and self._server.launch.record.needs_reopening:
+            self.close(file.path)
         old = self._open.pop(file.path, None)
         if old and unchanged:
             self._open[file.path] = old

@@ -102,7 +102,9 @@ class DocumentSync:
             if kind is Change.CREATED and path.count(server.rules.separator) < _WATCHED_DEPTH:
                 self._needs_reload |= record.barrier == "tsserver"
         if record.trusts_mtime:
-            self._force_rereading(sources)
+            self._reread(self._with_folders(sources))
+        if record.watches_itself:
+            self._reread([path for path in sources if path not in self.documents])
         if record.keeps_opened_text:
             self.documents.closed |= sources.keys()
             if Change.CREATED in changes.values():
@@ -126,13 +128,17 @@ class DocumentSync:
             for link in links.get(target, ())
         }
 
-    def _force_rereading(self, changes: Mapping[str, Change]) -> None:
-        """A file or folder can change and keep its time. After a close it is read in any case."""
+    def _with_folders(self, changes: Mapping[str, Change]) -> list[str]:
+        """A folder too can change and keep its time."""
         closed = [path for path in changes if path not in self.documents]
         files = [path for path in closed if changes[path] is not Change.DELETED]
         rules, top = self._server.rules, self.journal.root
         folders = dict.fromkeys(f for path in closed for f in folders_up(rules, path, top))
-        for path in (*files, *folders):
+        return [*files, *folders]
+
+    def _reread(self, paths: Collection[str]) -> None:
+        """After a close a file is read in any case."""
+        for path in paths:
             self.documents.send(SourceFile(path, b""))
             self.documents.close(path)
 
