@@ -8,6 +8,7 @@ from benchmarks.differential.dice import Dice, Impossible
 from benchmarks.differential.edits import EDITS, SUBMODULE, Editor
 from benchmarks.differential.oracle import Due, Manner
 from benchmarks.differential.scene import Agent, Scene
+from benchmarks.differential.tables.editor import editor_for
 from benchmarks.differential.trees import Tree
 
 COMMIT = "git add --all && git commit --quiet --message 'fix merge logic'"
@@ -32,7 +33,7 @@ class Actor:
     def _editor(self, tree: Tree) -> Editor:
         self._edits += 1
         first = 100 * self._number + 20 * self._edits
-        return Editor(self._scene.checker.server.language, tree, self._dice.at(self._edits), first)
+        return editor_for(self._scene.checker, tree, self._dice.at(self._edits), first)
 
     def _edited(self, tree: Tree) -> Tree:
         edit = self._dice.weighted(f"edit {self._edits}", EDITS)

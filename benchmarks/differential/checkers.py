@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.differential import languages, trees
+from benchmarks.differential.tables import TABLES
 from benchmarks.differential.trees import Tree
 from support.toolchain import search_path
 
@@ -23,6 +24,7 @@ class Error:
     path: str
     line: int
     code: str
+    """Empty where the command has none that the server shares."""
     message: str
     text: str
     """The source line."""
@@ -38,6 +40,11 @@ class Server:
     language: languages.Language
     command: Sequence[str]
     parse: Callable[[str], Iterator[Row]]
+    path: Sequence[str] = ()
+
+    @property
+    def search_path(self) -> str:
+        return os.pathsep.join([*self.path, search_path(*self.groups)])
 
 
 def _ty(output: str) -> Iterator[Row]:
@@ -95,6 +102,10 @@ SERVERS = {
     "gopls": Server("gopls", ("go",), languages.GO, _GO, _go),
     "rust-analyzer": Server("rust-analyzer", ("rust",), languages.RUST, _CARGO, _cargo),
 }
+SERVERS |= {
+    name: Server(t.server, (*t.groups,), t, ("sh", "-c", f"exec 2>&1; {t.oracle}"), t.rows, t.path)
+    for name, t in TABLES.items()
+}
 
 
 class Checker:
@@ -105,7 +116,8 @@ class Checker:
         self._home = home
         self._known: dict[int, list[Error]] = {}
         self._env = {
-            "PATH": search_path(*server.groups),
+            "PATH": server.search_path,
+            "LANG": "C.UTF-8",
             "HOME": str(home),
             "NODE_COMPILE_CACHE": str(home / "node"),
         }

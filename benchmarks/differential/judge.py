@@ -20,7 +20,10 @@ Named = tuple[str, int, str]
 Present = Mapping[Path, Sequence[Error]]
 """The checker's errors in each workspace that an answer can be about."""
 
-_ERROR = re.compile(r"^[ -]*(\S+?):(\d+):\d+: error: (?s:.*?)\[[a-z][\w-]* ([\w-]+)\]", re.M | re.I)
+_ERROR = re.compile(
+    r"^[ -]*(\S+?):(\d+):\d+: error: (?s:.*?) \[[a-z][\w-]*(?: ([\w-]+))?\](?: \(may be older\))?$",
+    re.M | re.I,
+)
 _DOUBT = re.compile(
     r"^lspgate.*(pending|could not check|not checked|cut short)|\(may be older\)", re.M
 )
@@ -107,7 +110,7 @@ class Judge:
             meant = {
                 key(error): error
                 for root, error in every
-                if (error.line, error.code) == (line, code)
+                if (error.line, error.code or code) == (line, code)
                 and str(root / error.path) in (os.path.normpath(at / path) for at in present)
             }
             heard |= meant.keys()

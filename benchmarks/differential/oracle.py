@@ -52,7 +52,7 @@ def subtract(now: Sequence[Error], then: Sequence[Error], files: Collection[str]
         was = old.get(key(error), error)
         is_rewritten = was.text.replace(" ", "") != error.text.replace(" ", "")
         left_its_file = was.path != error.path and was.path in files
-        is_reworded = was.text != error.text and was.message != error.message
+        is_reworded = was.message != error.message and (was.text != error.text or not was.code)
         if is_reworded or (is_rewritten and left_its_file):
             unsure.add(key(error))
     # An error that leaves its line, and one that arrives in the same words, look like one error.

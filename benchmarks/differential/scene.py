@@ -106,7 +106,8 @@ class Scene:
             self.say(f"{agent.name}'s {phase} hook: {verb}", *(f"  | {line}" for line in said))
         if heard and phase in ("start", "before"):
             self.judge.fail(judge.HOOK, f"the {phase} hook had something to say")
-        if len(named := judge.named_in(heard.text)) > len(set(named)) and len(self.workspaces) < 2:
+        named = [each for each in judge.named_in(heard.text) if each[2]]
+        if len(named) > len(set(named)) and len(self.workspaces) < 2:
             self.judge.fail(judge.HOOK, f"the {phase} hook names an error twice")
         return heard
 

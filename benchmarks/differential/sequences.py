@@ -10,10 +10,11 @@ from benchmarks.differential import trees
 from benchmarks.differential.actor import COMMIT
 from benchmarks.differential.checkers import Checker
 from benchmarks.differential.dice import Dice
-from benchmarks.differential.edits import SUBMODULE, Editor
+from benchmarks.differential.edits import SUBMODULE
 from benchmarks.differential.judge import Score
 from benchmarks.differential.scene import Scene
 from benchmarks.differential.steps import FIRST_COMMIT, Step
+from benchmarks.differential.tables.editor import editor_for
 from support.places import placed
 from support.project import Project
 
@@ -53,6 +54,7 @@ class Stage:
             try:
                 self._prepare(project)
                 async with placed(project, self.on):
+                    await project.call("trust")  # Some compilers run the project's code.
                     await project.close()  # Pairing ran a host, which must not meet the daemon.
                     return await self._play(Scene(project, self.checker, has_daemon), dice, numbers)
             finally:
@@ -66,13 +68,13 @@ class Stage:
 
     def _prepare(self, project: Any) -> None:
         server = self.checker.server
-        project.use(*server.groups)
+        project.env["PATH"] = server.search_path
         project.configure(f'[languages]\n{server.language.name} = ["{server.id}"]')
         (project.home / ".gitconfig").write_text(_GIT_SETTINGS)
 
     async def _play(self, scene: Scene, dice: Dice, numbers: Sequence[int]) -> Outcome:
         root, score = scene.project.root, scene.judge.score
-        first = Editor(self.checker.server.language, {}, dice.at("project"), 10).found_project()
+        first = editor_for(self.checker, {}, dice.at("project"), 10).found_project()
         trees.write(root, first)
         scene.ask(root, "git init")
         if (root / SUBMODULE).exists() and dice.chance("submodule", 0.4):
