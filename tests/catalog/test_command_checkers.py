@@ -100,3 +100,14 @@ async def test_a_run_outlives_a_hurried_caller_but_not_a_reload(project):
     [pid] = map(int, record.read_text().split())
     assert is_alive(pid)
     assert (await project.call("server.reload")).status == "ok" and not is_alive(pid)
+
+
+async def test_only_a_file_that_the_run_got_to_is_clean(project):
+    script = "echo did a.my; grep -Hn BAD a.my || echo did b.my"
+    pattern, judged = r"(?P<file>.+):(?P<line>\d+):(?P<message>.*)", "did (?P<file>.+)"
+    describe(project, ["sh", "-c", script], ".my", scope="project", pattern=pattern, judged=judged)
+    project.write({"a.my": "", "b.my": "", "c.my": ""})
+    assert (await project.call("check", paths=["a.my", "b.my"])).status == "clean"
+    assert (await project.call("check", paths=["c.my"])).status == "unknown"
+    project.write({"a.my": "BAD\n"})
+    assert "Mend the errors in a.my first" in (await project.call("check", paths=["b.my"])).text

@@ -56,6 +56,8 @@ class Check(Table):
     columns: Literal["characters", "utf-8", "utf-16"] = "characters"
     ignore: re.Pattern[str] | None = None
     """The lines that are no finding. Any other that is not understood voids the run."""
+    judged: re.Pattern[str] | None = None
+    """The lines that name a `file` which the run got to. Where it is set, no other is clean."""
 
     @model_validator(mode="after")
     def _can_be_read(self) -> Self:
@@ -63,6 +65,8 @@ class Check(Table):
             raise ValueError("give either `format` or `pattern`")
         if self.pattern and not {"file", "line", "message"} <= self.pattern.groupindex.keys():
             raise ValueError("`pattern` needs the groups (?P<file>), (?P<line>) and (?P<message>)")
+        if self.judged and "file" not in self.judged.groupindex:
+            raise ValueError("`judged` needs the group (?P<file>)")
         return self
 
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any
 
 from lspgate.api import Failure, Limits, Place, SourceFile
+from lspgate_lsp.catalog import adapters
 from lspgate_lsp.catalog.records import Check
 from lspgate_lsp.servers import outputs
 from lspgate_lsp.servers.notifications import Raw
@@ -91,12 +92,23 @@ class CommandServer(Server):
         if run.cancelled():
             raise self.failure or Failure("no-response", "The files changed meanwhile. Ask again.")
         try:
-            own = run.result().get(self.rules.fold(file.path), ())
-            return [each.raw(file, self._check.columns) for each in own]
+            found, path = run.result(), self.rules.fold(file.path)
         except Failure as failure:
             if failure.reason != "server-error":
                 raise
             return failure
+        if self._check.judged and path not in found:
+            return self._passed_over(found)
+        return [each.raw(file, self._check.columns) for each in found.get(path, ())]
+
+    def _passed_over(self, found: dict[str, list[Printed]]) -> Failure:
+        for path, printed in found.items():
+            if any(each.is_error for each in printed):
+                first = self.rules.relative(path, self.rules.fold(self.launch.root))
+                cause = f"{self.id} did not get to this file. Mend the errors in {first} first."
+                return Failure("incomplete", cause)
+        cause = f"The project's build leaves this file out, so {self.id} does not check it."
+        return Failure("unconfirmed", cause, outside_project=True)
 
     async def _run(self, arguments: Sequence[str], stdin: bytes) -> dict[str, list[Printed]]:
         launch, check, place = self.launch, self._check, self._place
@@ -118,7 +130,8 @@ class CommandServer(Server):
             raise self.fault(ended if done.code and done.stderr else what) from None
         if done.code and not printed:
             raise self.fault(ended)
-        found: dict[str, list[Printed]] = {}
+        judged = (self.rules.join(launch.root, name) for name in outputs.judged(check, done))
+        found: dict[str, list[Printed]] = {self.rules.fold(path): [] for path in judged}
         names = list(dict.fromkeys(each.file for each in printed))
         paths = {name: self.rules.join(launch.root, name) for name in names}
         for name, kind in zip(names, await place.kinds(list(paths.values())), strict=True):
@@ -135,8 +148,11 @@ class CommandServer(Server):
 
     async def _spawn(self, place: Place) -> None:
         self._place, self._runs = place, {}
+        if self.launch.record.adapter:
+            await adapters.provide(place, self.launch.record.adapter)
 
     async def _start(self, place: Place, limits: Limits) -> None:
+        await asyncio.wait([self._spawning])
         self.phase = move(move(self.phase, Phase.INITIALIZING), Phase.INITIALIZED)
         self.has_started = True
 

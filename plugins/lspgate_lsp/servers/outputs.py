@@ -28,6 +28,10 @@ class Printed:
     code: str
     message: str
 
+    @property
+    def is_error(self) -> bool:
+        return self.severity.lower() not in _SEVERITIES
+
     def raw(self, file: SourceFile, columns: str) -> Raw:
         start, end = (_position(file, *place, columns) for place in (self.start, self.end))
         severity = _SEVERITIES.get(self.severity.lower(), 1)
@@ -43,14 +47,24 @@ def read(check: Check, done: Completed) -> list[Printed]:
         except (ValueError, TypeError, KeyError):
             raise ValueError(text_of(done.stdout) or "nothing") from None
     found = []
-    for line in f"{text_of(done.stdout)}\n{text_of(done.stderr)}".splitlines():
-        if not line.strip() or (check.ignore and check.ignore.match(line)):
+    for line in _lines(done):
+        if any(other and other.match(line) for other in (check.ignore, check.judged)):
             continue
         match = (check.pattern or _GITHUB).match(line)
         if match is None:
             raise ValueError(line)
         found.append(_printed(match.groupdict()) if check.pattern else _github(match))
     return found
+
+
+def judged(check: Check, done: Completed) -> list[str]:
+    matches = map(check.judged.match, _lines(done)) if check.judged else ()
+    return [match["file"] for match in matches if match]
+
+
+def _lines(done: Completed) -> list[str]:
+    lines = f"{text_of(done.stdout)}\n{text_of(done.stderr)}".splitlines()
+    return [line for line in lines if line.strip()]
 
 
 def text_of(data: bytes) -> str:
