@@ -86,13 +86,41 @@ async def test_a_packages_entry_file(project):
 
 
 @EXTENDED
+async def test_a_go_package_takes_its_folders_name_where_that_hides_nothing(project):
+    def user(package, body):
+        return f'package {package}\r\n\r\nimport "sample/lib"\r\n\r\n// é\r\n{body}\r\n'
+
+    GO.prepare(project)
+    sources = {
+        "lib/doc.go": "// Package lib adds.\npackage lib\n\ntype Sum struct{ N int }\n",
+        "lib/lib_test.go": user("lib_test", "var _ lib.Sum = lib.Sum{N: lib.Total(1)}"),
+        "hides/a.go": user("hides", "func F(lib lib.Sum) int { return lib.N }"),
+        "taken/a.go": user("taken", "var _ = lib.Total(sums)"),
+        "beside/a.go": user("beside", "var _ = lib.Total(1)"),
+        **{f"{name}/b.go": f"package {name}\n\nvar sums = 1\n" for name in ("taken", "beside")},
+    }
+    project.write(sources)
+    await cleanly(project, "move", file_path="lib", new_path="sums")
+    for name in ("lib/doc.go", "lib/lib_test.go"):
+        moved = project.root / name.replace("lib", "sums", 1)
+        assert moved.read_bytes().decode() == sources[name].replace("lib", "sums")
+    for name in ("hides/a.go", "taken/a.go", "beside/a.go"):
+        aliased = sources[name].replace('"sample/lib"', 'lib "sample/sums"')
+        assert (project.root / name).read_bytes().decode() == aliased
+    done = await cleanly(project, "move", file_path="sums", new_path="all-sums")
+    assert "keeps its name, `sums`" in done.text
+    project.shell("go", "vet", "./...")
+
+
+@EXTENDED
 async def test_gopls(project):
     GO.prepare(project)
     imports = 'import (\n\t"fmt"\n\n\t"sample/lib"\n\t_ "sample/more" // Why.\n)\n'
     main = f"package main\n\n{imports}\nfunc main() {{ fmt.Println(lib.Total(1)) }}\n"
     project.write({"main.go": main, "more/a.go": "package more\n", "more/b.go": "package more\n"})
-    done = await cleanly(project, "move", file_path="lib", new_path="pkg/sums")
-    assert "keeps its name, `lib`" in done.text
+    await cleanly(project, "move", file_path="lib", new_path="pkg/sums")
+    assert text(project, "pkg/sums/lib.go").startswith("package sums\n")
+    assert "Println(sums.Total(1))" in text(project, "main.go")
     assert '\t_ "sample/more" // Why.\n\t"sample/pkg/sums"\n' in text(project, "main.go")
     await cleanly(project, "move", file_path="pkg/sums", new_path="lib")
     assert text(project, "main.go") == main

@@ -1,15 +1,14 @@
-"""Go's import paths, after packages have moved."""
+"""Go's import paths and package names, after packages have moved."""
 
 import posixpath
 import re
 
 from lspgate.api import SourceFile
 from lspgate.api.syntax import parse
+from lspgate_repairs.moves.go_names import NewName, rename_package, requalify
 from lspgate_repairs.moves.relocation import Relocation
-from lspgate_repairs.proposals import some_of
 
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
-_PACKAGE = re.compile(r"^package\s+(\w+)", re.MULTILINE)
 _SPEC = re.compile(r'[ \t]*(?:[\w.]+ +)?"([^"\n]*)"[ \t]*(?://.*)?')
 
 
@@ -21,7 +20,8 @@ async def rewrite(work: Relocation) -> None:
         if posixpath.basename(path) == "go.mod"
         and (match := _MODULE.search((await work.read(path)).text))
     }
-    renamed = {}
+    renamed: dict[str, str] = {}
+    names: dict[str, NewName] = {}
     moved_modules = {work.after(folder): name for folder, name in modules.items()}
     for old, new in (await _moved_packages(work, sources)).items():
         before, after = _import_path(old, modules), _import_path(new, moved_modules)
@@ -29,16 +29,18 @@ async def rewrite(work: Relocation) -> None:
             work.gaps.append(f"{new} would be in no Go module.")
         elif before and after and before != after:
             renamed[before] = after
+            if name := await rename_package(work, old, new):
+                names[before] = name
     work.old_names += renamed
-    for file in (await work.holding(renamed, sources)).values():
-        _rewrite_imports(work, file, renamed)
+    for path, file in (await work.holding(renamed, sources)).items():
+        _rewrite_imports(work, file, renamed, await requalify(work, path, file, names))
 
 
 async def _moved_packages(work: Relocation, sources: list[str]) -> dict[str, str]:
     folders: dict[str, set[str]] = {}
     for path in sources:
         folders.setdefault(posixpath.dirname(path), set()).add(posixpath.dirname(work.after(path)))
-    moved, kept_names = {}, []
+    moved = {}
     for old, path in {posixpath.dirname(p): p for p in work.carried(".go")[::-1]}.items():
         if folders[old] == {old}:
             continue
@@ -50,11 +52,6 @@ async def _moved_packages(work: Relocation, sources: list[str]) -> dict[str, str
             )
             continue
         moved[old] = new
-        name = "".join(_PACKAGE.findall((await work.read(path)).text)[:1]).removesuffix("_test")
-        if name == posixpath.basename(old) != posixpath.basename(new):
-            kept_names.append(f"`{name}`")
-    if kept_names:
-        work.notes.append(f"The package keeps its name, {some_of(kept_names)}.")
     return moved
 
 
@@ -66,8 +63,14 @@ def _import_path(folder: str, modules: dict[str, str]) -> str | None:
     return f"{modules[root]}/{folder[len(root) :].lstrip('/')}".rstrip("/")
 
 
-def _rewrite_imports(work: Relocation, file: SourceFile, renamed: dict[str, str]) -> None:
-    text, tree = file.text, parse(file.text, "go")
+def _rewrite_imports(
+    work: Relocation, file: SourceFile, renamed: dict[str, str], aliases: dict[str, str]
+) -> None:
+    tree = parse(file.text, "go")
+
+    def spelled(path: str, quote: str = '"') -> str:
+        return f"{aliases.get(path, '')} {quote}{renamed.get(path, path)}{quote}".lstrip()
+
     for block in tree.find_all(kind="import_spec_list"):
         start = block.range().start.index
         for group in re.finditer(r"(?<=\n)(?:[ \t]*[\w.\"][^\n]*\n)+", block.text()):
@@ -76,12 +79,12 @@ def _rewrite_imports(work: Relocation, file: SourceFile, renamed: dict[str, str]
             # gofmt keeps each run of imports sorted.
             if all(lines) and specs == sorted(specs) and any(p in renamed for p, _ in specs):
                 respelled = [
-                    (new := renamed.get(path, path), line.replace(f'"{path}"', f'"{new}"'))
+                    (renamed.get(path, path), line.replace(f'"{path}"', spelled(path)))
                     for path, line in specs
                 ]
                 whole = "".join(f"{line}\n" for _, line in sorted(respelled))
                 work.edit(file, start + group.start(), start + group.end(), whole)
     for spec in tree.find_all(kind="import_spec"):
         if literal := spec.field("path"):
-            start, end = literal.range().start.index + 1, literal.range().end.index - 1
-            work.edit(file, start, end, renamed.get(text[start:end], text[start:end]))
+            span, text = literal.range(), literal.text()
+            work.edit(file, span.start.index, span.end.index, spelled(text[1:-1], text[0]))
