@@ -154,6 +154,55 @@ async def test_rust_workspace_unlinked_file_and_a_manifest_that_breaks_later(pro
     assert "Cargo.toml:2" in (await unknown(project, RUST.file)).text
 
 
+@pytest.mark.extended
+async def test_a_rust_file_is_not_clean_where_rustc_may_have_stopped_early(project):
+    RUST.prepare(project)
+    hide_rusts_library(project)
+    sums = RUST.others["src/sums.rs"]
+    hidden = {
+        "use lost::Sum;\nstruct One;\nimpl Sum for One {}\n": 'const _: i32 = "one";\n',
+        "struct Endless(Endless);\n": 'fn _f() -> i32 { "one" }\n',
+        "use lost::*;\n": "fn _f() { missing() }\n",
+        "fn open( {\n": 'fn _f() -> i32 { "one" }\n',
+    }
+    for fault, other in hidden.items():
+        project.write({"src/sums.rs": sums + fault, RUST.file: RUST.good + other})
+        assert "An error in src/sums.rs can stop rustc" in (await unknown(project, RUST.file)).text
+    project.write({"src/sums.rs": sums + "fn _f() { Lost::run() }\n", RUST.file: RUST.good})
+    assert await status(project, RUST.file) == "clean"
+
+
+@pytest.mark.extended
+async def test_a_rust_rename_beside_code_for_another_system(project):
+    RUST.prepare(project)
+    hide_rusts_library(project)
+    source = """\
+pub struct Walk { pub depth: i32 }
+impl Walk {
+    pub fn depth(&self) -> i32 { self.depth }
+    #[cfg(unix)]
+    pub fn open() {}
+    #[cfg(windows)]
+    pub fn open() {}
+    #[cfg(windows)]
+    pub fn deeper(&self, depth: i32) -> i32 { self.depth + depth }
+}
+pub fn total(a: i32) -> i32 { Walk::open(); Walk { depth: a }.depth() }
+"""
+    project.write({"src/sums.rs": source})
+
+    async def rename(line, symbol):
+        at = {"file_path": "src/sums.rs", "line": line, "symbol": symbol}
+        return await project.call("LspEdit", kind="rename", **at, new_name="other")
+
+    inactive = await rename(9, "deeper")
+    assert inactive.reason == "no-repair" and "`cfg`" in inactive.text
+    twin = await rename(5, "open")
+    assert twin.status == "refused" and "src/sums.rs:7" in twin.text
+    assert (await rename(3, "depth")).status == "ok"
+    assert (project.root / "src/sums.rs").read_text() == source.replace("depth(", "other(")
+
+
 async def test_a_rustup_proxy_without_the_component_is_not_a_server(project):
     RUST.prepare(project)
     said = "error: Unknown binary 'rust-analyzer' in official toolchain"

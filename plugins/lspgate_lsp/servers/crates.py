@@ -1,4 +1,4 @@
-"""Which crates `cargo check` never reached, because one that they need does not compile."""
+"""Which files `cargo check` never reached, because their crate or one that it needs is broken."""
 
 import re
 from collections.abc import Collection
@@ -13,6 +13,10 @@ _NODE = re.compile(r'^\s*_(\d+)\[label="([^"]*)"', re.MULTILINE)
 _EDGE = re.compile(r"_(\d+) -> _(\d+)")
 # A crate's number is hexadecimal in `name(Crate(Id(380c)))`, and decimal in older forms.
 _OWNER = re.compile(r"^Crate: [^(\n]*\((?:.*\bId\(([0-9a-f]+)|\D*(\d+))", re.MULTILINE)
+_FUNCTIONS = (6, 12)
+"""LSP's kinds of symbol for a method and a function."""
+_ANYWHERE_FATAL = ("E0072", "E0391", "E0404", "E0405", "E0432", "E0463")
+"""Cycles, and traits, imports and crates that do not resolve."""
 
 
 class Crates:
@@ -24,6 +28,7 @@ class Crates:
         self._names: dict[int, str] = {}
         self._needs: dict[int, set[int]] = {}
         self._owners: dict[str, set[int]] = {}
+        self._halts: dict[str, bool] = {}
 
     async def require_checked(self, path: str) -> None:
         server = self._server
@@ -48,6 +53,29 @@ class Crates:
                     f"`cargo check` does not reach {name} while a crate that it needs fails to "
                     f"compile: {crates}. Fix that first.",
                 )
+        for file in broken:
+            if own & await self._crates_of(file) and await self._may_halt(file):
+                shown = server.rules.relative(file, server.launch.root)
+                cause = f"An error in {shown} can stop rustc before it has checked the whole crate."
+                raise Failure("unconfirmed", f"{cause} Fix that first.")
+
+    async def _may_halt(self, file: str) -> bool:
+        """rustc goes on after a lint, and after a fault in a function, which it checks by itself.
+
+        Whether it does after any other error depends on the error and on its version.
+        """
+        if file not in self._halts:
+            server, symbols = self._server, []
+            subject = {"textDocument": {"uri": server.rules.to_uri(file)}}
+            with suppress(Failure):
+                symbols = [*(await server.ask("textDocument/documentSymbol", subject) or ())]
+            for symbol in symbols:
+                symbols += symbol.get("children") or ()
+            functions = [each["range"] for each in symbols if each["kind"] in _FUNCTIONS]
+            push = server.notifications.pushed(file)
+            errors = filter(_stops, push.diagnostics if push else ())
+            self._halts[file] = not all(_is_contained(found, functions) for found in errors)
+        return self._halts[file]
 
     async def _load(self) -> None:
         if self._names:
@@ -94,3 +122,11 @@ class Crates:
 
 def _stops(found: Raw) -> bool:
     return found.get("severity") == 1 and found.get("source") in ("rustc", "clippy")
+
+
+def _is_contained(found: Raw, functions: Collection[Raw]) -> bool:
+    code, line = str(found.get("code") or ""), found["range"]["start"]["line"]
+    if not re.fullmatch(r"E\d+", code):
+        return bool(code)  # Syntax errors and macros that fail have none.
+    is_inside = any(span["start"]["line"] <= line <= span["end"]["line"] for span in functions)
+    return is_inside and code not in _ANYWHERE_FATAL

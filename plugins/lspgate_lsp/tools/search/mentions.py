@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 from lspgate.api import Call, Failure, Location, SourceFile
 from lspgate.api.grammars import BY_EXTENSION
 from lspgate.api.syntax import context_at, nodes_at, parse
+from lspgate_lsp.reading import read_all
 from lspgate_lsp.services import LspServices
 from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.requests import FileRequest, ask
 from lspgate_lsp.tools.search.scope import mentions_in, some_of
-from lspgate_lsp.tools.search.syntax import is_declaration
+from lspgate_lsp.tools.search.syntax import is_declaration, nodes_of
 from lspgate_lsp.tools.search.uses import REFERENCES, Search, definitions, spot
 
 if TYPE_CHECKING:
@@ -39,8 +40,9 @@ async def explain(
     first, uses, unclear, limit = searches[0], [], [], _MAX_ASKED[is_strict]
     known = {key for search in searches for key in search.found}
     declarations = {key for search in searches for key in search.declarations}
-    home = await first.heading()
+    home, declared = await first.heading(), first.anchors[0].declared
     is_function = re.search(rf"\b(def|class)\s+{re.escape(first.word)}\b", home)
+    is_associated = await _is_rust_associated(call, declared)
 
     async def question(places: Sequence[Location], request: FileRequest) -> list[list[Location]]:
         return await all_of([definitions(request, request.file, at) for at in places])
@@ -60,10 +62,12 @@ async def explain(
             elif context == "code" and not (is_function and re.match("=[^=]", after)):
                 if not await is_declaration(file, at):
                     code.append(at)
+                elif file.path.endswith(".rs") and at.container == declared.container:
+                    code.append(at)  # Under another `cfg` it serves the same callers.
                 elif not at.container and any(key[:2] == spot(at)[:2] for key in known):
                     unclear.append(at)  # `total = cached(cart.total)` passes it on under its name.
         # `__all__` lists whatever its module binds to the name.
-        if is_bound and not first.anchors[0].declared.container:
+        if is_bound and not declared.container:
             uses += exported
         elif "import *" in file.text:
             unclear += exported
@@ -80,7 +84,8 @@ async def explain(
                     raise
         for at, found in zip(code, meanings, strict=True):
             uses += [at] if declarations.intersection(map(spot, found)) else []
-            unclear += [] if found else [at]
+            is_other = found or (is_associated and _is_rust_value(file, at, first.word))
+            unclear += [] if is_other else [at]
     return uses, unclear
 
 
@@ -94,6 +99,25 @@ def is_hook(search: Search) -> bool:
 def doubt(word: str, unclear: Sequence[Location]) -> str:
     places = some_of([*dict.fromkeys(f"{at.file}:{at.line}" for at in unclear)])
     return f"`{word}` also stands where no server can tell what it means: {places}."
+
+
+async def _is_rust_associated(call: Call, declared: Location) -> bool:
+    """Whether it is a function of an `impl` or a trait."""
+    paths = [call.locate(declared.file)] if declared.file.endswith(".rs") else []
+    for file in (await read_all(call, paths)).values():
+        kinds = [node.kind() for node in nodes_of(file, declared)]
+        is_function = kinds[1:2] in (["function_item"], ["function_signature_item"])
+        return is_function and kinds[3:4] in (["impl_item"], ["trait_item"])
+    return False
+
+
+def _is_rust_value(file: SourceFile, at: Location, word: str) -> bool:
+    """A field or a variable. Such a function stands only as `Type::f`, `value.f()` or `fn f`."""
+    line, nodes = at.source_line or "", nodes_of(file, at)
+    before, after = line[: at.character - 1].rstrip(), line[at.character - 1 + len(word) :]
+    is_called = before.endswith(".") and re.match(r"\s*(\(|::|$)", after)
+    is_in_macro = any(node.kind() == "token_tree" for node in nodes) and not before.endswith(".")
+    return not (before.endswith(("::", "fn")) or is_called or is_in_macro)
 
 
 def _contexts(file: SourceFile, places: Sequence[Location]) -> Iterator[tuple[Location, str]]:

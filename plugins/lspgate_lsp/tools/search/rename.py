@@ -78,8 +78,19 @@ class Rename:
 
     async def _rename(self, search: Search) -> bool:
         call, first = self._call, search.anchors[0]
-        if not await self._ask(first, first.declared, search.word):
-            return False
+        try:
+            if not await self._ask(first, first.declared, search.word):
+                return False
+        except Failure as failure:
+            if failure.reason != "server-error" or search.found:
+                raise
+            # A server that knows a name finds at least its declaration.
+            raise Failure(
+                "no-repair",
+                f"{search.server_id} does not know `{search.word}` at {first.declared.file}:"
+                f"{first.declared.line}. A `cfg`, build tag or `#if` may keep that code out of "
+                "this build. Edit its text, or rename it where it is built.",
+            ) from failure
         for anchor in (each for each in search.anchors[1:] if not each.is_foreign):
             try:
                 await self._ask(anchor, anchor.declared, search.word)

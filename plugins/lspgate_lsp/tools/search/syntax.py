@@ -34,7 +34,7 @@ async def is_declaration(file: SourceFile, at: Location) -> bool:
 def is_code(file: SourceFile, line: int) -> bool:
     """False for a line of a comment or a string, such as an example in a docstring."""
     text = file.line(line)
-    nodes = _nodes(file, Location(file.path, line, len(text) - len(text.lstrip()) + 1))
+    nodes = nodes_of(file, Location(file.path, line, len(text) - len(text.lstrip()) + 1))
     return not any(re.search("comment|string", node.kind()) for node in nodes[:2])
 
 
@@ -42,7 +42,7 @@ def is_local(file: SourceFile, at: Location) -> bool:
     """Whether a declaration is a function's own variable, which no other file can name."""
     if not file.line(at.line)[:1].isspace() or file.line(at.line)[: at.character - 1][-1:] == ".":
         return False
-    nodes = _nodes(file, at)
+    nodes = nodes_of(file, at)
     if not nodes or nodes[0].kind() != "identifier":
         return False
     for inner, outer in pairwise(nodes[1:]):
@@ -53,7 +53,7 @@ def is_local(file: SourceFile, at: Location) -> bool:
     return False
 
 
-def _nodes(file: SourceFile, at: Location) -> list["SgNode"]:
+def nodes_of(file: SourceFile, at: Location) -> list["SgNode"]:
     grammar = BY_EXTENSION.get(file.path.rpartition(".")[2])
     offset = sum(len(line) + 1 for line in file.lines[: at.line - 1]) + at.character - 1
     return nodes_at(parse("\n".join(file.lines), grammar), offset) if grammar else []
