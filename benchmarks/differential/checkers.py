@@ -88,6 +88,25 @@ def _cargo(output: str) -> Iterator[Row]:
                 yield span["file_name"], span["line_start"], code, found["message"]
 
 
+# Nor does g++. It may have two errors for a call and its result, where clang stops at the first.
+_CLANG_CODES = {
+    "was not declared": "undeclared_var_use",
+    "initializing argument|arguments to function": "ovl_no_viable_function_in_call",
+    "invalid conversion": "init_conversion_failed",
+}
+
+
+def _gcc(output: str) -> Iterator[Row]:
+    rows: dict[tuple[str, str], Row] = {}
+    for path, line, text in re.findall(
+        r"(?m)^(\S+):(\d+):\d+: error: (.*(?:\n.* note: .*)*)", output
+    ):
+        code = next((code for words, code in _CLANG_CODES.items() if re.search(words, text)), text)
+        rows.setdefault((path, line), (path, int(line), code, text.partition("\n")[0]))
+    yield from rows.values()
+
+
+_GCC = ("sh", "-c", "g++ @compile_flags.txt -fsyntax-only -fno-diagnostics-show-caret src/* 2>&1")
 _TY = (str(Path(sys.executable).with_name("ty")), "check", "--output-format=concise")
 _TSC = ("tsc", "--pretty", "false")
 _GO = ("sh", "-c", "go build -trimpath -gcflags=-e ./... 2>&1")
@@ -101,6 +120,7 @@ SERVERS = {
     "typescript7": Server("typescript", ("typescript7",), languages.TYPESCRIPT, _TSC, _tsc),
     "gopls": Server("gopls", ("go",), languages.GO, _GO, _go),
     "rust-analyzer": Server("rust-analyzer", ("rust",), languages.RUST, _CARGO, _cargo),
+    "clangd": Server("clangd", ("clangd", "cmake"), languages.CPP, _GCC, _gcc),
 }
 SERVERS |= {
     name: Server(t.server, (*t.groups,), t, ("sh", "-c", f"exec 2>&1; {t.oracle}"), t.rows, t.path)

@@ -308,6 +308,10 @@ class Editor:
             stems = sorted(posixpath.basename(path)[:-3] for path in self.sources())
             lines = [f"mod {stem};\npub use {stem}::*;\n" for stem in stems]
             self.tree["src/lib.rs"] = "".join(["#![allow(warnings)]\n", *lines])
+        elif self._language.name == "cpp":
+            texts = "".join(self.tree[path] for path in sorted(self.sources()))
+            heads = {n: head for head, n in re.findall(r"(?m)^(\w.*?(F\d+)\(.*\)) \{", texts)}
+            self.tree["include/all.h"] = "".join(f"{head};\n" for head in heads.values())
 
     def _use(self, name: str) -> str:
         return self._language.uses[name[0]].replace("$name", name)

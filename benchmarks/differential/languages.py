@@ -161,3 +161,22 @@ RUST = Language(
     signatures=(("a: i32", "a: &str"), ("-> i32", "-> bool"), ("i32) ->", "i32, b: bool) ->")),
     folder="src/",
 )
+
+# Each source's functions are declared in one header, which all of them include.
+CPP = Language(
+    name="cpp",
+    suffix=".cpp",
+    comment="//",
+    manifests={"compile_flags.txt": "-xc++\n-std=c++17\n-Iinclude\n"},
+    header='#include "all.h"',
+    declarations={
+        "function": "int F$n(int a) {\n    throw a;\n}",
+        "use": "void U$n() {\n    { int u = $e; }\n}",
+    },
+    statement="{ int u = $e; }",
+    opens_body=r"\) \{ ",
+    uses=_USES,
+    mistakes=('"$n"', "missing$n"),
+    signatures=(("(int a", "(const char *a"), ("int F", "void *F"), ("a)", "a, bool b)")),
+    folder="src/",
+)

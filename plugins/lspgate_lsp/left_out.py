@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lspgate.api import Call, CheckerResult, Failure, SourceFile
+from lspgate_lsp.projects.compile_flags import why_guessed
 from lspgate_lsp.projects.model import checker_of
 from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.services import LspServices
@@ -22,6 +23,9 @@ async def by_project(
             return replace(part, notes=[f"{faulty.fault}, so it was left to {record.id}."])
         failure = Failure("unconfirmed", f"{faulty.fault}. Mend that file first.")
         return replace(part, failure=part.failure or failure, left_out=True)
+    if record.language == "c" and part.diagnostics:
+        cause = await why_guessed(call.place, launch.tree, path, launch.values.get("build"))
+        return aside(part, cause) if cause else part
     if not (membership.left_out_by and part.diagnostics):
         return part
     if record.project_files and await _is_imported(session, file):

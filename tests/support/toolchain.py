@@ -14,6 +14,8 @@ def folders(group):
     """The folders that hold a group's programs."""
     assert (TOOLS / group / "installed.json").exists(), f"{group} is missing: run `make tools`"
     inside = ("node_modules/.bin", "conda/bin", "pip/bin")
+    if group == "clangd":  # Debian keeps the name without a version here.
+        return ["/usr/lib/llvm-19/bin"]
     return [str(TOOLS / group / name) for name in inside if (TOOLS / group / name).is_dir()]
 
 

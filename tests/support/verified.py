@@ -58,8 +58,7 @@ class Case:
 
     def prepare(self, project):
         project.use(*self.groups)
-        if "clangd" in self.groups:  # Debian keeps the name without a version here.
-            project.env["PATH"] = f"/usr/lib/llvm-19/bin:{project.env['PATH']}"
+        if "clangd" in self.groups:
             # That index serves only completion, and would take most of clangd's time.
             settings = project.home / ".config/clangd/config.yaml"
             settings.parent.mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ from lspgate.api import Completed, Journal, Place
 from lspgate_lsp.catalog.installs import Installed, read_installs
 from lspgate_lsp.catalog.records import ServerRecord
 from lspgate_lsp.projects.asking import Answers
+from lspgate_lsp.projects.compile_flags import DATABASE, build_folder
 from lspgate_lsp.projects.environments import NAMES, PythonEnvironment, Search
 from lspgate_lsp.projects.model import ProjectCache
 from lspgate_lsp.settings_files import parse, read_text, value_at
@@ -112,6 +113,11 @@ class ProjectContext:
                 own = (path for path in paths if path.endswith(ending))
                 marked[f"*{ending}"] = set(map(self._place.rules.parent, own))
         return {ending: marked[f"*{ending}"] for ending in extensions}
+
+    async def build_folder(self) -> str | None:
+        """The folder of the file's compile_commands.json, where clangd would not find it."""
+        known = self.folders_with([DATABASE])[DATABASE]
+        return await build_folder(self._place, self.tree, self._file, known)
 
     async def venv(self) -> str | None:
         """The folder of the project's Python environment, or else of the caller's."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from lspgate_lsp.catalog.records import ServerRecord
 
-_PLACEHOLDER = re.compile(r"\{(root|cache|python|venv|virtualenv|conda|package|adapter)\}")
+_PLACEHOLDER = re.compile(r"\{(root|cache|python|venv|virtualenv|conda|package|adapter|build)\}")
 
 
 @dataclass(frozen=True, eq=False)

@@ -100,6 +100,8 @@ class Locator:
             if wanted.name == "typescript" and await around.has([".pnp.cjs"]):
                 return Failure("no-server-installed", _PLUG_AND_PLAY)
             values |= {"package": package.folder} if package else {}
+        if record.language == "c" and (build := await around.build_folder()):
+            values |= {"build": build}
         if record.language == "python":
             if venv := await around.venv():
                 kind = "conda" if (await around.environment()).is_conda else "virtualenv"

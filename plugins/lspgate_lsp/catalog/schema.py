@@ -21,6 +21,7 @@ Barrier = Literal[
     "tsserver",
     "flycheck",
     "hover",
+    "clangd",
     "command",
     "none",
     "navigation-only",
@@ -95,8 +96,8 @@ class Territory(Table):
 
 class ServerRecord(Table):
     """Strings in `command`, `env`, options and settings may hold `{root}`, `{cache}`, `{python}`,
-    `{venv}` (also as `{virtualenv}` or `{conda}`, by its kind), `{package}` and `{adapter}`.
-    A key whose placeholder has no value is left out."""
+    `{venv}` (also as `{virtualenv}` or `{conda}`, by its kind), `{package}`, `{adapter}` and
+    `{build}`. A key whose placeholder has no value is left out."""
 
     id: str = Field(pattern=r"^\w[\w.+-]*$")
     command: list[str] = Field([], min_length=1)

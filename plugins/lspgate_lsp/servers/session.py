@@ -98,6 +98,12 @@ class ServerSession:
         if not self._has_cells(file):
             self._sync.documents.send(file)
 
+    def close(self, paths: Sequence[str]) -> None:
+        """Spare the server's memory these files, but for those that the session is about."""
+        kept = {file.path for file in (*self._document_set.files, *self._document_set.overlays)}
+        for path in set(paths) - kept:
+            self._sync.documents.close(path)
+
     @property
     def included(self) -> tuple[SourceFile, ...]:
         return tuple(self._included)

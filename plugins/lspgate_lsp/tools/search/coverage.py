@@ -14,7 +14,7 @@ from lspgate_lsp.tools.search.scope import Candidate, Unsearched, place
 
 _MAX_PROJECTS = 64
 _MAX_OPENED = 600
-_MAX_CHECKED = 100
+_AT_ONCE = 16
 
 
 async def cover(
@@ -26,7 +26,6 @@ async def cover(
 ) -> set[str]:
     """Prepare the session's next search. Returns the files that it takes in, or that are named."""
     record, paths = session.server.launch.record, [each.path for each in candidates]
-    too_many = f"That is more than {record.id} searches at once. Search their text."
     if record.project_files:
         # It searches each open file, and all of that file's project.
         projects: dict[object, list[str]] = {}
@@ -43,19 +42,32 @@ async def cover(
             subject = {"file": call.place.rules.to_uri(first.path)}
             await session.server.ask_tsserver("compileOnSaveAffectedFileList", subject)
         if rest := [*loose[_MAX_OPENED:], *(path for own in held[_MAX_PROJECTS:] for path in own)]:
+            too_many = f"That is more than {record.id} searches at once. Search their text."
             unsearched.add(too_many, rest)
     elif record.searches_open_files:
-        files = await read_all(call, paths[:_MAX_CHECKED])
-        for path, verdict in zip(files, await session.diagnose([*files.values()]), strict=True):
-            if isinstance(verdict, Failure):
-                unsearched.add(verdict.message, [path])
-        if paths[_MAX_CHECKED:]:
-            unsearched.add(too_many, paths[_MAX_CHECKED:])
+        await _check_all(call, session, paths, unsearched)
     else:
         paths = await indexed(services, call, session.server.launch, paths)
     if not await session.await_index():
         unsearched.add(session.still_indexing)
     return set(paths)
+
+
+async def _check_all(
+    call: Call, session: ServerSession, paths: Sequence[str], unsearched: Unsearched
+) -> None:
+    """The server remembers a file's names after it is closed, so few need be open at once."""
+    for start in range(0, len(paths), _AT_ONCE):
+        if start:
+            call.progress(f"Read {start:,} of {len(paths):,} files with {session.server.id}…")
+        some = paths[start : start + _AT_ONCE]
+        files = await read_all(call, some)
+        if unread := [path for path in some if path not in files]:
+            unsearched.add("They cannot be read as text, or are too large.", unread)
+        for path, verdict in zip(files, await session.diagnose([*files.values()]), strict=True):
+            if isinstance(verdict, Failure):
+                unsearched.add(verdict.message, [path])
+        session.close(some)
 
 
 async def cover_word(
