@@ -9,12 +9,11 @@ from dataclasses import replace
 from pydantic import Field
 
 from lspgate.api import Call, Failure, Params, Place, Result
-from lspgate_lsp.catalog.installs import Installed, home_of, read_installs, record_install
+from lspgate_lsp.catalog.installs import home_of, read_installs, record_install
 from lspgate_lsp.catalog.locator import Locator, how_to_get
 from lspgate_lsp.catalog.records import ServerRecord, catalog_of
-from lspgate_lsp.manage.install import ecosystems, runtimes
+from lspgate_lsp.manage.install import ecosystems, proof, runtimes
 from lspgate_lsp.manage.install.builds import Builds
-from lspgate_lsp.servers.server import Server
 from lspgate_lsp.services import LspServices
 
 _MAX_SECONDS = 900
@@ -87,7 +86,7 @@ class Installer:
         old = (await read_installs(place, [id])).get(id)
         lacking = await runtimes.lacking(place, install)
         is_current = old and old.packages == install.packages and {*lacking} <= {*old.runtimes}
-        if old and is_current and await _works(call, record, old):
+        if old and is_current and await proof.holds(self._services, call, record, old):
             return "unchanged", f"{id} is already installed."
         seconds = call.caller.timeout or _MAX_SECONDS
         async with builds.begin() as folder:
@@ -96,19 +95,15 @@ class Installer:
                     new = await ecosystems.build(call, folder, install, lacking)
             except TimeoutError:
                 raise Failure("install-failed", f"It took over {seconds:g} s.") from None
-            call.progress(f"Checking that {id} starts…")
-            await _shake_hands(call, record, new)
+            shown = await proof.prove(self._services, call, record, new)
             # Read again, because another daemon may have finished the same install meanwhile.
             replaced = (await read_installs(place, [id])).get(id)
             if replaced:
                 builds.mark(replaced.folder)
             if not replaced or replaced == old or replaced.packages != new.packages:
                 await record_install(place, id, new)
-        brought = [install.runs_on[name].conda for name in lacking]
-        return (
-            "installed",
-            f"Installed {id} on {place.name}: {' '.join([*new.packages, *brought])}.",
-        )
+        packages = [*new.packages, *(install.runs_on[name].conda for name in lacking)]
+        return "installed", f"Installed {id} on {place.name}: {' '.join(packages)}. {shown}"
 
     async def _uninstall(self, call: Call, record: ServerRecord) -> Outcome:
         place, id = call.place, record.id
@@ -132,39 +127,6 @@ def _explain(place: Place, id: str, failure: Failure) -> tuple[str, str, str]:
         return "unavailable", "unknown", f"The outcome is unknown. {failure.message} {look}"
     again = "Fix the cause and run the command again."
     return "install-failed", "failed", f"{id} on {place.name}: {failure.message}\n{again}"
-
-
-async def _shake_hands(call: Call, record: ServerRecord, installed: Installed) -> None:
-    """Start the installed program on an empty project, and end it."""
-    place, limits = call.place, call.config.limits
-    empty = place.rules.join(installed.folder, "handshake")
-    await place.write(place.rules.join(empty, ".keep"), b"")
-    # It can start without what it `requires`, and `_notes` tells of that.
-    record = record.model_copy(update={"requires": []})
-    locator = Locator.at(place, empty, [record])
-    executable = await locator.installed_program(record, installed)
-    if executable is None:
-        raise Failure("install-failed", f"The packages hold no program {record.command[0]}.")
-    launch = await locator.launch_with(record, executable, installed)
-    if isinstance(launch, Failure):
-        raise launch
-    server, patience = Server(launch, place, limits), limits.first_answer_seconds
-    try:
-        await asyncio.wait_for(server.ready(), patience)
-    except TimeoutError:
-        raise server.last_words(f"did not start within {patience:g} s") from None
-    finally:
-        await asyncio.shield(server.close())
-
-
-async def _works(call: Call, record: ServerRecord, installed: Installed) -> bool:
-    try:
-        await _shake_hands(call, record, installed)
-    except Failure as failure:
-        if failure.reason == "unavailable":
-            raise
-        return False
-    return True
 
 
 async def _notes(place: Place, record: ServerRecord) -> str:
