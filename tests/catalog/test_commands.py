@@ -118,14 +118,14 @@ async def test_a_workspace_cannot_name_an_installer_or_a_probe_before_trust(proj
         {
             "a.py": "",
             "lspgate.toml": '[[server]]\nid = "ty"\nprobe = ["--wrong"]\n'
-            '[[server]]\nid = "clangd"\ninstall.npm = ["other"]\n',
+            '[[server]]\nid = "zls"\ninstall.npm = ["other"]\n',
         }
     )
     assert (await row(project, "ty"))["installed"]
-    assert not (await row(project, "clangd"))["installable"]
+    assert not (await row(project, "zls"))["installable"]
     await project.call("trust")
     assert not (await row(project, "ty"))["installed"]
-    assert (await row(project, "clangd"))["installable"]
+    assert (await row(project, "zls"))["installable"]
 
 
 async def test_json_with_comments_is_allowed_where_its_tool_allows_it(project):

@@ -71,6 +71,7 @@ class Locator:
         """`installed` is the build that holds the executable, where that does not count yet."""
         place, around, programs = self._place, self._around, await self._programs()
         installed = installed or await self._holder(executable)
+        installed = installed if record.install.activate else None
         path = installed.search_path(place) if installed else []
         needs = ["node", *record.requires] if record.install.npm and installed else record.requires
         brought = await place.which(needs, path) if path and needs else {}

@@ -58,6 +58,8 @@ class Install(Table):
     """What it runs on. `npm` implies node, and `go` implies Go."""
     folders: list[InPrefix] = []
     """Where the conda packages keep the program, if not in the usual folders."""
+    activate: bool = True
+    """False where it finds its own runtime, and the user's must stay the project's."""
     files: dict[InPrefix, str] = {}
     """Texts that the conda packages lack."""
 

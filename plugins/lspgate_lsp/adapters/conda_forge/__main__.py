@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import condarc, wheel
+from . import condarc, wheel, wrappers
 
 
 def main() -> None:
@@ -17,6 +17,7 @@ def main() -> None:
     from . import activation, packages
 
     asyncio.run(packages.install(channel, request["specs"], request["without"], prefix, cache))
+    wrappers.quote(prefix)
     Path(request["answer"]).write_text(json.dumps(activation.of(prefix)))
 
 
