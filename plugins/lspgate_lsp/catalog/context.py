@@ -71,7 +71,7 @@ class ProjectContext:
         """By the manifests, or else the nearest folder with a marker."""
         rules = self._place.rules
         # A checker that is no language server reads its configuration where it is started.
-        if not (record.adapter or record.check):
+        if record.launcher or not (record.adapter or record.check):
             if not self._place.searches_markers:
                 return self.tree
             # All files of a folder share their servers.

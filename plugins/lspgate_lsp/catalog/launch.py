@@ -9,7 +9,9 @@ from typing import Any
 
 from lspgate_lsp.catalog.records import ServerRecord
 
-_PLACEHOLDER = re.compile(r"\{(root|cache|python|venv|virtualenv|conda|package|adapter|build)\}")
+_PLACEHOLDER = re.compile(
+    r"\{(root|cache|shared|python|venv|virtualenv|conda|package|adapter|build)\}"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,8 @@ class Launch:
 
     @property
     def argv(self) -> list[str]:
-        return [self.executable, *self.fill(self.record.command[1:])]
+        launcher = ["{python}", "-I", *self.record.launcher] if self.record.launcher else []
+        return [*self.fill(launcher), self.executable, *self.fill(self.record.command[1:])]
 
     @property
     def env(self) -> dict[str, str]:

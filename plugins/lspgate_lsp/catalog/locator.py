@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Sequence
 
 from lspgate.api import Failure, Journal, Place
@@ -103,6 +104,12 @@ class Locator:
             values |= {"package": package.folder} if package else {}
         if record.language == "c" and (build := await around.build_folder()):
             values |= {"build": build}
+        if record.launcher:
+            found = {} if place.on_host else await place.which(_PYTHONS, path)
+            python = sys.executable if place.on_host else next(iter(found.values()), None)
+            if python is None:
+                return self.absent(record, f"python3, which {record.id} needs,")
+            values |= {"python": python, "shared": place.shared_folder}
         if record.language == "python":
             if venv := await around.venv():
                 kind = "conda" if (await around.environment()).is_conda else "virtualenv"

@@ -122,8 +122,12 @@ class ServerRecord(Table):
     """Each of its clean verdicts must be earned. See `servers.trial`."""
     check: Check | None = None
     """Set for a command that prints its findings and ends."""
-    adapter: Literal["lua_pull", "mypy_server", "ruby_syntax", "svelte_preload"] | None = None
+    adapter: (
+        Literal["java_server", "lua_pull", "mypy_server", "ruby_syntax", "svelte_preload"] | None
+    ) = None
     """The one of `lspgate_lsp.adapters` that `{adapter}` is the folder of."""
+    launcher: list[str] = []
+    """A script, with arguments, that Python runs in place of `command`, which follows them."""
 
     install: Install = Install()
     install_hint: str = ""

@@ -86,6 +86,7 @@ def _options(own: SourceSet, jdk: Jdk) -> str:
         "release": _switch(own.is_release and level < jdk.level),
         "problem.enablePreviewFeatures": _switch("--enable-preview" in own.arguments),
         "problem.reportPreviewFeatures": "ignore",
+        "problem.suppressWarningsNotFullyAnalysed": "ignore",
         **dict.fromkeys(("taskTags", "taskPriorities"), ""),
     }
     lines = (f"org.eclipse.jdt.core.compiler.{key}={value}\n" for key, value in options.items())

@@ -22,6 +22,7 @@ from .wire import Message, Wire, path_of
 
 DELETED = 3
 _OVERTAKEN = {"code": -32801, "message": "The build changed."}
+_DECOMPILES = "java.references.includeDecompiledSources"
 _SETTINGS = {
     "java.autobuild.enabled": False,
     "java.import.maven.enabled": False,
@@ -29,7 +30,6 @@ _SETTINGS = {
     "java.import.exclusions": [],
     "java.edit.validateAllOpenBuffersOnChanges": False,
     "java.references.includeAccessors": False,
-    "java.references.includeDecompiledSources": False,
     "java.symbols.includeSourceMethodDeclarations": True,
     "java.signatureHelp.enabled": True,
 }
@@ -46,7 +46,8 @@ class Jdtls:
     ) -> None:
         """`folders` are the one that all servers share, and this server's own."""
         shared, home = folders[0], Path(tempfile.mkdtemp(dir=folders[1]))
-        self._projects, self._jdk = home / "projects", build.jdk
+        self._projects = home / "projects"
+        self._settings = {**_SETTINGS, "java.home": str(build.jdk.home)}
         self._projects.mkdir()
         write_projects(self._projects, build.sets, build.jdk)
         options = [f"-Djdt.core.sharedIndexLocation={shared / 'indexes'}", "-Xms100m"]
@@ -74,7 +75,7 @@ class Jdtls:
 
     def greet(self, greeting: Message) -> None:
         root, given = self._projects.as_uri(), greeting.get("initializationOptions") or {}
-        settings = {**_SETTINGS, "java.home": str(self._jdk.home), **given.get("settings", {})}
+        self._settings.update(given.get("settings", {}))
         own = {
             "processId": os.getpid(),
             "rootPath": None,
@@ -82,12 +83,20 @@ class Jdtls:
             "workspaceFolders": [{"uri": root, "name": "projects"}],
             "initializationOptions": {
                 **given,
-                "settings": settings,
+                "settings": self._settings,
                 "extendedClientCapabilities": {"classFileContentsSupport": True},
             },
         }
         self.ask("initialize", {**greeting, **own})
         self.wire.send(method="initialized", params={})
+
+    def decompile(self, is_wanted: bool) -> None:
+        """A definition in a jar needs it. A search would decompile each class with a match."""
+        if self._settings.get(_DECOMPILES, True) != is_wanted:
+            self._settings[_DECOMPILES] = is_wanted
+            self.wire.send(
+                method="workspace/didChangeConfiguration", params={"settings": self._settings}
+            )
 
     def request(self, id: Any, method: str, params: Any) -> Future[Message]:
         reply = self._replies[id] = Future()

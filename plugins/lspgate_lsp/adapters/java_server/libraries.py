@@ -15,7 +15,7 @@ from .wire import path_of
 
 _SCHEME = "jdt://"
 _LINK = re.compile(r"\[([^\]]*)\]\(jdt://[^)]*\)")
-_SEARCHES = ("workspace/symbol", "textDocument/references", "textDocument/implementation")
+SEARCHES = ("workspace/symbol", "textDocument/references", "textDocument/implementation")
 """They ask about the project. A library could have thousands of answers, each to be decompiled."""
 
 
@@ -46,7 +46,7 @@ class Libraries:
                 return files[value]
             return _LINK.sub(r"\1", value) if isinstance(value, str) and _SCHEME in value else value
 
-        if method in _SEARCHES and result:
+        if method in SEARCHES and result:
             result = [r for r in result if not r.get("location", r)["uri"].startswith(_SCHEME)]
         return translate(result)
 

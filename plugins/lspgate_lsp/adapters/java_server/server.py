@@ -15,7 +15,7 @@ from typing import Any
 from .build import Build
 from .documents import Documents
 from .jdtls import Jdtls
-from .libraries import Libraries
+from .libraries import SEARCHES, Libraries
 from .model import NoVerdict, Outside
 from .scratch import Scratch
 from .tools import Tools
@@ -135,6 +135,7 @@ class Server:
         document = params.get("textDocument")
         jdtls = self._running(path_of(document["uri"]) if document else None)
         self._documents.catch_up(jdtls)
+        jdtls.decompile(method not in SEARCHES)
 
         def relay(coming: Future[Message]) -> None:
             reply = coming.result()
