@@ -3,7 +3,8 @@
 from typing import Any
 
 from lspgate.api import Action, Call, Command, Host, Params, PlaceKind, Result, Section, hookimpl
-from lspgate.remote.targets import PLACES, Named
+from lspgate.api.place_settings import PLACES
+from lspgate.remote.targets import Named
 from lspgate_local_target.computers import Computers
 from lspgate_local_target.pairing import Pair
 

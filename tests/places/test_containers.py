@@ -111,6 +111,7 @@ async def test_an_idle_link_is_closed_and_comes_back(project, container):
 
 async def test_bash_serves_as_sh(project, container):
     """As it does on macOS and Red Hat."""
+    project.configure('[places]\nwatch = "scan"')
     (container.tools / "sh").unlink()
     (container.tools / "sh").symlink_to(shutil.which("bash"))
     place = await enter(project)

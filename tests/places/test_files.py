@@ -36,7 +36,7 @@ async def test_every_byte_survives_a_read_and_a_write(anywhere, place):
         data = random.Random(size).randbytes(size)
         await place.write(f"{place.root}/new/deep/blob", data)
         assert (anywhere.root / "new/deep/blob").read_bytes() == data
-    for size in (0, 1, PAGE_BYTES, PAGE_BYTES + 1, 512 * 1024):
+    for size in (0, 1, PAGE_BYTES, PAGE_BYTES + 1, 512 * 1024, 512 * 1024 + 3):
         data = random.Random(size).randbytes(size)
         anywhere.write({"blob": data})
         assert await place.read(f"{place.root}/blob", LIMIT) == data
@@ -81,12 +81,12 @@ async def test_a_file_that_cannot_be_read_names_the_cause(anywhere, place):
         assert (error.reason, cause in error.message) == ("unreadable", True), error.message
 
 
-async def test_only_the_host_reads_more_than_512_kib(anywhere, place):
-    anywhere.write({"big": b"x" * (512 * 1024 + 1)})
-    if place.on_host:
-        assert len(await place.read(f"{place.root}/big", LIMIT)) == 512 * 1024 + 1
-    else:
-        assert "limit of 524,288" in (await failure(place.read(f"{place.root}/big", LIMIT))).message
+async def test_every_place_reads_up_to_the_limit_that_it_is_given(anywhere, place):
+    data = random.Random(1).randbytes(LIMIT)
+    anywhere.write({"big": data})
+    assert await place.read(f"{place.root}/big", 2**40) == data
+    refusal = (await failure(place.read(f"{place.root}/big", LIMIT - 1))).message
+    assert "limit of 1,048,575. Raise `max_file_bytes`" in refusal
 
 
 async def test_a_write_keeps_the_mode_and_respects_a_read_only_file(anywhere, place):

@@ -3,9 +3,26 @@
 import os
 import shutil
 
+import pytest
+
 from lspgate.api import Change
+from support.places import EVERY_PLACE, placed
 
 CREATED, CHANGED, DELETED = Change.CREATED, Change.CHANGED, Change.DELETED
+
+WAYS = [
+    *(f"{kind} auto" for kind in EVERY_PLACE),
+    *("host portable", "host scan", "container scan"),
+    pytest.param("computer scan", marks=pytest.mark.extended),
+]
+
+
+@pytest.fixture(params=WAYS)
+async def anywhere(request, project):
+    kind, watch = request.param.split()
+    project.configure(f'[places]\nwatch = "{watch}"')
+    async with placed(project, kind):
+        yield project
 
 
 class Follower:

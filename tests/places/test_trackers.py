@@ -1,4 +1,4 @@
-"""The host's two ways of knowing what changed, and the journal that they write."""
+"""The ways of knowing what changed, and the journal that they write."""
 
 import asyncio
 import os
@@ -8,15 +8,20 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lspgate.api import Change, Journal
+from lspgate.place import cookies
 from lspgate.place.scanner import Scanner
 from lspgate.place.trees import Trees
 from lspgate.place.watcher import Watcher
+from lspgate.tree.guest import Watched
+from lspgate.tree.listing import Difference
+from support.events import unreliable
 
 names = st.lists(st.sampled_from("abc"), min_size=1, max_size=3).map("/".join)
 moves = st.tuples(st.sampled_from(["write", "write", "save", "remove", "rename"]), names, names)
@@ -40,7 +45,29 @@ def contents(root):
     return {str(path): path.read_text() for path in root.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("tracker_of", [Watcher, Scanner])
+class Far:
+    """The watcher of a container or computer, without the way there."""
+
+    def __init__(self, root):
+        self.journal, self._watched = Journal(root), Watched(root)
+        self.close = self._watched.close
+
+    async def refresh(self):
+        self.journal.record_difference(Difference(**self._watched.scan()["difference"]))
+        return True
+
+
+def portable(root):
+    return Scanner(root, listens=True)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def faulty_events():
+    with unreliable(1, pause=0.002), patch.object(cookies, "_COOKIE_SECONDS", 0.05):
+        yield
+
+
+@pytest.mark.parametrize("tracker_of", [Watcher, Scanner, Far, portable])
 @settings(max_examples=60)
 @given(rounds=st.lists(st.lists(moves, max_size=6), min_size=1, max_size=5))
 def test_no_change_is_ever_missed(tracker_of, rounds):

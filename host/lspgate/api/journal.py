@@ -1,39 +1,18 @@
 """What changed in a tree, and since when. Places write it; anyone reads it."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable
 from enum import IntEnum
 from itertools import islice
 
 from lspgate.api.results import Failure
+from lspgate.tree.listing import Difference
+from lspgate.tree.zones import MAX_FILES
+from lspgate.tree.zones import PACKAGE_FOLDERS as PACKAGE_FOLDERS
+from lspgate.tree.zones import UNTRACKED_FOLDERS as UNTRACKED_FOLDERS
+from lspgate.tree.zones import is_package as is_package
 
-MAX_FILES = 500_000
 _HISTORY = 50_000
-
-UNTRACKED_FOLDERS = frozenset(
-    {".git", ".hg", ".svn", ".jj", "__pycache__", ".cache", ".mypy_cache", ".pytest_cache"}
-    | {".ruff_cache", ".hypothesis", ".tox", ".nox", ".gradle", ".npm", ".pnpm-store"}
-)
-"""Never looked into. Nor is a folder that holds a `CACHEDIR.TAG`, unless it is a virtualenv."""
-
-PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "dist-packages"})
-"""Only their direct entries are tracked, and only to notice that packages changed."""
-
-ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
-CACHE_MARK = "CACHEDIR.TAG"
-_INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity")
-_NO_PACKAGES = (
-    *("__pycache__", ".bin", ".cache", ".tmp", ".temp", ".vite", ".vue-global-types", ".astro"),
-    *(".pnpm", ".bun", ".deno", ".store", ".ignored"),
-)
-"""How the names of caches and stores begin. Another hidden folder may hold generated code."""
-
-
-def is_package(name: str, is_folder: bool) -> bool:
-    """Tools keep caches among the packages, and those change no verdict."""
-    if name.startswith(".") and not is_folder:
-        return name in _INSTALL_RECORDS
-    return not name.startswith(_NO_PACKAGES)
 
 
 def too_many_files(root: str) -> Failure:
@@ -89,13 +68,18 @@ class Journal:
         self._append(None)
         self.links_cursor = self.cursor
 
-    def record_listing(self, old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> None:
-        """Record the difference of two scans, each a signature per file."""
-        for path in old.keys() - new.keys():
-            self.record(path, exists=False)
-        for path, signature in new.items():
-            if path not in old or old[path] != signature:
-                self.record(path)
+    def record_difference(self, found: Difference) -> None:
+        self.packages |= found.packages
+        self.libraries.update(found.libraries)
+        if found.is_first:
+            self.files, self.links = set(found.files), set(found.links)
+            return
+        for path, exists in found.files.items():
+            self.record(path, exists=exists)
+        for path, exists in found.links.items():
+            self.record_link(path, exists=exists)
+        if found.has_other_packages:
+            self.record_packages()
 
     def forget(self, files: Iterable[str]) -> None:
         """Changes were missed, so no earlier cursor can be answered."""

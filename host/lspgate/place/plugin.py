@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from lspgate.api import Failure, Host, Place, PlaceKind, PlaceRequest, hookimpl
+from lspgate.api.place_settings import PLACES
 from lspgate.place.host import HostPlace
 from lspgate.place.processes import Launcher
 from lspgate.place.trees import Trees
@@ -15,7 +16,7 @@ class HostPlacePlugin:
 
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._trees = Trees()
+        self._trees = Trees(lambda: host.user_config().table(PLACES).watch)
         self._launcher = Launcher()
 
     async def open(self, request: PlaceRequest) -> Place:
@@ -33,4 +34,5 @@ class HostPlacePlugin:
     # Other plugins end their processes in good order first.
     @hookimpl(trylast=True)
     async def lspgate_shutdown(self) -> None:
+        self._trees.close()
         await asyncio.to_thread(self._launcher.close)

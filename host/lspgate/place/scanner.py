@@ -1,91 +1,90 @@
-"""Knowing what changed by looking at every file. Used where the kernel cannot tell us."""
+"""Knowing what changed by looking: where the system's events point, or else at every file."""
 
 import asyncio
-import hashlib
-import os
+import math
 import time
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
 
 from lspgate.api import Journal
-from lspgate.place.walk import Zone, is_installed, is_library, walk, zone_of_root
+from lspgate.api.journal import too_many_files
+from lspgate.place.cookies import Stream, check_depth
+from lspgate.system.paths import HOST
+from lspgate.tree.listing import Difference, Listing, TooManyFiles, identity
 
-_COARSEST_CLOCK_NS = 2_000_000_000
-
-Signature = tuple[int, int, int, int]
-
-
-def signature(status: os.stat_result) -> Signature:
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-@dataclass
-class _Scan:
-    files: dict[str, Signature] = field(default_factory=dict)
-    packages: set[tuple[str, bool, int]] = field(default_factory=set)
-    libraries: set[str] = field(default_factory=set)
-    links: set[tuple[str, str]] = field(default_factory=set)
-    young: dict[str, bytes] = field(default_factory=dict)
-    """Content hashes of files so new that another write could leave their times the same."""
-    rewritten: list[str] = field(default_factory=list)
+_REST_SECONDS = 600
+_MAX_SILENCES = 3
 
 
 class Scanner:
-    def __init__(self, root: str) -> None:
+    """With `listens`, it looks at every file only when the events are not proved complete."""
+
+    def __init__(self, root: str, listens: bool = False) -> None:
         self.journal = Journal(root)
-        self._last: _Scan | None = None
+        self.stream: Stream | None = None
+        self._listing = Listing(root, self._hears)
+        self._listen_at = 0 if listens else math.inf
 
     async def refresh(self) -> bool:
-        old, new = self._last, await asyncio.to_thread(self._scan)
-        self._last, self.journal.libraries = new, new.libraries
-        self.journal.packages = {path: is_link for path, is_link, _ in new.packages}
-        if old is None:
-            self.journal.files = set(new.files)
-            self.journal.links = {link for link, _ in new.links}
-            return True
-        self.journal.record_listing(old.files, new.files)
-        for path in new.rewritten:
-            self.journal.record(path)
-        relinked = {link for link, _ in old.links ^ new.links}
-        present = {link for link, _ in new.links}
-        for link in relinked:
-            self.journal.record_link(link, exists=link in present)
-        # A link to a folder brings or takes whole modules.
-        has_folders = any(link not in old.files and link not in new.files for link in relinked)
-        if has_folders or (old.packages, old.libraries) != (new.packages, new.libraries):
-            self.journal.record_packages()
+        had_stream = self.stream is not None
+        await self._record(self._look)
+        if had_stream and self.stream is None:  # Where one event was late, others may still be.
+            await self._record(self._look)
         return True
 
+    async def audit(self) -> None:
+        """Scan, and stop listening if that finds a change of which no event tells."""
+        await self.refresh()
+        if stream := self.stream:
+            root, unheard = self.journal.root, set(self._listing.unheard)
+            scanned = await self._record(lambda: self._listing.update(doubted=[root]))
+            named, is_whole = await asyncio.to_thread(stream.take)
+            await self._record(lambda: self._listing.update(named, [] if is_whole else [root]))
+            told = named | unheard | self._listing.unheard
+            for path in scanned.files if is_whole else ():
+                if not any(HOST.contains(above, path) for above in told):
+                    return self._rest()
+        return None
+
     def close(self) -> None:
-        """A scanner holds nothing open."""
+        stream, self.stream = self.stream, None
+        if stream:
+            stream.close()
 
-    def _scan(self) -> _Scan:
-        scan, limit = _Scan(), time.time_ns() - _COARSEST_CLOCK_NS
-        was_young = self._last.young if self._last else {}
-        root = self.journal.root
-        for folder, zone, entries in walk(root, root, zone_of_root(root)):
-            if zone is not Zone.SOURCE and is_library(folder):
-                scan.libraries.add(folder)
-            for entry in entries:
-                with suppress(OSError):
-                    if zone is Zone.SOURCE and entry.is_symlink():
-                        scan.links.add((entry.path, os.readlink(entry.path)))
-                    if zone is Zone.PACKAGES and is_installed(entry):
-                        status = entry.stat()
-                        stamp = status.st_ino if entry.is_dir() else status.st_ctime_ns
-                        scan.packages.add((entry.path, entry.is_symlink(), stamp))
-                    elif zone is Zone.SOURCE and entry.is_file():
-                        scan.files[entry.path] = signature(entry.stat())
-                        young = entry.stat().st_ctime_ns > limit
-                        if young or entry.path in was_young:
-                            digest = _hash(entry.path)
-                            if was_young.get(entry.path, digest) != digest:
-                                scan.rewritten.append(entry.path)
-                            if young:
-                                scan.young[entry.path] = digest
-        return scan
+    async def _record(self, look: Callable[[], Difference]) -> Difference:
+        try:
+            found = await asyncio.to_thread(look)
+        except TooManyFiles:
+            raise too_many_files(self.journal.root) from None
+        self.journal.record_difference(found)
+        return found
 
+    def _look(self) -> Difference:
+        root, stream = self.journal.root, self.stream
+        if stream is None or stream.identity != identity(root):
+            self.close()
+            if time.monotonic() >= self._listen_at:
+                self._listen()
+            return self._listing.update(doubted=[root])
+        proved_at = stream.proved_at
+        named, is_whole = stream.take()
+        found = self._listing.update(named, [] if is_whole else [root])
+        is_late = found.oldest is not None and found.oldest < proved_at
+        if is_late or stream.silences >= _MAX_SILENCES:
+            self._rest()
+        return found
 
-def _hash(path: str) -> bytes:
-    with open(path, "rb") as stream:
-        return hashlib.file_digest(stream, "sha256").digest()
+    def _listen(self) -> None:
+        try:
+            check_depth()
+            self.stream = Stream(self.journal.root)
+        except Exception:  # Whatever keeps the library from starting, a scan still answers.
+            self._rest()
+
+    def _rest(self) -> None:
+        self.close()
+        self._listen_at = time.monotonic() + _REST_SECONDS
+
+    def _hears(self, folder: str) -> bool:
+        """A stream ends at another volume."""
+        ours = self.stream.identity if self.stream else None
+        return ours is not None and (its := identity(folder)) is not None and its[0] == ours[0]

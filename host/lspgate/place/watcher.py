@@ -1,14 +1,22 @@
-"""Keeping a tree's journal from the system's events."""
+"""Keeping a tree's journal from inotify's events."""
 
 import os
 from collections.abc import Iterable
 
 from lspgate.api import Failure, Journal
-from lspgate.api.journal import CACHE_MARK, ENVIRONMENT_MARKS, is_package
-from lspgate.place.scanner import Signature, signature
-from lspgate.place.walk import Zone, is_installed, is_library, walk, zone_below, zone_of_root
+from lspgate.place.walk import is_installed, walk
 from lspgate.system.events import Event, FolderEvents
 from lspgate.system.paths import HOST
+from lspgate.tree.listing import Signature, identity, signature
+from lspgate.tree.zones import (
+    CACHE_MARK,
+    MARKS,
+    Zone,
+    is_library,
+    is_package,
+    zone_below,
+    zone_of_root,
+)
 
 
 class Watcher:
@@ -24,7 +32,7 @@ class Watcher:
         self._outside: dict[str, Signature | None] = {}
         """Links to files beyond the tree, which no watch covers."""
         try:
-            self._identity = _identity(root)
+            self._identity = identity(root)
             self.journal.files = set(self._add(root, zone_of_root(root)))
         except BaseException:
             self._events.close()
@@ -39,7 +47,7 @@ class Watcher:
             self._outside[link] = new = _signature(link)
             if new != old:
                 self.journal.record(link, exists=new is not None)
-        return not self._events.closed and self._identity == _identity(self.journal.root)
+        return not self._events.closed and self._identity == identity(self.journal.root)
 
     def close(self) -> None:
         self._events.close()
@@ -79,7 +87,7 @@ class Watcher:
                 self.journal.record_packages()
             if event.kind == "arrived":
                 self.journal.packages[path] = os.path.islink(path)
-        if moved and zone is not Zone.PACKAGES and name in (*ENVIRONMENT_MARKS, CACHE_MARK):
+        if moved and zone is not Zone.PACKAGES and name in MARKS:
             if name != CACHE_MARK:
                 self.journal.record_packages()
             return [*self._drop(folder), *self._add(folder, Zone.SOURCE)]
@@ -160,8 +168,3 @@ def _signature(path: str) -> Signature | None:
         return signature(os.stat(path))
     except OSError:
         return None
-
-
-def _identity(folder: str) -> int | None:
-    found = _signature(folder)
-    return found[-1] if found else None

@@ -12,8 +12,11 @@ from lspgate.api.places import too_large, unreadable, unwritable
 from lspgate.api.store import Draft, Stamp
 from lspgate.remote.helper import Argument, as_text
 
-MAX_READ_BYTES = 512 * 2**10
 PAGE_BYTES = 128 * 2**10
+_MAX_PAGES = 4
+"""The helper hashes the whole file for each page, so a large file gets longer pages."""
+_MAX_READ_BYTES = 2**29
+"""Whatever the setting says, a page must fit into one reply."""
 _KINDS: dict[str, Kind] = {"f": "file", "d": "folder", "o": "other"}
 # Inode, size and seconds. The fraction of a second is in whatever form of the time follows.
 _STAMP = re.compile(r"(\d+) (\d+) (-?\d+)[^.]*(?:\.(\d{1,9}))?")
@@ -52,27 +55,31 @@ class HelpedPlace(Place):
         return [_KINDS.get(letter) for letter in as_text(await self.ask("kinds", *paths))]
 
     async def read(self, path: str, limit: int) -> bytes:
+        limit = min(limit, _MAX_READ_BYTES)
         for _ in range(3):
-            size, digest, first = await self._page(path, limit, 0)
-            numbers = range(1, -(-size // PAGE_BYTES))
-            rest = await asyncio.gather(*(self._page(path, limit, number) for number in numbers))
-            data = b"".join([first, *(page for _, _, page in rest)])
+            size, digest, first = await self._page(path, limit, PAGE_BYTES, 0)
+            length = max(PAGE_BYTES, -(-size // _MAX_PAGES))
+            kept = [first] if length == PAGE_BYTES else []
+            numbers = range(len(kept), -(-size // length))
+            rest = await asyncio.gather(*(self._page(path, limit, length, n) for n in numbers))
+            data = b"".join([*kept, *(page for _, _, page in rest)])
             # Pages of two versions do not add up to the whole that the first one described.
             if hashlib.sha256(data).hexdigest() == digest:
                 return data
         raise unreadable(path, "changing")
 
-    async def _page(self, path: str, limit: int, number: int) -> tuple[int, str, bytes]:
+    async def _page(
+        self, path: str, limit: int, length: int, number: int
+    ) -> tuple[int, str, bytes]:
         """The file's size and hash, and one page of it."""
-        most = min(limit, MAX_READ_BYTES)
-        reply = await self.ask("page", path, str(most), str(PAGE_BYTES), str(number))
+        reply = await self.ask("page", path, str(limit), str(length), str(number))
         head, _, page = reply.partition(b"\n")
         match as_text(head).split():
             case ["file", size, digest, *_]:
                 return int(size), digest, page
             case ["large", size]:
                 way = f"No more is read from {self.name}; open it with another tool."
-                raise too_large(path, int(size), most, way if int(size) > MAX_READ_BYTES else None)
+                raise too_large(path, int(size), limit, way if limit == _MAX_READ_BYTES else None)
         raise unreadable(path, as_text(head).rstrip(".\r"))
 
     async def write(self, path: str, data: bytes | None) -> None:

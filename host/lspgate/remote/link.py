@@ -2,6 +2,7 @@
 
 The first helper is the watchdog. It gets a heartbeat, and ends every process of this link when the
 beat stops or its input ends. A second helper serves files, so a slow disk delays no beat.
+A third watches them, where it can run.
 """
 
 import asyncio
@@ -12,10 +13,12 @@ from contextlib import suppress
 from typing import Any, Protocol, Self, TypeVar
 
 from lspgate.api import Failure, Process
+from lspgate.api.place_settings import PlaceSettings
 from lspgate.remote.dialect import Dialect, Lease
-from lspgate.remote.helper import Helper, as_text, last_words, read_through
+from lspgate.remote.helper import Helper, as_json, as_text, last_words, read_through
 from lspgate.remote.process import RemoteProcess
-from lspgate.remote.tree import Trees
+from lspgate.remote.trees import WATCHER, Trees
+from lspgate_paths import POSIX
 
 T = TypeVar("T")
 _LAUNCH_SECONDS = 30
@@ -45,7 +48,7 @@ class Link:
     shell: str
     search_path: list[str]
 
-    def __init__(self, name: str, transport: Transport, lease_seconds: int) -> None:
+    def __init__(self, name: str, transport: Transport, settings: PlaceSettings) -> None:
         self.name = name
         self.dialect = transport.dialect
         self.env: dict[str, str] = {}
@@ -55,7 +58,7 @@ class Link:
         self.successor: Callable[[], Awaitable[Link | None]] | None = None
         """Gives the link through which to confirm a clean-up once this one is lost."""
         self._transport = transport
-        self._lease_seconds = lease_seconds
+        self._settings = settings
         self._mark = f"lspgate-{secrets.token_hex(8)}."
         self._numbers = itertools.count()
         self._watchdog: tuple[str, int] | None = None
@@ -100,7 +103,29 @@ class Link:
         process = await self._launch(self.dialect.helper)
         self.processes.remove(process)  # It is part of the link, and no reason to keep that open.
         self.files = self._helper(process.channel)
-        self.trees = Trees(self.files, self.dialect.rules)
+        self.trees = Trees(self.files, self.dialect.rules, self._start_watcher)
+
+    async def _start_watcher(self) -> Helper | None:
+        """Unlike the other helpers, it may be lost alone."""
+        if self.dialect.rules is not POSIX or self._settings.watch == "scan":
+            return None
+        try:
+            process = await self._launch(
+                lambda lease: self.dialect.program(lease, WATCHER, "/", {}, self.search_path)
+            )
+        except Failure:
+            return None
+        self.processes.remove(process)
+        helper = Helper(process.channel, as_json, self.name)
+        self._helpers.append(helper)
+        self.background(self._clear_after(helper, process))
+        return helper
+
+    async def _clear_after(self, helper: Helper, process: Process) -> None:
+        await asyncio.shield(helper.lost)
+        with suppress(Failure):
+            await self.watchdog.ask("beat")  # If the whole link is lost, the lease ends it.
+            await process.close()
 
     async def spawn(
         self, argv: Sequence[str], cwd: str, env: Mapping[str, str], path: Sequence[str]
@@ -135,7 +160,7 @@ class Link:
 
     async def _live(self) -> None:
         """Beat until the watchdog is lost, then let go of everything."""
-        seconds = self._lease_seconds
+        seconds = self._settings.lease_seconds
         self.watchdog.tell("keep", f"{self._mark}p", str(seconds))
         with suppress(Failure):
             while not self.is_lost:

@@ -11,16 +11,12 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import Field, ValidationError
 
-from lspgate.api import Account, Failure, Host, Params, Place, PlaceRequest, Section, Store, Table
+from lspgate.api import Account, Failure, Host, Params, Place, PlaceRequest, Store, Table
+from lspgate.api.place_settings import PLACES
 from lspgate.remote.link import Link, Transport
 from lspgate.remote.place import RemotePlace
 
-
-class Leases(Table):
-    lease_seconds: int = Field(20, ge=2)
-
-
-PLACES = Section("places", Leases, user_only=True)
+_GONE = "was removed or replaced. Ask again."
 
 
 class Named(Params):
@@ -45,6 +41,8 @@ class _Target(Generic[R]):
     """The latest, for connecting again when no call does."""
     link: Link | None = None
     connecting: "asyncio.Task[Link] | None" = None
+    is_for_clean_up: bool = False
+    """No call began that attempt."""
     used: float = field(default_factory=time.monotonic)
 
 
@@ -70,8 +68,8 @@ class Targets(ABC, Generic[R]):
         return f"{link.name}:{record.id}"
 
     async def start_link(self, name: str, transport: Transport) -> Link:
-        seconds = self.host.user_config().table(PLACES).lease_seconds
-        return await Link(f"{self.kind}:{name}", transport, seconds).connect()
+        settings = self.host.user_config().table(PLACES)
+        return await Link(f"{self.kind}:{name}", transport, settings).connect()
 
     async def open(self, request: PlaceRequest) -> Place:
         name = request.name or ""
@@ -80,13 +78,15 @@ class Targets(ABC, Generic[R]):
             await self._end(name)  # Another installation's daemon replaced it.
         target = self._live.setdefault(name, _Target(record, request))
         target.request, target.used = request, time.monotonic()
+        if target.is_for_clean_up and target.connecting and not target.connecting.done():
+            await asyncio.wait([target.connecting])  # It may have begun before the place was back.
         link = await self._link(name, target)
 
         def recheck() -> None:
             request.recheck()
             target.used = time.monotonic()
             if self._store.read().get(name, {}).get("id") != record.id:
-                raise Failure("unavailable", f"{link.name} was removed or replaced. Ask again.")
+                raise Failure("unavailable", f"{link.name} {_GONE}")
 
         return self.place_type(link, self.key(record, link), record.dir, recheck)
 
@@ -145,22 +145,25 @@ class Targets(ABC, Generic[R]):
         targets, self._live = self._live.values(), {}
         await asyncio.gather(*self._closing, *map(_close, targets))
 
-    async def _link(self, name: str, target: _Target[R]) -> Link:
+    async def _link(self, name: str, target: _Target[R], for_clean_up: bool = False) -> Link:
         if target.link is not None and not target.link.is_lost:
             return target.link
         if target.connecting is None or target.connecting.done():
+            if self._live.get(name) is not target:
+                raise Failure("unavailable", f"{self.kind}:{name} {_GONE}")
+            target.is_for_clean_up = for_clean_up
             target.connecting = asyncio.create_task(self._renew(name, target))
             target.connecting.add_done_callback(lambda task: task.cancelled() or task.exception())
         # `wait` neither cancels the attempt that others share, nor passes on its cancellation.
         connecting = target.connecting
         await asyncio.wait([connecting])
         if connecting.cancelled():
-            raise Failure("unavailable", f"{self.kind}:{name} was removed or replaced. Ask again.")
+            raise Failure("unavailable", f"{self.kind}:{name} {_GONE}")
         return connecting.result()
 
     async def _renew(self, name: str, target: _Target[R]) -> Link:
         async def successor() -> Link | None:
-            return await self._link(name, target) if self._live.get(name) is target else None
+            return await self._link(name, target, True) if self._live.get(name) is target else None
 
         link = await self.connect(name, target.record, target.request)
         old, target.link, link.successor = target.link, link, successor

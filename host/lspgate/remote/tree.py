@@ -1,4 +1,4 @@
-"""A journal for a tree over there, fed by the helper's scans.
+"""A journal for a tree over there, and the helper's scans that feed it where no watcher runs.
 
 The helper remembers its last listing and sends the difference, so a quiet tree costs a few bytes.
 """
@@ -8,81 +8,40 @@ import hashlib
 import itertools
 import re
 import stat
+from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable
 from contextlib import suppress
 
 from lspgate.api import Failure, Journal
-from lspgate.api.journal import (
-    CACHE_MARK,
-    MAX_FILES,
-    PACKAGE_FOLDERS,
-    UNTRACKED_FOLDERS,
-    is_package,
-    too_many_files,
-)
+from lspgate.api.journal import too_many_files
 from lspgate.remote.helper import Helper, as_text
+from lspgate.tree.zones import CACHE_MARK, MAX_FILES, PACKAGE_FOLDERS, UNTRACKED_FOLDERS, is_package
 from lspgate_paths import PathRules
 
-_SPARE_TREES = 8
 _CLOSING_MARKS = ("/pyvenv.cfg", "/conda-meta/history", f"/{CACHE_MARK}")
 _END = re.compile(rb"^end([ \d]*)\n", re.MULTILINE)
 _IN_PACKAGES = re.compile(f"/({'|'.join(PACKAGE_FOLDERS)})/")
 
 
-class Trees:
-    def __init__(self, helper: Helper, rules: PathRules) -> None:
-        self._helper = helper
-        self._rules = rules
-        self._trees: dict[str, Tree] = {}
-        self._numbers = itertools.count()
-
-    async def refreshed(self, root: str) -> "Tree":
-        tree = self._trees.pop(root, None)
-        if tree is None or tree.broken:
-            number = tree.number if tree else str(next(self._numbers))
-            tree = Tree(self._helper, self._rules, root, number)
-        self._trees[root] = tree
-        free = [
-            old
-            for old in self._trees.values()
-            if not (old.journal.subscribers or old.lock.locked())
-        ]
-        for old in free[:-_SPARE_TREES]:
-            self._helper.tell("forget", self._trees.pop(old.journal.root).number)
-        # Shielded, because a difference that nobody read would be lost.
-        await asyncio.shield(tree.refresh())
-        return tree
-
-
-class Tree:
-    """Names are as `find` prints them, `./src/a.py`, on every system."""
-
-    def __init__(self, helper: Helper, rules: PathRules, root: str, number: str) -> None:
+class Tree(ABC):
+    def __init__(self, helper: Helper, root: str, number: str) -> None:
         self.journal = Journal(root)
+        self.helper = helper
         self.number = number
         self.lock = asyncio.Lock()
         self.broken = False
-        self._helper = helper
-        self._rules = rules
         self._scans = 0
-        self._signatures: dict[str, str] = {}
-        self._hashes: dict[str, str] = {}
-        self._contents: dict[str, bytes] = {}
-        self._links: set[str] = set()
-        self._closed: set[str] = set()
-        """Virtualenvs and caches, whose files are no sources."""
-        helper.tell("forget", number)
 
     def is_plain_file(self, path: str) -> bool:
         """Whether the last scan met this file, with no link on the way from the root."""
-        return path in self.journal.files and self._name(path) not in self._links
+        return path in self.journal.files and path not in self.journal.links
 
+    @abstractmethod
     def content(self, path: str) -> bytes | None:
-        """The file as the last scan hashed it, if that scan brought it along."""
-        return self._contents.get(self._hashes.get(self._name(path), "").lstrip("\\"))
+        """The file as the last scan saw it, if that scan brought it along."""
 
-    def _name(self, path: str) -> str:
-        return "./" + self._rules.relative(path, self.journal.root)
+    @abstractmethod
+    async def _update(self) -> None: ...
 
     async def refresh(self) -> None:
         seen = self._scans
@@ -93,12 +52,33 @@ class Tree:
             if self._scans == seen:
                 self._scans += 1
                 try:
-                    for _ in range(3):
-                        if not await self._scan():
-                            break
+                    await self._update()
                 except Exception:
                     self.broken = True
                     raise
+
+
+class ScannedTree(Tree):
+    """Names are as `find` prints them, `./src/a.py`, on every system."""
+
+    def __init__(self, helper: Helper, root: str, number: str, rules: PathRules) -> None:
+        super().__init__(helper, root, number)
+        self._rules = rules
+        self._signatures: dict[str, str] = {}
+        self._hashes: dict[str, str] = {}
+        self._contents: dict[str, bytes] = {}
+        self._links: set[str] = set()
+        self._closed: set[str] = set()
+        """Virtualenvs and caches, whose files are no sources."""
+
+    def content(self, path: str) -> bytes | None:
+        name = "./" + self._rules.relative(path, self.journal.root)
+        return self._contents.get(self._hashes.get(name, "").lstrip("\\"))
+
+    async def _update(self) -> None:
+        for _ in range(3):
+            if not await self._scan():
+                break
 
     def _linked_folders(self) -> set[str]:
         """The helper follows those that are libraries. Other links could loop."""
@@ -109,7 +89,7 @@ class Tree:
         """True if it showed that there is more to look into."""
         root, linked, was_closed = self.journal.root, self._linked_folders(), self._closed
         lists = map("\n".join, (UNTRACKED_FOLDERS, PACKAGE_FOLDERS, self._closed, linked))
-        reply = await self._helper.ask("scan", self.number, root, str(MAX_FILES + 1), *lists)
+        reply = await self.helper.ask("scan", self.number, root, str(MAX_FILES + 1), *lists)
         end = _END.search(reply)
         if end is None:
             raise Failure("unavailable", f"{root} could not be listed. Check it, and ask again.")

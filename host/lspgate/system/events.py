@@ -15,7 +15,11 @@ import psutil
 from lspgate.system.paths import HOST
 from lspgate_paths import deepest_root
 
-_SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "virtiofs", "vboxsf", "fuse.")
+HAS_INOTIFY = sys.platform == "linux"
+_SHARED_FILE_SYSTEMS = (
+    *("nfs", "cifs", "smb", "9p", "virtiofs", "vboxsf", "fuse.", "fakeowner"),
+    *("afpfs", "webdav", "macfuse", "osxfuse", "AppleVirtIOFS"),
+)
 
 
 class Event(NamedTuple):
@@ -25,13 +29,14 @@ class Event(NamedTuple):
     is_folder: bool
 
 
-def can_watch(root: str) -> bool:
-    """inotify hears nothing of what another machine writes."""
-    if sys.platform != "linux":
-        return False
-    mounts = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
-    kind = mounts.get(deepest_root(HOST, root, mounts) or "", "")
-    return not kind.startswith(_SHARED_FILE_SYSTEMS)
+def is_local(root: str) -> bool:
+    """No system tells reliably what another machine writes."""
+    mounts = {mount.mountpoint: mount for mount in psutil.disk_partitions(all=True)}
+    mount = mounts.get(deepest_root(HOST, root, mounts) or "")
+    if mount is None:
+        return HAS_INOTIFY  # A chroot lists no root. On Windows it is a share without a letter.
+    is_shared = mount.fstype.startswith(_SHARED_FILE_SYSTEMS)
+    return not is_shared and "remote" not in mount.opts.split(",")
 
 
 class FolderEvents:
