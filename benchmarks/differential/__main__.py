@@ -6,11 +6,14 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks.differential.checkers import SERVERS, Checker
 from benchmarks.differential.judge import KINDS
 from benchmarks.differential.sequences import Stage
+from support.events import unreliable
+from support.places import EVERY_PLACE
 
 _COMMAND = "python -m benchmarks.differential"
 
@@ -21,7 +24,9 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--steps", type=int, default=500)
     parser.add_argument("--seed", default="1")
     parser.add_argument("--faults", action="store_true", help="lose hooks, overlap, kill daemons")
-    parser.add_argument("--on", choices=("host", "sandbox", "computer"), default="host")
+    parser.add_argument("--on", choices=EVERY_PLACE, default="host")
+    parser.add_argument("--watch", choices=("auto", "portable", "scan"), default="auto")
+    parser.add_argument("--bad-events", action="store_true", help="drop, delay and merge them")
     parser.add_argument("--length", type=int, default=25, help="the steps of one sequence")
     parser.add_argument("--shrink", type=int, default=3, metavar="N", help="failures to shrink")
     parser.add_argument("--replay", metavar="SEQUENCE:STEPS", help="as in 1.4:2,5-7; tells all")
@@ -47,6 +52,7 @@ async def _print_shrunk(
 ) -> None:
     short = await stage.shrink(seed, numbers, kind)
     flags = f"--server {given.server} --on {given.on}{' --faults' if given.faults else ''}"
+    flags += f" --watch {given.watch}{' --bad-events' if given.bad_events else ''}"
     print(f"\n{_COMMAND} {flags} --replay {seed}:{','.join(map(str, short))}")
     print("\n".join((await stage.play(seed, short)).story), flush=True)
 
@@ -90,9 +96,14 @@ def _print_score(counts: Counter[str], seconds: float, is_verbose: bool) -> None
 
 def main() -> int:
     given = _arguments()
-    with tempfile.TemporaryDirectory() as home:
-        stage = Stage(Checker(SERVERS[given.server], Path(home).resolve()), given.on, given.faults)
-        return asyncio.run((_replay if given.replay else _run)(stage, given))
+    events = unreliable(given.seed) if given.bad_events else nullcontext({})
+    with tempfile.TemporaryDirectory() as home, events as counts:
+        checker = Checker(SERVERS[given.server], Path(home).resolve())
+        stage = Stage(checker, given.on, given.faults, given.watch)
+        code = asyncio.run((_replay if given.replay else _run)(stage, given))
+    for name in sorted(counts):
+        print(f"{name:<26} {counts[name]:,}")
+    return code
 
 
 if __name__ == "__main__":

@@ -47,13 +47,15 @@ class Agent:
 class Scene:
     """With `has_daemon` each hook is a process of its own, which talks to a real daemon."""
 
-    def __init__(self, project: Any, checker: Checker, has_daemon: bool) -> None:
+    def __init__(
+        self, project: Any, checker: Checker, has_daemon: bool, has_cookies: bool = False
+    ) -> None:
         self.project, self.checker = project, checker
         self.judge = judge.Judge()
         self.story: list[str] = []
         self.workspaces: list[Workspace] = []
         self.agents: dict[str, Agent] = {}
-        self._has_daemon = has_daemon
+        self._has_daemon, self._has_cookies = has_daemon, has_cookies
         self._stamps: set[tuple[str, int]] = set()
         self._env = {**project.env, "GIT_OPTIONAL_LOCKS": "0"}
 
@@ -211,7 +213,10 @@ class Scene:
         self._stamps = self._stamp()
 
     def _stamp(self) -> set[tuple[str, int]]:
-        return set().union(*(trees.stamps(workspace.root) for workspace in self.workspaces))
+        roots = [workspace.root for workspace in self.workspaces]
+        # A cookie moves its folder's time. One that stayed behind would still show.
+        moved = {str(root / name) for root in roots for name in ("", ".git") if self._has_cookies}
+        return {stamp for root in roots for stamp in trees.stamps(root) if stamp[0] not in moved}
 
     def _run(self, root: Path, command: str) -> subprocess.CompletedProcess[str]:
         argv = ("sh", "-c", command)

@@ -45,6 +45,7 @@ class Stage:
     checker: Checker
     on: str = "host"
     faults: bool = False
+    watch: str = "auto"
 
     async def play(self, seed: str, numbers: Sequence[int]) -> Outcome:
         dice = Dice(seed)
@@ -56,7 +57,8 @@ class Stage:
                 async with placed(project, self.on):
                     await project.call("trust")  # Some compilers run the project's code.
                     await project.close()  # Pairing ran a host, which must not meet the daemon.
-                    return await self._play(Scene(project, self.checker, has_daemon), dice, numbers)
+                    scene = Scene(project, self.checker, has_daemon, self.watch == "portable")
+                    return await self._play(scene, dice, numbers)
             finally:
                 await project.close()
 
@@ -69,7 +71,8 @@ class Stage:
     def _prepare(self, project: Any) -> None:
         server = self.checker.server
         project.env["PATH"] = server.search_path
-        project.configure(f'[languages]\n{server.language.name} = ["{server.id}"]')
+        languages = f'[languages]\n{server.language.name} = ["{server.id}"]'
+        project.configure(f'{languages}\n[places]\nwatch = "{self.watch}"')
         (project.home / ".gitconfig").write_text(_GIT_SETTINGS)
 
     async def _play(self, scene: Scene, dice: Dice, numbers: Sequence[int]) -> Outcome:
@@ -89,8 +92,8 @@ class Stage:
                 failed_at.setdefault(problem.kind, played)
                 scene.say(f"WRONG ({problem.kind}): {problem.text}")
 
-        # A computer is paired with one folder.
-        worktrees = self.on != "computer" and dice.chance("worktrees", 0.4)
+        # A computer or container has one folder.
+        worktrees = self.on in ("host", "sandbox") and dice.chance("worktrees", 0.4)
         for played, number in enumerate(numbers, 1):
             known = len(score.problems)
             if kind := await Step(scene, dice.at(number), number).play(self.faults, worktrees):

@@ -3,6 +3,8 @@
 import asyncio
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from support.events import intercepted, is_probe
 from support.places import enter
 from support.project import until
 from support.sshd import Network
+from support.toolchain import CHECKOUT
 
 
 @pytest.fixture
@@ -256,3 +259,14 @@ async def test_a_container_without_a_usable_python_is_scanned(project, container
         (container.tools / "python3").chmod(0o755)
     container.start()
     assert await is_followed(project, "a.py")
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize(
+    "flags", ["--watch portable", "--watch portable --bad-events", "--on container"]
+)
+def test_the_differential_test_agrees(flags):
+    argv = [sys.executable, "-m", "benchmarks.differential", "--steps=25", "--shrink=0"]
+    done = subprocess.run([*argv, *flags.split()], cwd=CHECKOUT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert ("looks proved" in done.stdout) == ("--bad-events" in flags)

@@ -15,9 +15,10 @@ def serve():
     import socket
     import subprocess
     import threading
+    from contextlib import suppress
 
     def run(connection):
-        with connection:
+        with connection, suppress(BrokenPipeError):
             request, streams, _, _ = socket.recv_fds(connection, 2**16, 3)
             stdio = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))
             process = subprocess.Popen(
