@@ -16,6 +16,7 @@ _DECLARED = re.compile(
     r"|^export const (\w+)|^  (?!if|for|while|switch|catch|constructor)(\w+)\([^)]*\)(?:: .*)? \{$",
     re.MULTILINE,
 )
+_SECONDS = 900
 _FOUND_BY_NAME = re.compile(r"__|[Tt]est|Example|Benchmark|main$|init$")
 
 
@@ -46,13 +47,14 @@ def rename(project: Any, recipe: Recipe, count: int, seed: int) -> Counter[str]:
     ]
     for file, name, line in random.Random(seed).sample(names, count):
         new = f"{name}Two" if name[0].isupper() or name != name.lower() else f"{name}_two"
-        done = project.cli("--json", "rename", f"{file}:{line}", name, new)
+        done = project.cli("--json", "rename", f"{file}:{line}", name, new, timeout=_SECONDS)
         result = json.loads(done.stdout)
         changed = project.git("status", "--porcelain").splitlines()
         assert bool(changed) != bool(result["reason"]), result["text"]
         outcomes["made" if changed else "refused"] += 1
         outcomes["files"] += len(changed)
-        project.git("commit", "--quiet", "--all", "--allow-empty", f"--message={name}")
+        project.git("add", "--all")
+        project.git("commit", "--quiet", "--allow-empty", f"--message={name}")
         if not changed:
             print(f"  {recipe.name} keeps {name}: {' '.join(result['text'].split())[:300]}")
     return outcomes
@@ -69,6 +71,7 @@ def main() -> None:
     for recipe in (known[name] for name in arguments.names):
         with opened(recipe) as project:
             errors, tests = recipe.errors(), recipe.outcome()
+            project.git("clean", "--quiet", "-fd")  # What its tests left.
             counts, agrees = compare(project, recipe, errors)
             renames = rename(project, recipe, arguments.renames, arguments.seed)
             after = recipe.errors(), recipe.outcome()

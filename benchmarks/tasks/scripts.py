@@ -70,8 +70,6 @@ def change_signature(agent: Agent) -> None:
     rows = agent.lspgate("definition", "Segment.get_shape", "--body").splitlines()[1:]
     body = "\n".join(row.partition("\t")[2] for row in rows).replace(_OLD, _NEW)
     told = agent.lspgate("edit", "Segment.get_shape", "--replace", stdin=body)
-    if _CALL not in told:  # An agent's edit tool needs the old text.
-        agent.lspgate("references", "Segment.get_shape")
     _mend_calls(agent, re.findall(r"^(\S+):\d+:\d+: error", told, re.M))
     agent.lspgate("gate", "check")
 

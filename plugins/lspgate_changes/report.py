@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from lspgate.api import Call, Diagnostic, SourceFile, counted
+from lspgate.api.changes import Unsaved
 from lspgate.api.grammars import BY_EXTENSION
 from lspgate_changes.impact.interfaces import parse
 from lspgate_changes.tree.reading import read_files
@@ -25,7 +26,11 @@ _SECRET_CODES = ("ANTI-LLM-SECRET-001",)
 
 
 async def describe(
-    call: Call, found: Sequence[Diagnostic], limit: int, doubtful: Collection[Diagnostic] = ()
+    call: Call,
+    found: Sequence[Diagnostic],
+    limit: int,
+    doubtful: Collection[Diagnostic] = (),
+    unsaved: Unsaved | None = None,
 ) -> list[str]:
     found = sorted(set(found), key=Diagnostic.rank)
     # Each file's first finding comes before any file's second, so that few files go unnamed.
@@ -38,7 +43,8 @@ async def describe(
     contents = read_files(
         call, sorted({d.file for d in shown}), lambda _: call.config.limits.max_file_bytes
     )
-    files = {path: SourceFile(path, data or b"") async for path, data in contents}
+    texts = {call.show(path): data for path, data in (unsaved or {}).items()}
+    files = {path: SourceFile(path, texts.get(path, data) or b"") async for path, data in contents}
     causes: dict[tuple[str, str], list[Diagnostic]] = {}
     for each in shown:
         causes.setdefault((each.severity, _cause(each, files[each.file])), []).append(each)

@@ -1,6 +1,6 @@
 """What other plugins may ask of a workspace's changes."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 
 from lspgate.api import (
@@ -14,6 +14,7 @@ from lspgate.api import (
     Verdict,
     servers_of,
 )
+from lspgate.api.changes import Unsaved
 from lspgate_changes.blame.assessment import Assessment, batches
 from lspgate_changes.blame.reports import Outdated, Reports
 from lspgate_changes.history.log import Run
@@ -71,11 +72,13 @@ class Service:
         note_told(workspace, report)
         return report
 
-    async def what_if(self, call: Call, files: Mapping[str, bytes | None]) -> ChangeReport:
+    async def what_if(self, call: Call, files: Unsaved) -> ChangeReport:
         return await _until_settled(call, lambda c: foresee(self._workspaces.of(c), c, files))
 
-    async def describe(self, call: Call, found: Sequence[Diagnostic], limit: int) -> list[str]:
-        return await describe(call, found, limit)
+    async def describe(
+        self, call: Call, found: Sequence[Diagnostic], limit: int, files: Unsaved | None = None
+    ) -> list[str]:
+        return await describe(call, found, limit, unsaved=files)
 
 
 async def _until_settled(

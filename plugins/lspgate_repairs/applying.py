@@ -41,7 +41,8 @@ async def apply(
         before = await changes_of(call).snapshot(call)
     # A caller who gives up must not leave the files half written.
     receipt_id = await asyncio.shield(_write(call, action, transaction, facts, touched))
-    checked = (await check_applied(call.renewed(), before, transaction, touched)).result(True)
+    call = call.renewed()
+    checked = await (await check_applied(call, before, transaction, touched)).result(call, True)
     return replace(checked, data={"receipt_id": receipt_id, **listed(transaction), **checked.data})
 
 

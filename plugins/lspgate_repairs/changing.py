@@ -62,7 +62,7 @@ async def _change(call: Call, action: str, params: Change) -> Result:
     # A server that reads only the disk would need a replica, which is too slow for a mere count.
     is_slow = transaction.moves or any(kinds.needs_disk(each.file) for each in transaction.files)
     tried = await foresee(call, transaction, bool(is_slow) and not (is_guarded or params.dry_run))
-    done = tried.result(is_applied=False)
+    done = await tried.result(call, is_applied=False)
     if is_guarded and tried.breaks:
         told = "\n".join(["Force it to go on anyway.", done.text, *notes])
         raise refusal("new-errors", f"{proposal.title}: this would break code", told, **done.data)

@@ -13,6 +13,7 @@ from lspgate.api import (
     changes_of,
     counted,
 )
+from lspgate.api.changes import Unsaved
 from lspgate_repairs.plans import Transaction, after_moves
 from lspgate_repairs.proposals import some_of
 from lspgate_repairs.staging import outcome, resolve
@@ -25,6 +26,8 @@ class Check:
     report: ChangeReport
     failure: Failure | None = None
     """Why there is no report."""
+    unsaved: Unsaved | None = None
+    """What was tried, if the change is not made yet."""
 
     @property
     def new(self) -> list[Diagnostic]:
@@ -34,7 +37,7 @@ class Check:
     def breaks(self) -> bool:
         return any(f.is_sure and f.diagnostic.severity == "error" for f in self.report.new)
 
-    def result(self, is_applied: bool) -> Result:
+    async def result(self, call: Call, is_applied: bool) -> Result:
         report, new = self.report, self.new
         fresh = [found for verdict in report.verdicts for found in verdict.diagnostics]
         gaps = {v.file: v.gaps[0] for v in report.verdicts if v.gaps}
@@ -42,8 +45,7 @@ class Check:
         if new:
             verb = "brought" if is_applied else "would bring"
             lines += [f"It {verb} {counted(len(new), 'new finding')}:"]
-            lines += [found.describe() for found in new[:_SHOWN_FINDINGS]]
-            lines += [f"… {len(new) - _SHOWN_FINDINGS:,} more."] if new[_SHOWN_FINDINGS:] else []
+            lines += await changes_of(call).describe(call, new, _SHOWN_FINDINGS, self.unsaved)
         if report.fixed:
             lines += [
                 f"It {'fixed' if is_applied else 'would fix'} {counted(report.fixed, 'error')}."
@@ -71,7 +73,7 @@ async def foresee(call: Call, transaction: Transaction, unchanged: bool = False)
     try:
         present = {each.path: each.before for each in rewrites}
         files = present if unchanged else await outcome(call, rewrites, moves)
-        return Check(await changes_of(call).what_if(call, files))
+        return Check(await changes_of(call).what_if(call, files), unsaved=files)
     except Failure as failure:
         return Check(ChangeReport(), failure)
 

@@ -203,3 +203,13 @@ def test_the_commands(project):
     assert run("edit", "cost", "--replace") == run("edit", "cost", "--after", "--delete") == 64
     assert "\n\n\nÉ = 1\n\n\ndef cost(" in text(project, "src/store/cart.py")
     assert text(project, TEST) == "from store import cart, tax\n\ncart.cost(tax.RATE)\n"
+
+
+async def test_new_errors_come_with_their_lines_as_they_would_be(project):
+    project.write({"a.py": "def f() -> int:\n    return 1\n\n\nx = f()\n"})
+    edit = {"kind": "replace", "symbol": "f", "content": "def f(n: int) -> int:\n    return 'n'\n"}
+
+    for dry_run in (True, False):
+        told = (await project.call("LspEdit", **edit, dry_run=dry_run)).text
+
+        assert "\n    in f: return 'n'\n" in told and "\n    x = f()" in told

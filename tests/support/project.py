@@ -101,7 +101,8 @@ class Project:
 
     def cli(self, *argv, **options):
         options = {"cwd": self.root, "env": self.daemon_env(), "text": True, **options}
-        return subprocess.run([LSPGATE, *argv], capture_output=True, timeout=PATIENCE, **options)
+        options.setdefault("timeout", PATIENCE)
+        return subprocess.run([LSPGATE, *argv], capture_output=True, **options)
 
     def json(self, *argv):
         return json.loads(self.cli("--json", *argv).stdout)

@@ -13,6 +13,9 @@ LINK = "link:"
 UNREAD = "unread:"
 """Begins the id of a file that is too large, or cannot be read. Any other id is a git blob's."""
 
+Unsaved = Mapping[str, bytes | None]
+"""Bytes that admitted paths would hold. None deletes a file."""
+
 
 class PathChange(NamedTuple):
     """One file that is created (no old id), changed, deleted (no new id) or moved."""

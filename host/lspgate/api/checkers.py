@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol, cast
 
 from lspgate.api.calls import Call
-from lspgate.api.changes import ChangeReport, Snapshot
+from lspgate.api.changes import ChangeReport, Snapshot, Unsaved
 from lspgate.api.declarations import Declaration
 from lspgate.api.editors import Editor, PrivateServers
 from lspgate.api.results import Diagnostic
@@ -145,14 +145,16 @@ class Changes(Protocol):
     async def judge_own(self, call: Call, baseline: Snapshot) -> ChangeReport:
         """`judge` for such an edit. The caller tells the agent, so no later report repeats it."""
 
-    async def what_if(self, call: Call, files: Mapping[str, bytes | None]) -> ChangeReport:
-        """What `judge` would say once these admitted paths held these bytes. None deletes a file.
+    async def what_if(self, call: Call, files: Unsaved) -> ChangeReport:
+        """What `judge` would say once these files were saved.
 
         The workspace, the law and other callers see nothing of it. A file that could not be
         checked that way has a verdict with `gaps`.
         """
 
-    async def describe(self, call: Call, found: Sequence[Diagnostic], limit: int) -> list[str]:
+    async def describe(
+        self, call: Call, found: Sequence[Diagnostic], limit: int, files: Unsaved | None = None
+    ) -> list[str]:
         """At most `limit` findings with their source lines, those of one cause together."""
 
 
