@@ -51,6 +51,7 @@ def rename(project: Any, recipe: Recipe, count: int, seed: int) -> Counter[str]:
         result = json.loads(done.stdout)
         changed = project.git("status", "--porcelain").splitlines()
         assert bool(changed) != bool(result["reason"]), result["text"]
+        assert result["reason"] != "internal-error", result["text"]
         outcomes["made" if changed else "refused"] += 1
         outcomes["files"] += len(changed)
         project.git("add", "--all")
