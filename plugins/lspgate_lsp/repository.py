@@ -1,7 +1,9 @@
 """What git knows of a folder. It is only ever read."""
 
 import os
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from itertools import compress
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Change, Failure, Journal
@@ -9,32 +11,59 @@ from lspgate.api import Call, Change, Failure, Journal
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0"}
 
 
-async def git(call: Call, folder: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
-    """The output, or None where git is missing, the folder is no repository, or git objects."""
+async def _git(call: Call, folder: str, *arguments: str) -> str:
+    """Raises `Failure("unreadable")` where git is missing, or objects."""
     try:
         argv = ["git", "-c", "core.fsmonitor=false", *arguments]
-        done = await call.place.run(argv, folder, _READ_ONLY, stdin=stdin)
+        done = await call.place.run(argv, folder, _READ_ONLY)
     except Failure as failure:
         if failure.reason != "server-error":
             raise
-        return None
-    return done.stdout if done.code == 0 else None
+        raise Failure("unreadable", "git is missing") from failure
+    if done.code:
+        raise Failure("unreadable", " ".join(done.stderr.decode(errors="replace").split())[:400])
+    return os.fsdecode(done.stdout)
 
 
-def fields(output: bytes) -> list[str]:
-    """The entries of a listing made with `-z`."""
-    return [os.fsdecode(field) for field in output.split(b"\0")[:-1]]
+async def _listed(call: Call, folder: str) -> set[str]:
+    output = await _git(call, folder, "ls-files", "-z", "-co", "--exclude-standard")
+    return {call.place.rules.join(folder, name) for name in output.split("\0")[:-1]}
 
 
-async def changed_files(call: Call) -> list[str] | None:
-    """The workspace's files that differ from HEAD or are untracked. None outside git."""
-    root = call.place.root
-    prefix = await git(call, root, "rev-parse", "--show-prefix")
-    status = await git(call, root, "status", "--porcelain", "-z", "-uall", "--no-renames", ".")
-    if prefix is None or status is None:
-        return None
-    start = len("XY ") + len(os.fsdecode(prefix).rstrip("\n"))
-    return sorted({call.place.rules.join(root, entry[start:]) for entry in fields(status)})
+async def _changed(call: Call, folder: str) -> set[str]:
+    prefix = await _git(call, folder, "rev-parse", "--show-prefix")
+    status = await _git(call, folder, "status", "--porcelain", "-z", "-uall", "--no-renames", ".")
+    start = len("XY ") + len(prefix.rstrip("\n"))
+    return {call.place.rules.join(folder, entry[start:]) for entry in status.split("\0")[:-1]}
+
+
+async def _with_nested(
+    call: Call, journal: Journal, folder: str, ask: Callable[[Call, str], Awaitable[set[str]]]
+) -> set[str]:
+    """git names a submodule or a clone as one entry. A linked worktree is another workspace."""
+    found = await ask(call, folder)
+    others = sorted(found.difference(journal.files))
+    marks = await call.place.kinds([call.place.rules.join(each, ".git") for each in others])
+    for inner in (each for each in compress(others, marks) if each not in journal.links):
+        try:
+            own = await _git(call, inner, "rev-parse", "--git-path", "commondir")
+        except Failure:
+            found |= {path for path in journal.files if call.place.rules.contains(inner, path)}
+            continue
+        if not (await call.place.kinds([call.place.rules.join(inner, own.rstrip("\n"))]))[0]:
+            found |= await _with_nested(call, journal, inner, ask)
+    return found.intersection(journal.files)
+
+
+async def changed_files(call: Call) -> list[str]:
+    """The workspace's files that differ from HEAD or are untracked."""
+    try:
+        return sorted(await _with_nested(call, await call.journal(), call.place.root, _changed))
+    except Failure as failure:
+        if failure.reason != "unreadable":
+            raise
+        cause = f"git reports no changes here ({failure.message})."
+        raise Failure("unreadable", f"{cause} Name a file or a folder, such as `.`") from failure
 
 
 @dataclass
@@ -65,11 +94,13 @@ class Listings:
         if known and changes is not None and not any(map(_reshapes, changes.items())):
             known.cursor = cursor
             return known
-        output = await git(call, journal.root, "ls-files", "-z", "-co", "--exclude-standard")
-        files = set(journal.files)
-        if output:
-            files &= {call.place.rules.join(journal.root, name) for name in fields(output)}
-        self._known[journal] = _Listing(cursor, sorted(files))
+        try:
+            files = await _with_nested(call, journal, journal.root, _listed)
+        except Failure as failure:
+            if failure.reason != "unreadable":
+                raise
+            files = set()
+        self._known[journal] = _Listing(cursor, sorted(files or journal.files))
         return self._known[journal]
 
 

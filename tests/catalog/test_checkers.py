@@ -36,7 +36,10 @@ async def test_a_project_that_chose_mypy_is_judged_by_mypy_alone(project):
 
     hover = await project.call("LspHover", file_path="src/lib.py", symbol="total")
     assert "a: int" in hover.text and running(project) == ["mypy", "ty"]
-    assert "ty serves navigation only" in (await project.call("doctor")).text
+    project.write({"setup.py": ""})  # The topmost file, which mypy leaves out.
+    doctor = await project.call("doctor")
+    assert "ty serves navigation only" in doctor.text and "fails" not in doctor.text
+    project.write({"setup.py": None})
     assert project.git("status", "--short", "--ignored").split() == [
         *("??", "src/loose.py", "??", "tests/")
     ]

@@ -54,3 +54,22 @@ async def test_zipped_packages_give_no_false_error(project):
     project.write({".pnp.cjs": "", "a.ts": 'import "zipped";\n'})
     result = await project.call("LspDiagnostics", file_path="a.ts")
     assert result.failed and not result.diagnostics and "nodeLinker" in result.text
+
+
+async def test_submodules_and_clones_count_but_not_a_linked_worktree(project):
+    use = "from lib import hub\n\nhub(1)\n"
+    project.write({"lib.py": "def hub(n: int) -> int:\n    return n\n"})
+    project.commit()
+    project.git("worktree", "add", "--quiet", "tree")
+    for name in ("sub", "clone"):
+        project.write({f"{name}/a.py": use, f"{name}/b.py": use, f"{name}/.gitignore": "b.py\n"})
+        for step in ("init -q", "add --all", "commit -qm first"):
+            project.git("-C", name, *step.split())
+    project.git("submodule", "--quiet", "add", "./sub", "sub")
+    project.write({"tree/a.py": "nope\n", "sub/a.py": f"{use}nope\n", "clone/a.py": f"{use}nope\n"})
+
+    for paths in ([], ["."]):
+        found = (await project.call("check", paths=paths)).diagnostics
+        assert [each.file for each in found] == ["clone/a.py", "sub/a.py"]
+    uses = (await project.call("LspFindReferences", symbol="hub")).locations
+    assert {each.file for each in uses} == {"lib.py", "clone/a.py", "sub/a.py"}

@@ -95,7 +95,7 @@ async def test_a_folder_with_a_file_that_was_not_checked_is_not_clean(project):
 
 async def test_check_takes_what_git_reports_as_changed(project):
     project.write({"old.py": TY.bad, "edited.py": TY.good, "gone.py": "", ".gitignore": "out/\n"})
-    assert "no repository" in (await project.call("check")).text
+    assert "not a git repository" in (await project.call("check")).text
     project.commit()
     assert (await project.call("check")).status == "ok"
     project.write(

@@ -149,7 +149,7 @@ async def try_out(services: LspServices, call: Call, launch: Launch, sample: str
     async def work(session: ServerSession) -> str:
         files = await read_all(call, [sample] if sample else [])
         for verdict in await session.diagnose(list(files.values())):
-            if isinstance(verdict, Failure):
+            if isinstance(verdict, Failure) and not verdict.data.get("outside_project"):
                 if verdict.reason not in ("unconfirmed", "unsupported-language"):
                     raise verdict
                 return verdict.message

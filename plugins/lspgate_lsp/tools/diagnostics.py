@@ -25,15 +25,7 @@ async def check(services: LspServices, call: Call, params: Check) -> Result:
         return await try_content(call, params.paths[0], params.content, params.offset)
     paths, named = [], set()
     if not params.paths:
-        changed = await changed_files(call)
-        if changed is None:
-            raise Failure(
-                "unreadable",
-                "git reports no changes here, as this is no repository or git is missing. "
-                "Name a file or a folder, such as `.`",
-            )
-        journal = await call.journal()
-        paths = [path for path in changed if path in journal.files]
+        paths = await changed_files(call)
         if not paths:
             return Result(text="No changed file to check. Name the folder `.` to check all.")
     for path, kind in zip(params.paths, await call.place.kinds(params.paths), strict=True):
