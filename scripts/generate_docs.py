@@ -6,7 +6,6 @@ and defaults come from the schema, and the last column is written in the page an
 
 import json
 import re
-import socket
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,9 +32,9 @@ _OWN_TABLES = ("limits", "law", "server")
 
 def pages() -> dict[Path, str]:
     """Each page as it should be."""
-    with tempfile.TemporaryDirectory() as state, socket.socket(socket.AF_UNIX) as unused:
+    with tempfile.TemporaryDirectory() as state:
         # The daemon is itself the plugin that declares `daemon status` and `daemon stop`.
-        kernel = Kernel(find_folders(state), [Daemon(unused, "", state)])
+        kernel = Kernel(find_folders(state), [Daemon("", "", state)])
 
     def refresh(part: re.Match[str]) -> str:
         return part[1] + "".join(f"{line}\n" for line in _lines(kernel, part[2], part[3]))

@@ -8,6 +8,7 @@ from lspgate.api import (
     Action,
     Call,
     Command,
+    Failure,
     Host,
     Params,
     Place,
@@ -17,6 +18,7 @@ from lspgate.api import (
     hookimpl,
 )
 from lspgate.remote.targets import Named
+from lspgate.system.paths import ON_LINUX
 from lspgate_managed.bubblewrap.sandboxes import Sandboxes
 from lspgate_managed.containers import Attach, Containers
 
@@ -32,6 +34,12 @@ class SandboxPlugin:
     async def open(self, request: PlaceRequest) -> Place:
         if request.name is not None:
             return await self._containers.open(request)
+        if not ON_LINUX:
+            raise Failure(
+                "unavailable",
+                "On macOS and Windows a sandbox is a container. Start one with the project in it, "
+                "run `lspgate sandbox add NAME --container ID`, and use `--on sandbox:NAME`.",
+            )
         return await self._sandboxes.open(request, await self._on_host(request))
 
     async def _on_host(self, request: PlaceRequest) -> Place:

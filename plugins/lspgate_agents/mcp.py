@@ -16,13 +16,13 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from lspgate.api import VERSION, Action, Caller, Failure, Host, Terminal
-from lspgate.system.paths import HOST
+from lspgate.system.paths import HOST, home_of
 from lspgate_agents import instructions
 from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.announcements import Announcements
 from lspgate_agents.checkouts import git_top
 from lspgate_agents.schemas import Mcp
-from lspgate_agents.setup.registration import has_server, home_of
+from lspgate_agents.setup.registration import has_server
 
 _APPLY_COMMAND = re.compile(r"(?<=To apply it: )`lspgate repair apply (plan-\w+)`")
 _OPTIONAL_TOOLS = {

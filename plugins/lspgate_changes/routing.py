@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lspgate.api import Call, Result
+from lspgate.system.paths import real_path
 from lspgate_changes.schemas import Before
 from lspgate_paths import folders_up
 
@@ -66,9 +67,9 @@ def together(call: Call, results: Sequence[tuple[Call, Result]]) -> Result:
 
 def _named_worktrees(call: Call, command: str) -> list[str]:
     """The text only says where to look. It never says who changed what."""
-    words = (word.strip("'\"") for word in _WORD.findall(command) if "/" in word)
+    words = (word.strip("'\"") for word in _WORD.findall(command) if "/" in word or os.sep in word)
     names = [word for word in words if word.isprintable() and len(word) < _MAX_PATH_CHARACTERS]
-    paths = (os.path.realpath(os.path.join(call.place.directory, n)) for n in names[:_MAX_PATHS])
+    paths = (real_path(os.path.join(call.place.directory, n)) for n in names[:_MAX_PATHS])
     roots = set(map(call.place.boundary, paths)) - {call.place.root}
     return sorted(root for root in roots if root and os.path.exists(f"{root}/.git"))
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from lspgate.api import Call, Failure
-from lspgate.system.paths import HOST
+from lspgate.system.paths import HOST, real_path
 
 _URI_KEYS = frozenset({"uri", "targetUri", "oldUri", "newUri", "target"})
 _OPAQUE_KEYS = frozenset({"data", "arguments"})
@@ -21,9 +21,9 @@ class Uris:
         self.path = lru_cache(maxsize=1024)(self._path)
         # An editor that came through a link knows its files by that path.
         self._folders = [call.workspace]
-        if opened and HOST.contains(call.workspace, real := os.path.realpath(opened)):
+        if opened and HOST.contains(call.workspace, real := real_path(opened)):
             spelled = HOST.join(opened, os.path.relpath(call.workspace, real))
-            if os.path.realpath(spelled) == call.workspace:
+            if real_path(spelled) == call.workspace:
                 self._folders.insert(0, spelled)
 
     def _path(self, uri: str) -> str:

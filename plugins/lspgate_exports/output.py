@@ -7,13 +7,14 @@ import stat
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from lspgate.api import WORKSPACE_FILE, Attempt, Call, Denial, Failure, Result
 from lspgate.api.config import WORKSPACE_FOLDER
 from lspgate.api.places import unwritable
-from lspgate.system.files import set_mode
-from lspgate.system.paths import HOST
+from lspgate.system.files import publish, set_mode
+from lspgate.system.paths import HOST, real_path
 
 _PIECES_PER_WRITE = 1024
 _MAX_ANSWER_BYTES = 256 * 2**20
@@ -63,7 +64,7 @@ async def output_to(call: Call, path: str | None) -> AsyncIterator[Output]:
     if path is None:
         yield Output()
         return
-    target = os.path.realpath(path)
+    target = real_path(path)
     await _authorize(call, target)
     draft = os.path.join(os.path.dirname(target), f".lspgate-{secrets.token_hex(8)}.tmp")
     with _writing(path):
@@ -76,8 +77,9 @@ async def output_to(call: Call, path: str | None) -> AsyncIterator[Output]:
             if mode is not None:
                 set_mode(stream.fileno(), mode)
             await asyncio.to_thread(os.fsync, stream.fileno())
+            stream.close()
             call.host.authenticate(call.caller.token)  # It may have been revoked meanwhile.
-            os.replace(draft, target)
+            publish(draft, Path(target))
     finally:
         with suppress(OSError):
             stream.close()

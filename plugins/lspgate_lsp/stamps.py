@@ -35,6 +35,6 @@ class Stamps:
 
 
 async def _stamps(place: Place, paths: Sequence[str]) -> Sequence[Hashable]:
-    if place.rules is POSIX and hasattr(place, "stamps"):
+    if (place.on_host or place.rules is POSIX) and hasattr(place, "stamps"):
         return await cast(Drafting, place).stamps(paths)
     return await place.kinds(paths)

@@ -20,7 +20,8 @@ MOVES_BEGAN = "moves"
 
 def drafting(call: Call) -> Drafting | None:
     place = call.place
-    return place if place.rules is POSIX and isinstance(place, Drafting) else None
+    can = place.on_host or place.rules is POSIX
+    return place if can and isinstance(place, Drafting) else None
 
 
 async def stamps(call: Call, paths: Sequence[str]) -> dict[str, Stamp | None]:

@@ -1,7 +1,6 @@
 """The gate's rulings, asked of `decide` itself. test_gate.py takes each route for real."""
 
 import posixpath
-import socket
 from dataclasses import replace
 
 import pytest
@@ -46,8 +45,7 @@ def ruling(attempt, blockers, settings=(), **facts):
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
     """A daemon's, which has that daemon's own actions too."""
-    with socket.socket(socket.AF_UNIX) as unbound:
-        return Daemon(unbound, "", str(tmp_path_factory.mktemp("state")))._kernel
+    return Daemon("", "", str(tmp_path_factory.mktemp("state")))._kernel
 
 
 @pytest.fixture

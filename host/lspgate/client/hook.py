@@ -10,7 +10,7 @@ import time
 from lspgate.client import wire
 from lspgate.client.launch import Address, Unavailable
 from lspgate.client.link import FROZEN, Link, emit, greeting
-from lspgate.system.streams import readable
+from lspgate.system.streams import is_terminal, read_input, readable
 
 _PATIENCE_SECONDS = 8
 """Of silence. A daemon that is at work sends a heartbeat."""
@@ -39,8 +39,8 @@ def run_hook(address: Address, argv: list[str], flags: dict[str, str], agent: st
 def _read_payload() -> bytes:
     """What lies past the limit is read and dropped, so that the agent's write does not fail."""
     chunks, size, deadline = [], 0, time.monotonic() + _PATIENCE_SECONDS
-    while not os.isatty(0) and (left := deadline - time.monotonic()) > 0:
-        if not readable([0], left) or not (chunk := os.read(0, 2**20)):
+    while not is_terminal(0) and (left := deadline - time.monotonic()) > 0:
+        if not readable([0], left) or not (chunk := read_input()):
             break
         if size < _MAX_BYTES:
             chunks.append(chunk[: _MAX_BYTES - size])
@@ -88,8 +88,10 @@ def _fall_back(
 ) -> tuple[bytes, bytes] | None:
     from importlib.metadata import entry_points
 
+    from lspgate.system.paths import real_path
+
     start, named = _directory(), flags.get("--workspace")
-    workspace = os.path.realpath(os.path.join(start, named)) if named else None
+    workspace = real_path(os.path.join(start, named)) if named else None
     try:
         answer = entry_points(group="lspgate.fallback")["hook"].load()
         out, err = answer(agent, payload, start, workspace, address.state, why)

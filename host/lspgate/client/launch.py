@@ -1,6 +1,5 @@
 """Finding, starting and stopping the daemon."""
 
-import _socket
 import os
 import sys
 import time
@@ -21,7 +20,7 @@ class Address:
         self.folder = sockets.socket_folder()
         home = [os.path.expanduser("~"), os.environ.get("XDG_STATE_HOME", "")]
         identity = "\0".join([*([self.state] if self.state else home), sys.prefix, __file__])
-        stem = f"{self.folder}/{zlib.crc32(os.fsencode(identity)):08x}"
+        stem = f"{self.folder}{os.sep}{zlib.crc32(os.fsencode(identity)):08x}"
         self.socket, self.lock, self.log = f"{stem}.sock", f"{stem}.lock", f"{stem}.log"
 
     def secure_folder(self) -> None:
@@ -38,7 +37,7 @@ class Address:
         while (lock := _take_lock(self)) is None and time.monotonic() < deadline:
             time.sleep(0.01)
         try:
-            with open(self.log, errors="replace") as log:
+            with open(self.log, encoding="utf-8", errors="replace") as log:
                 return log.read().strip().rpartition("\n")[2]
         except OSError:
             return ""
@@ -47,7 +46,7 @@ class Address:
                 os.close(lock)
 
 
-def reach(address: Address, patience: float) -> _socket.socket:
+def reach(address: Address, patience: float) -> sockets.Connection:
     """A connection to the daemon, which is started if there is none."""
     address.secure_folder()
     deadline = time.monotonic() + patience
@@ -95,11 +94,12 @@ def _take_lock(address: Address) -> int | None:
 def _start(address: Address, lock: int) -> None:
     """Listen first and hand the socket over, so that callers queue while the daemon loads."""
     try:
-        with sockets.listen(address.socket) as listener:
-            inherited = listener.fileno(), lock
-            arguments = [*map(str, inherited), address.log, address.state or ""]
-            argv = [sys.executable, "-P", "-m", "lspgate.daemon", *arguments]
-            code = daemons.start(argv, address.log, inherited)
+        listener = sockets.listen(address.socket)
+        try:
+            arguments = address.socket, address.log, address.state or ""
+            code = daemons.start("lspgate.daemon", arguments, address.log, listener, lock)
+        finally:
+            sockets.close_listener(listener)
     except OSError as error:
         raise Unavailable(f"The daemon could not be started: {error}.") from error
     finally:

@@ -5,6 +5,7 @@ import os
 
 from lspgate.client import wire
 from lspgate.client.launch import Address, Unavailable, reach
+from lspgate.system.streams import write
 
 LOST = "The daemon stopped during this call. Ask again, and a new one will start."
 FROZEN = "The daemon does not answer. Run `lspgate daemon stop`."
@@ -69,4 +70,4 @@ def emit(descriptor: int, data: bytes) -> None:
     """Write all of it, unbuffered."""
     view = memoryview(data)
     while view:
-        view = view[os.write(descriptor, view) :]
+        view = view[write(descriptor, view) :]

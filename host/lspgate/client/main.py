@@ -7,7 +7,7 @@ from lspgate import __version__
 from lspgate.client import wire
 from lspgate.client.launch import Address, Unavailable, stop
 from lspgate.client.link import LOST, Link, emit, greeting
-from lspgate.system.streams import readable
+from lspgate.system.streams import is_terminal, read_input, readable
 
 _VALUE_FLAGS = ("--workspace", "--on", "--conversation", "--timeout", "--token", "--state")
 _ERASE_LINE = b"\r\x1b[K"
@@ -41,7 +41,7 @@ def _run(argv: list[str], flags: dict[str, str], words: list[str]) -> int:
         from lspgate.client.hook import run_hook
 
         return run_hook(address, argv, flags, "".join(words[1:2]))
-    hello = greeting(argv=argv, tty=[os.isatty(1), os.isatty(2)])
+    hello = greeting(argv=argv, tty=[is_terminal(1), is_terminal(2)])
     return _carry(address, hello, Link(address, hello), [])
 
 
@@ -49,8 +49,8 @@ def _carry(address: Address, hello: dict[str, object], link: Link, inputs: list[
     """Show what the daemon sends, and pass `inputs` on, until it names an exit code."""
     erase = b""
     while True:
-        if inputs and 0 in readable([*inputs, link.socket.fileno()]):
-            data = os.read(0, 2**16)
+        if inputs and 0 in readable([*inputs, link.socket], None):
+            data = read_input()
             link.send(data)
             inputs = inputs if data else []
             continue
@@ -86,10 +86,10 @@ def _carry(address: Address, hello: dict[str, object], link: Link, inputs: list[
 
 
 def _agrees(question: bytes) -> bool:
-    if not os.isatty(0):
+    if not is_terminal(0):
         return False
     emit(1, question + b" [y/N] ")
-    return os.read(0, 2**10).strip().lower() in (b"y", b"yes")
+    return read_input().strip().lower() in (b"y", b"yes")
 
 
 def _whole_input() -> bytes:

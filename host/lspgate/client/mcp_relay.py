@@ -5,12 +5,11 @@ which the client's handshake is repeated unseen.
 """
 
 import json
-import os
 
 from lspgate.client import wire
 from lspgate.client.launch import Address, Unavailable
 from lspgate.client.link import LOST, Link, emit
-from lspgate.system.streams import readable
+from lspgate.system.streams import read_input, readable
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
 _INVALID_REQUEST, _INTERNAL_ERROR = -32600, -32603
@@ -29,15 +28,15 @@ class McpRelay:
     def run(self) -> int:
         unfinished, inputs = bytearray(), [0]
         while inputs or self._pending:
-            daemon = [self._link.socket.fileno()] if self._link else []
+            daemon = [self._link.socket] if self._link else []
             patience = None if inputs else _LAST_ANSWER_SECONDS
-            ready = readable(daemon + inputs, patience)
+            ready = readable([*daemon, *inputs], patience)
             if not ready:
                 return 0
             if daemon and daemon[0] in ready:
                 self._from_daemon()
                 continue
-            data = os.read(0, 2**16)
+            data = read_input()
             if not data:
                 inputs, data = [], b"\n"
             unfinished += data

@@ -1,8 +1,8 @@
 """What passes over the daemon's socket.
 
 The client sends one line of JSON, and after `RELAY` its standard input as it comes. A `RELAY` of
-`direct` is first answered with one byte, which may carry the client's input and output themselves.
-The daemon sends frames: a channel byte, four bytes of length, and the payload.
+`direct` is first answered with one byte, which may carry the client's input and output themselves;
+on Windows with none. The daemon sends frames: a channel byte, four bytes of length, the payload.
 """
 
 from _json import encode_basestring_ascii

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lspgate.api import Account, Caller, Failure
+from lspgate.system import paths
 from lspgate.system.paths import HOST
 from lspgate_paths import deepest_root, folders_up
 
@@ -30,14 +31,14 @@ def find_workspace(caller: Caller, account: Account, nowhere: Path) -> str:
         return workspace
     if caller.directory is not None:
         directory = real_path(caller.directory)
-        limit = "/" if account.roots is None else deepest_root(HOST, directory, account.roots)
-        if limit is not None:
+        limit = deepest_root(HOST, directory, account.roots or ())
+        if limit is not None or account.roots is None:
             above = folders_up(HOST, os.path.join(directory, ".git"), limit)
             return next((top for top in above if os.path.exists(f"{top}/.git")), directory)
     if account.roots:
         return account.roots[0]
     nowhere.mkdir(parents=True, exist_ok=True)
-    return os.path.realpath(nowhere)
+    return real_path(str(nowhere))
 
 
 def find_roots(account: Account, workspace: str, allowed_roots: Sequence[str]) -> list[str]:
@@ -69,7 +70,7 @@ def check_place(account: Account, name: str) -> None:
 def real_path(path: str, start: str | None = None) -> str:
     if "\0" in path:
         raise Failure("bad-request", "A path cannot hold a NUL character.")
-    return os.path.realpath(os.path.join(start or "/", os.path.expanduser(path)))
+    return paths.real_path(os.path.join(start or "/", os.path.expanduser(path)))
 
 
 def _worktrees(workspace: str) -> list[str]:

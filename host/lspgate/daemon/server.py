@@ -4,7 +4,6 @@ import asyncio
 import gc
 import logging
 import os
-import socket
 import sys
 import time
 from contextlib import suppress
@@ -25,15 +24,15 @@ _TICK_SECONDS = 0.5
 _MAX_GREETING_BYTES = 16 * 2**20
 
 
-def serve(listener: int, log_file: str, state: str | None) -> None:
+def serve(listener: int, socket: str, log_file: str, state: str | None) -> None:
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s", level=logging.WARNING)
     try:
-        daemon = Daemon(socket.socket(fileno=listener), log_file, state)
+        daemon = Daemon(socket, log_file, state)
     except (PluginError, OSError) as error:
         sys.exit(str(error))
     os.chdir("/")
     gc.freeze()
-    asyncio.new_event_loop().run_until_complete(daemon.run())
+    asyncio.new_event_loop().run_until_complete(daemon.run(listener))
     os._exit(0)  # All is closed; a worker thread that is stuck must not keep the lock.
 
 
@@ -44,9 +43,8 @@ def _log_unless_failure(loop: asyncio.AbstractEventLoop, context: dict[str, Any]
 
 
 class Daemon:
-    def __init__(self, listener: socket.socket, log_file: str, state: str | None) -> None:
-        self._listener = listener
-        self._socket: str = listener.getsockname()
+    def __init__(self, socket: str, log_file: str, state: str | None) -> None:
+        self._socket = socket
         self._log_file = log_file
         self._socket_stamp = stamp(self._socket)
         self._installation = Installation()
@@ -55,16 +53,18 @@ class Daemon:
         self._last_client = time.monotonic()
         self._leaving = asyncio.Event()
 
-    async def run(self) -> None:
+    async def run(self, listener: int) -> None:
         asyncio.get_running_loop().set_exception_handler(_log_unless_failure)
         daemons.when_told_to_end(self._leaving.set)
-        server = await sockets.serve(self._listener, self._accept, _MAX_GREETING_BYTES)
+        serving = sockets.serve(listener, self._socket, self._accept, _MAX_GREETING_BYTES)
+        server = asyncio.create_task(serving)
+        server.add_done_callback(lambda _: self._leaving.set())
         housekeeping = asyncio.create_task(self._keep_house())
         await self._leaving.wait()
         if stamp(self._socket) == self._socket_stamp:
-            os.unlink(self._socket)
-        server.close()
-        for task in (housekeeping, *self._sessions):
+            with suppress(OSError):  # On Windows a caller may be reading it.
+                os.unlink(self._socket)
+        for task in (server, housekeeping, *self._sessions):
             task.cancel()
         await asyncio.wait([housekeeping, *self._sessions], timeout=2)
         try:

@@ -16,7 +16,7 @@ from lspgate.core.kernel import Kernel
 from lspgate.daemon.colour import paint, printable
 from lspgate.daemon.handover import handed_over
 from lspgate.daemon.pre_commit import as_the_person_had_it
-from lspgate.system.paths import HOST
+from lspgate.system.paths import HOST, real_path
 
 
 class Session:
@@ -143,7 +143,7 @@ class Session:
 def _caller(hello: Mapping[str, Any], flags: Mapping[str, Any]) -> Caller:
     env, directory, workspace = hello["env"], hello["directory"], flags["workspace"]
     if workspace is not None and "\0" not in workspace:
-        workspace = os.path.realpath(os.path.join(directory, os.path.expanduser(workspace)))
+        workspace = real_path(os.path.join(directory, os.path.expanduser(workspace)))
         # Whoever names a workspace from outside it means paths in that workspace.
         if "call" in hello and not HOST.contains(workspace, directory):
             directory = workspace

@@ -5,6 +5,7 @@ import os
 import stat
 import sysconfig
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from lspgate.api import (
@@ -20,8 +21,9 @@ from lspgate.api.places import INHERITED, too_large, unreadable, unwritable
 from lspgate.api.store import Draft, Stamp
 from lspgate.place.processes import Launcher
 from lspgate.place.trees import Trees
-from lspgate.system.files import publish, read_file, write_draft
-from lspgate.system.paths import HOST
+from lspgate.system import programs
+from lspgate.system.files import publish, read_file, remove, replace, write_draft
+from lspgate.system.paths import HOST, real_path
 from lspgate_paths import deepest_root
 
 
@@ -47,7 +49,7 @@ class HostPlace(Place):
         return self._env
 
     async def admit(self, path: str) -> str:
-        real = os.path.realpath(path)
+        real = real_path(path)
         if self.boundary(real) is None:
             how = "is" if real == path else "leads through a link to a file"
             if self._request.account.roots is None:
@@ -61,7 +63,7 @@ class HostPlace(Place):
         return deepest_root(HOST, path, self._request.roots)
 
     async def real_path(self, path: str) -> str:
-        return os.path.realpath(path)
+        return real_path(path)
 
     async def kinds(self, paths: Sequence[str]) -> list[Kind | None]:
         return [_kind(path) for path in paths]
@@ -83,7 +85,8 @@ class HostPlace(Place):
         try:
             if data is None:
                 _writable_mode(path)
-                Path(path).unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    remove(path)
             else:
                 draft = data if isinstance(data, Draft) else await self.draft(path, data)
                 publish(draft.path, Path(path))
@@ -95,7 +98,7 @@ class HostPlace(Place):
             if os.path.lexists(new):
                 raise FileExistsError(errno.EEXIST, "it exists")
             os.makedirs(os.path.dirname(new), exist_ok=True)
-            os.rename(old, new)
+            replace(old, new)
         except OSError as error:
             raise unwritable(new, error.strerror) from error
 
@@ -123,14 +126,7 @@ class HostPlace(Place):
     ) -> dict[str, str]:
         # lspgate's own scripts folder holds the servers that it depends on.
         folders = [*first, *self._path(), *last, sysconfig.get_path("scripts")]
-        found = {}
-        for name in names:
-            # Where only a file that is not executable exists, starting it gives the clearer error.
-            files = [os.path.join(folder, name) for folder in folders]
-            files = [file for file in files if os.path.isfile(file)]
-            if files:
-                found[name] = next((f for f in files if os.access(f, os.X_OK)), files[0])
-        return found
+        return {name: found for name in names if (found := programs.find(name, folders))}
 
     async def spawn(
         self,
@@ -139,7 +135,11 @@ class HostPlace(Place):
         env: Mapping[str, str] | None = None,
         path: Sequence[str] = (),
     ) -> Process:
-        inherited = {key: value for key, value in self._env.items() if INHERITED.fullmatch(key)}
+        inherited = {
+            key: value
+            for key, value in self._env.items()
+            if INHERITED.fullmatch(key) or programs.NEEDED.fullmatch(key)
+        }
         whole = {**inherited, **(env or {}), "PATH": os.pathsep.join([*path, *self._path()])}
         return await self._launcher.spawn(argv, cwd, whole)
 

@@ -3,13 +3,24 @@
 import errno
 import os
 import stat
+import sys
 import tempfile
 from pathlib import Path
+
+if sys.platform == "win32":
+    from lspgate.system.windows.files import copy_access_list, open_to_read
+    from lspgate.system.windows.files import remove as remove
+    from lspgate.system.windows.files import replace as replace
+else:
+    remove, replace = os.unlink, os.replace
+
+    def open_to_read(path: str) -> int:
+        return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
 
 
 def read_file(path: str) -> bytes:
     """It never waits, even where a FIFO has taken the file's place."""
-    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
+    with open(open_to_read(path), "rb") as stream:
         return stream.read()
 
 
@@ -22,7 +33,8 @@ def make_private_file(path: Path, *, exist_ok: bool = True) -> None:
 
 
 def set_mode(descriptor: int, mode: int) -> None:
-    os.fchmod(descriptor, mode)
+    if sys.platform != "win32":
+        os.fchmod(descriptor, mode)
 
 
 def write_draft(path: Path, data: bytes, mode: int, *, alike: bool = False) -> str:
@@ -37,7 +49,7 @@ def write_draft(path: Path, data: bytes, mode: int, *, alike: bool = False) -> s
             stream.write(data)
             stream.flush()
             if alike:
-                _make_alike(path, descriptor)
+                _make_alike(path, descriptor, draft)
             set_mode(descriptor, mode)
             os.fsync(descriptor)
     except BaseException:
@@ -46,7 +58,7 @@ def write_draft(path: Path, data: bytes, mode: int, *, alike: bool = False) -> s
     return draft
 
 
-def _make_alike(path: Path, draft: int) -> None:
+def _make_alike(path: Path, draft: int, name: str) -> None:
     """Give a draft what its rename would take from the file, or raise where it cannot have it."""
     try:
         old, new = os.stat(path), os.fstat(draft)
@@ -56,32 +68,53 @@ def _make_alike(path: Path, draft: int) -> None:
         raise OSError(0, "it has another hard link, which would keep the old text")
     what = "owner and group"
     try:
-        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        if sys.platform != "win32" and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
             os.fchown(draft, old.st_uid, old.st_gid)
-        what = "extended attributes"
-        wanted, present = _attributes(path), _attributes(draft)
-        for name in present.keys() - wanted.keys():
-            os.removexattr(draft, name)
-        for name, value in wanted.items() - present.items():
-            os.setxattr(draft, name, value)
+        what = "access list" if sys.platform == "win32" else "extended attributes"
+        _copy_attributes(path, draft, name)
     except OSError as error:
         raise OSError(0, f"its {what} cannot be kept ({error.strerror})") from error
 
 
-def _attributes(file: Path | int) -> dict[str, bytes]:
-    """Without those that the kernel derives from the content."""
-    try:
-        names = set(os.listxattr(file)) - {"security.ima", "security.evm"}
-    except OSError as error:
-        if error.errno != errno.ENOTSUP:
-            raise
-        return {}
-    return {name: os.getxattr(file, name) for name in names}
+if sys.platform == "win32":
+
+    def _copy_attributes(path: Path, draft: int, name: str) -> None:
+        copy_access_list(str(path), name)
+
+elif sys.platform == "darwin":
+
+    def _copy_attributes(path: Path, draft: int, name: str) -> None:
+        import ctypes
+
+        with open(open_to_read(str(path)), "rb") as source:
+            lists_and_attributes = 1 | 4  # COPYFILE_ACL and COPYFILE_XATTR
+            copy = ctypes.CDLL(None, use_errno=True).fcopyfile
+            if copy(source.fileno(), draft, None, lists_and_attributes):
+                raise OSError(code := ctypes.get_errno(), os.strerror(code))
+
+else:
+
+    def _copy_attributes(path: Path, draft: int, name: str) -> None:
+        wanted, present = _attributes(path), _attributes(draft)
+        for key in present.keys() - wanted.keys():
+            os.removexattr(draft, key)
+        for key, value in wanted.items() - present.items():
+            os.setxattr(draft, key, value)
+
+    def _attributes(file: Path | int) -> dict[str, bytes]:
+        """Without those that the kernel derives from the content."""
+        try:
+            names = set(os.listxattr(file)) - {"security.ima", "security.evm"}
+        except OSError as error:
+            if error.errno != errno.ENOTSUP:
+                raise
+            return {}
+        return {name: os.getxattr(file, name) for name in names}
 
 
 def publish(draft: str, path: Path) -> None:
     try:
-        os.replace(draft, path)
+        replace(draft, path)
     except OSError:
         Path(draft).unlink(missing_ok=True)
         raise

@@ -4,15 +4,21 @@ import _socket
 import os
 import stat
 import struct
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+
+from lspgate.system.sockets import Connection
 
 _STREAMS = (0, 1)
 
 
 @contextmanager
-def handed_over(link: _socket.socket) -> Iterator[bool]:
+def handed_over(link: Connection) -> Iterator[bool]:
     """False if they have to be relayed after all."""
+    if sys.platform == "win32":  # A plain pipe would need a thread of the daemon's.
+        yield False
+        return
     modes = {stream: os.get_blocking(stream) for stream in _STREAMS} if _can_hand_over(link) else {}
     rights = [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("2i", *_STREAMS))]
     with suppress(ConnectionError):  # That the daemon is gone shows in `receive`.
@@ -25,9 +31,9 @@ def handed_over(link: _socket.socket) -> Iterator[bool]:
             os.set_blocking(stream, blocking)
 
 
-def _can_hand_over(link: _socket.socket) -> bool:
+def _can_hand_over(link: Connection) -> bool:
     """The daemon can wait on two pipes or sockets. A closed stream's number went to the link."""
-    if link.fileno() in _STREAMS:
+    if sys.platform == "win32" or link.fileno() in _STREAMS:
         return False
     kinds = {stat.S_IFMT(os.fstat(stream).st_mode) for stream in _STREAMS}
     return kinds <= {stat.S_IFIFO, stat.S_IFSOCK} and not os.path.sameopenfile(*_STREAMS)

@@ -1,30 +1,45 @@
 """Locks between processes. Two installations of lspgate have a daemon each, and share files."""
 
-import fcntl
 import os
+import sys
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 StrPath = str | os.PathLike[str]
 
+if sys.platform == "win32":
+    from lspgate.system.windows.files import try_lock as try_lock
 
-def try_lock(path: StrPath) -> int | None:
-    """A descriptor that holds the lock until it is closed. None while another process has it."""
-    lock = _open(path)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(lock)
-        return None
-    return lock
+    def _wait_for(path: StrPath) -> int:
+        while (lock := try_lock(path)) is None:
+            time.sleep(0.002)
+        return lock
+else:
+    import fcntl
+
+    def try_lock(path: StrPath) -> int | None:
+        """A descriptor that holds the lock until it is closed. None while another has it."""
+        try:
+            return _wait_for(path, fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+
+    def _wait_for(path: StrPath, flags: int = 0) -> int:
+        lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | flags)
+        except BaseException:
+            os.close(lock)
+            raise
+        return lock
 
 
 @contextmanager
 def locked(path: StrPath) -> Iterator[None]:
     """Blocks its thread, so it is for short work."""
-    lock = _open(path)
+    lock = _wait_for(path)
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
         yield
     finally:
         os.close(lock)
@@ -41,7 +56,3 @@ async def locked_async(path: StrPath) -> AsyncIterator[int]:
         yield lock
     finally:
         os.close(lock)
-
-
-def _open(path: StrPath) -> int:
-    return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)

@@ -5,10 +5,14 @@ import errno
 import os
 import socket
 import stat
+import sys
 
 
 async def receive(link: asyncio.StreamWriter, request: bytes) -> list[int]:
     """Ask for the two descriptors. Empty where the command cannot send them."""
+    if sys.platform == "win32":
+        link.write(request)
+        return []
     loop, arrived, transport = asyncio.get_running_loop(), asyncio.Event(), link.transport
     assert isinstance(transport, asyncio.ReadTransport)
     transport.pause_reading()  # asyncio's own reading would drop them.

@@ -7,6 +7,8 @@ far, so it starts without `site` and loads nothing until then.
 
 import sys
 
+assert sys.platform != "win32"
+
 
 def main() -> None:
     sessions: set[int] = set()

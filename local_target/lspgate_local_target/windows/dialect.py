@@ -1,7 +1,6 @@
 """What is sent to a Windows computer. Users' text travels in base64, and never as script."""
 
 import base64
-import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,9 +8,8 @@ from subprocess import list2cmdline
 
 from lspgate.remote.dialect import Dialect, Lease
 from lspgate.remote.helper import Argument
+from lspgate.system.programs import batch_arguments
 from lspgate_paths import WINDOWS
-
-_PLAIN = re.compile(r"[\w./:\\@+-]+", re.ASCII)
 
 
 class Windows(Dialect):
@@ -41,17 +39,6 @@ class Windows(Dialect):
 
     def request(self, words: Sequence[Argument]) -> bytes:
         return f"{_encoded(words)}\n".encode()
-
-
-def batch_arguments(arguments: Sequence[str]) -> str:
-    """Quoted so that cmd.exe sees no operator, and the program behind a shim gets each as it is."""
-
-    def quoted(text: str) -> str:
-        # cmd.exe knows no `\\"`, but `""` keeps it inside the quotes, and programs read it as one.
-        doubled = re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", text)
-        return text if _PLAIN.fullmatch(text) else f'"{doubled}"'
-
-    return " ".join(map(quoted, arguments))
 
 
 def _opening(lease: Lease, sources: Sequence[str], call: Sequence[str]) -> bytes:

@@ -8,6 +8,8 @@ import os
 import stat
 import sys
 
+assert sys.platform == "linux"
+
 
 def real(path: str) -> bytes:
     return os.fsencode(os.path.realpath(path))

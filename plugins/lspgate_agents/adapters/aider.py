@@ -22,6 +22,7 @@ class Aider(Adapter):
         "{} $(git log -1 --no-show-signature --invert-grep --grep='^Co-authored-by: aider' "
         "--format=--base=%H 2>/dev/null); :"
     )
+    windows_wrapper = None
     next_step = "Start Aider anew, and leave `attribute-co-authored-by` on."
 
     def scripts(self, path: Path, command: str) -> Mapping[Path, str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from lspgate.system.paths import ON_WINDOWS
 from lspgate_agents.adapters.base import Adapter, fit
 from lspgate_agents.adapters.events import Event, Phase, Reply
 from lspgate_agents.adapters.layout import MARK, Json
@@ -59,6 +60,8 @@ class Cline(Adapter):
         return {"cancel": reply.refuse} | ({key: fit(reply.to_model)} if reply.to_model else {})
 
     def scripts(self, path: Path, command: str) -> Mapping[Path, str]:
+        if ON_WINDOWS:
+            return {path / f"{event}.ps1": f"# {MARK}\n{command}\n" for event in self.events}
         return {path / event: f"#!/bin/sh\n# {MARK}\n{command}\n" for event in self.events}
 
     def server_flags(self, workspace: Path | None) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from lspgate.system.paths import ON_WINDOWS
 from lspgate_agents.adapters.base import Adapter
 from lspgate_agents.adapters.events import Event, Phase, Reply
 from lspgate_agents.adapters.layout import Files, Json
@@ -17,7 +18,7 @@ class Copilot(Adapter):
         *("Edit", "Write", "apply_patch", "create_file", "insert_edit_into_file"),
         *("replace_string_in_file", "multi_replace_string_in_file", "edit_notebook_file"),
     )
-    shell_tools = ("Bash", "run_in_terminal")
+    shell_tools = ("Bash", "PowerShell", "powershell", "run_in_terminal")
     read_tools = (
         *("Read", "Grep", "Glob", "WebFetch", "WebSearch", "AskUserQuestion", "TodoWrite", "Agent"),
         *("skill", "sql", "session_store_sql", "report_intent", "fetch_copilot_cli_documentation"),
@@ -37,6 +38,10 @@ class Copilot(Adapter):
     # The CLI denies every tool whose hook fails, so a broken installation would stop all work.
     hook_wrapper = (
         """( {} ) || echo '{"additionalContext": "lspgate failed, and checked nothing."}'"""
+    )
+    windows_wrapper = (
+        'try { {} ; if ($LASTEXITCODE) { \'{"additionalContext": '
+        '"lspgate failed, and checked nothing."}\' } } catch { }; exit 0'
     )
     next_step = "Start Copilot CLI anew, and trust the folder if it asks."
 
@@ -70,6 +75,7 @@ class VSCode(Copilot):
     programs = []
     signs = [".vscode/mcp.json", "~/.vscode*/extensions/github.copilot-chat-*"]
     in_project = ".github/hooks/lspgate-vscode.json", ".vscode/mcp.json"
+    windows_wrapper = "{}"  # Some of its versions use cmd.exe.
     allows = ["comments", "trailing commas"]
     servers_key, server_fields = "servers", {"type": "stdio"}
     next_step = "Reload VS Code's window, and trust the MCP server if it asks."
@@ -77,6 +83,7 @@ class VSCode(Copilot):
     def user_files(self, home: Path, env: Mapping[str, str]) -> Files:
         folder = home / "Library/Application Support"
         folder = folder if folder.is_dir() else Path(env.get("XDG_CONFIG_HOME") or home / ".config")
+        folder = Path(env.get("APPDATA") or home / "AppData/Roaming") if ON_WINDOWS else folder
         return home / ".copilot/hooks/lspgate-vscode.json", folder / "Code/User/mcp.json"
 
     def server_flags(self, workspace: Path | None) -> list[str]:

@@ -1,5 +1,6 @@
 """Cursor."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -44,6 +45,8 @@ class Cursor(Adapter):
         event, loops = super().event(payload, env), payload.get("loop_count")
         return replace(
             event,
+            # On Windows they come as the paths of URIs.
+            projects=[re.sub(r"^/(?=[A-Za-z]:/)", "", root) for root in event.projects],
             loops=loops if isinstance(loops, int) else event.loops,
             abandoned=payload.get("status") in ("aborted", "error"),
         )

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from lspgate.api import Failure
+from lspgate.system.paths import ON_WINDOWS
 from lspgate.system.shell import hook_command
 from lspgate_agents.adapters.events import Phase
 
@@ -49,6 +51,8 @@ class Layout:
     hook_arguments: Sequence[str] = ()
     """Those of `lspgate`, if not `hook NAME`."""
     hook_wrapper = "{}"
+    windows_wrapper: str | None = "{}"
+    """Any other than this is for an agent that always uses PowerShell. None where none works."""
     server_file_header: Mapping[str, Any] = {}
     servers_key = "mcpServers"
     server_fields: Mapping[str, Any] = {}
@@ -67,7 +71,13 @@ class Layout:
 
     def command(self, program: str, flags: Sequence[str]) -> str:
         arguments = self.hook_arguments or ("hook", self.name)
-        return self.hook_wrapper.replace("{}", hook_command(program, [*arguments, *flags]))
+        wrapper = self.windows_wrapper if ON_WINDOWS else self.hook_wrapper
+        if wrapper is None:
+            raise Failure("conflict", f"{self.title}'s hook needs a POSIX shell. Use it in WSL.")
+        try:
+            return wrapper.replace("{}", hook_command(program, [*arguments, *flags]))
+        except ValueError as error:
+            raise Failure("bad-request", f"{error}. Move it to another folder.") from None
 
     def hook_entry(self, phase: Phase, command: str, seconds: int) -> Json:
         return {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}

@@ -17,7 +17,7 @@ export const lspgate = async ({ client, directory }) => {
 
   const run = (payload) =>
     new Promise((resolve, reject) => {
-      const child = spawn("sh", ["-c", COMMAND], { cwd: directory, timeout: 90_000 })
+      const child = spawn(COMMAND, { shell: true, windowsHide: true, cwd: directory, timeout: 90_000 })
       let out = ""
       let err = ""
       child.stdout.on("data", (data) => (out += data))

@@ -28,6 +28,11 @@ class Windsurf(Adapter):
     home_folder = ".codeium/windsurf"
     # Only a reply makes the 2, so that a crash denies nothing.
     hook_wrapper = """said=$( {} ); [ -z "$said" ] || { printf '%s\\n' "$said" >&2; exit 2; }"""
+    windows_wrapper = (
+        "[Console]::OutputEncoding = [Text.UTF8Encoding]::new($false); "
+        "$said = try { {} } catch { }; "
+        "if ($said) { [Console]::Error.WriteLine($said -join [char]10); exit 2 }; exit 0"
+    )
     next_step = "Open the project in Windsurf anew."
 
     def translate(self, payload: Json) -> Json:

@@ -7,7 +7,7 @@ from typing import Any
 
 from lspgate.api import Attempt, Call, Denial, Failure, Notice, Result
 from lspgate.api.actions import Ruling
-from lspgate.system.paths import HOST
+from lspgate.system.paths import HOST, real_path
 from lspgate_agents.adapters.events import Reply, Tool
 from lspgate_agents.hooks.exchange import Exchange
 from lspgate_agents.hooks.fallback import could_not_check
@@ -177,7 +177,7 @@ class Hook:
         place, workspace = self._call.place, self._call.workspace
         if not place.on_host:
             # The agent runs on the host, and sees the place's files in the host's workspace.
-            real = os.path.realpath(path)
+            real = real_path(path)
             if HOST.contains(workspace, real):
                 path = place.rules.join(place.root, HOST.relative(real, workspace))
             elif not place.rules.contains(place.root, path):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from lspgate.system.paths import HOST
+from lspgate.system.paths import HOST, real_path
 from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.adapters.base import Adapter, fit
 from lspgate_agents.adapters.events import Event, Reply
@@ -72,7 +72,7 @@ def _parse(data: bytes, event_key: str) -> dict[str, object]:
 
 def _folders(names: Sequence[str], start: str) -> list[str]:
     paths = (os.path.join(start, name) for name in names if name)
-    return [os.path.realpath(path) for path in paths if os.path.isdir(path)]
+    return [real_path(path) for path in paths if os.path.isdir(path)]
 
 
 def _workspace(event: Event, directory: str, projects: Sequence[str]) -> str:

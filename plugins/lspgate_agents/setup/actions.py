@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lspgate.api import Call, Failure, Params, Result
+from lspgate.system.paths import home_of
 from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.adapters.base import Adapter
 from lspgate_agents.adapters.layout import Files
@@ -18,7 +19,6 @@ from lspgate_agents.setup.plans import Originals, Write, launch_of, plan
 from lspgate_agents.setup.registration import (
     has_plugin,
     has_server,
-    home_of,
     is_registered,
     paths_of,
 )

@@ -2,12 +2,12 @@
 
 import hashlib
 import os
-import shutil
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
 from lspgate.api import Call, Failure, Store
+from lspgate.system.programs import find
 from lspgate_agents.adapters.base import Adapter
 from lspgate_agents.adapters.layout import Files
 from lspgate_agents.setup.files import File
@@ -75,8 +75,8 @@ def _program(call: Call) -> str:
     """By its whole path, since an agent is seldom started with lspgate's folder on PATH."""
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     folders = [sysconfig.get_path("scripts", scheme) for scheme in schemes]
-    found = shutil.which(
-        "lspgate", path=os.pathsep.join([*folders, call.caller.env.get("PATH", "")])
+    found = find(
+        "lspgate", [*folders, *filter(None, call.caller.env.get("PATH", "").split(os.pathsep))]
     )
     if found is None:
         raise Failure("unavailable", "The `lspgate` command was not found. Put it on PATH.")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lspgate.api import Failure
+from lspgate.system.paths import home_of
 from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.adapters.base import Adapter
 from lspgate_agents.adapters.events import Phase
@@ -34,10 +35,6 @@ class Launch:
     workspace: Path | None
     """None in the user's own files."""
     read_only: bool = False
-
-
-def home_of(env: Mapping[str, str]) -> Path:
-    return Path(env.get("HOME") or Path.home())
 
 
 def paths_of(adapter: Adapter, files: Files) -> list[Path]:
@@ -201,4 +198,4 @@ def _is_ours(command: str) -> bool:
     except ValueError:
         return False
     asks = any(verb == "hook" and agent in ADAPTERS for verb, agent in pairwise(words))
-    return asks and any(Path(word).name == "lspgate" for word in words)
+    return asks and any(Path(word).name.lower() in ("lspgate", "lspgate.exe") for word in words)

@@ -21,7 +21,7 @@ async def set_excluded(call: Call, path: Path, top: Path, excluded: bool) -> boo
         return False
     name, _, prefix = found.partition("\n")
     file = Path(call.workspace, name)
-    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", f"/{prefix}{path.relative_to(top)}")
+    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", f"/{prefix}{path.relative_to(top).as_posix()}")
     lines = _MARK + os.fsencode(pattern) + b"\n"
     try:
         old = file.read_bytes() if file.exists() else b""

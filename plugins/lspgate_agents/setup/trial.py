@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from lspgate.api import Call, Failure, Result
+from lspgate.system.paths import home_of
 from lspgate.system.shell import shell_argv
 from lspgate_agents.adapters import ADAPTERS
 from lspgate_agents.adapters.base import Adapter
@@ -25,7 +26,6 @@ from lspgate_agents.setup.registration import (
     Launch,
     edit,
     has_plugin,
-    home_of,
     paths_of,
     setting,
 )

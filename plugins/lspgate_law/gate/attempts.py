@@ -6,12 +6,14 @@ from typing import Any
 
 from lspgate.api import Action, Attempt, Call, Denial, Failure, Notice, changes_of, servers_of
 from lspgate.api.law import LAW
+from lspgate.system.paths import ON_WINDOWS
 from lspgate_law.gate import limits, rulings, shell
 from lspgate_law.gate.blockers import find_blockers, unknown_because
 from lspgate_law.gate.facts import GateFacts, policy_of
 from lspgate_law.gate.findings import diagnostics, summary
 from lspgate_law.gate.recording import author_name
 from lspgate_law.gate.rulings import Ruling, decide
+from lspgate_law.gate.windows_shells import as_sh
 from lspgate_law.registry import Laws, law_of
 from lspgate_law.state import FIRED, WORKSPACE, conversation_owner
 
@@ -34,6 +36,8 @@ def _only_gets_a_notice(call: Call, attempt: Attempt) -> bool:
 async def _rule_on(call: Call, attempt: Attempt) -> Ruling:
     """Never raises, since the host would take that as a denial, also outside strict mode."""
     try:
+        if attempt.command and (ON_WINDOWS or attempt.name.lower() == "powershell"):
+            attempt = replace(attempt, command=as_sh(attempt.command))
         facts = await _load_facts(call, attempt)
         ruling = decide(attempt, facts)
         if attempt.kind == "stop":

@@ -29,6 +29,8 @@ def fixed_denial(attempt: Attempt, facts: GateFacts) -> Denial | None:
         attempt.kind == "shell" and shell.writes_law_file(attempt.command or "")
     ):
         message = "lspgate.toml and .lspgate/ are the law, and only a person edits them."
+        if attempt.kind == "shell":
+            message += " The gate cannot tell that this line only reads them, as `cat` would."
         return Denial(f"{message} Say what should change, and why.", {"why": "protected file"})
     for argv, action in facts.shell_actions.items():
         if action and action.policy == "human-only" and not _wants_help(argv):

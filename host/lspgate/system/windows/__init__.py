@@ -1,0 +1,1 @@
+"""What Windows does its own way. Each module stands in for its namesake one folder up."""
