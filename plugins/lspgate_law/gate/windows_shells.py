@@ -16,16 +16,13 @@ _SAME = {
     "echo": "write-output write-host",
     "cd": "set-location sl chdir pushd",
     "diff": "compare-object fc",
-    "git": "git",
-    "lspgate": "lspgate",
 }
-_NAMES = {name: same for same, names in _SAME.items() for name in names.split()}
+_NAMES = {name: same for same, names in _SAME.items() for name in (same, *names.split())}
 _OPTIONS = re.compile(r"\s(-(Literal)?Path|-Force|-Raw|/[fqy])(?=\s|$)", re.IGNORECASE)
 
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _COMMAND = re.compile(rf"(?:{_QUOTED}|[^;|&(){{}}\n])+")
 _FIRST_WORD = re.compile(rf"\s*(?:\$[\w:]+\s*=\s*|@|call\s+)?((?:{_QUOTED}|\S)+)(.*)", re.I | re.S)
-_SHELL = re.compile(r"(cmd|pwsh|powershell)")
 _SCRIPT = re.compile(r"\s(?:/{1,2}[ck]|-c\w*|(-e(?:c|n\w*)?))\s+(.*)", re.I | re.S)
 _MAX_DEPTH = 4
 
@@ -33,7 +30,7 @@ _MAX_DEPTH = 4
 def as_sh(line: str, depth: int = 0) -> str:
     line = re.sub(r"[`^\\]\r?\n", " ", line).replace("\\", "/")
     line = re.sub(r"^\s*&\s*", "", line)  # PowerShell's call operator
-    line = re.sub(rf"({_QUOTED})|[{{}}]", lambda found: found[1] or ";", line)
+    line = _unquoted("{}", ";", line)
     return _COMMAND.sub(lambda found: _command(found[0], depth), line)
 
 
@@ -42,11 +39,16 @@ def _command(text: str, depth: int) -> str:
         return text
     first, rest = found.groups()
     name = re.sub("['\"]", "", first).rpartition("/")[2].lower().removesuffix(".exe")
-    if _SHELL.fullmatch(name) and depth < _MAX_DEPTH:
+    if name in ("cmd", "pwsh", "powershell") and depth < _MAX_DEPTH:
         return as_sh(_script(rest), depth + 1)
-    if name not in _NAMES:
-        return text
-    return _NAMES[name] + (rest if _NAMES[name] == name else _OPTIONS.sub("", rest))
+    if name in ("git", "lspgate"):
+        return name + rest
+    text = _NAMES[name] + _OPTIONS.sub("", rest) if name in _NAMES else text
+    return _unquoted(",", " ", text)
+
+
+def _unquoted(signs: str, replacement: str, text: str) -> str:
+    return re.sub(f"({_QUOTED})|[{signs}]", lambda found: found[1] or replacement, text)
 
 
 def _script(arguments: str) -> str:

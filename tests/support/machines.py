@@ -1,14 +1,14 @@
-"""Windows as the host: its own Python, node and PowerShell, with the built wheel installed.
-
-On Linux they run in Wine. On Windows itself the same tests take the machine's programs.
-"""
+"""Machines on which a test uses lspgate as a person does: this one, or Windows in Wine."""
 
 import os
 import shutil
 import subprocess
 import sys
+import sysconfig
+import threading
 from pathlib import Path
 
+from support.project import PATIENCE
 from support.toolchain import CHECKOUT, TOOLS
 
 GROUP = TOOLS / "windows-host"
@@ -31,8 +31,59 @@ def wheels_for(platform, python="3.11"):
     return run(*UV[:-1], "pip", "compile", CHECKOUT / "pyproject.toml", *only, *bare).split()
 
 
-class Wine:
-    """A fresh machine in the folder `prefix`."""
+class Native:
+    """Any system. TypeScript's server is the toolchain's, or else the one on PATH."""
+
+    is_windows = sys.platform == "win32"
+
+    def __init__(self, top):
+        self.drive, self.scripts = top, Path(sysconfig.get_path("scripts"))
+        tools = [str(TOOLS / "base/node_modules/.bin"), str(TOOLS / "base/conda/bin")]
+        self.env = {**os.environ, "PATH": os.pathsep.join([*tools, os.environ["PATH"]])}
+
+    def spell(self, path):
+        return str(path)
+
+    def argv(self, program, *arguments):
+        return [str(program), *arguments]
+
+    def program(self, name):
+        if name == "python" and type(self) is Native:
+            return sys.executable
+        return self.scripts / (f"{name}.exe" if self.is_windows else name)
+
+    def open(self, program, *arguments, env=(), **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
+        return subprocess.Popen(self.argv(program, *arguments), env=self.env | dict(env), **pipes)
+
+    def run(self, program, *arguments, stdin="", **options):
+        """In Wine a daemon keeps its caller's standard error open, so its end is not waited for."""
+        process, said = self.open(program, *arguments, **options), []
+        errors, process.stderr = process.stderr, None
+        listener = threading.Thread(target=said.extend, args=[errors or ()], daemon=True)
+        listener.start()
+        try:
+            out = process.communicate(stdin.encode(), PATIENCE)[0]
+        finally:
+            process.kill()
+        listener.join(0.2)
+        texts = (data.decode(errors="replace") for data in (out, b"".join(said)))
+        return subprocess.CompletedProcess(arguments, process.returncode, *texts)
+
+    def shell(self, name, line, **options):
+        """As an agent runs a hook."""
+        if name == "cmd":
+            (script := self.drive / "line.cmd").write_bytes(b"@%LINE%")
+            options["env"] = {**options.get("env", {}), "LINE": line}
+            return self.run("cmd", "/d", "/c", self.spell(script), **options)
+        flags = ("-NoProfile", "-NonInteractive", "-Command") if name == "powershell" else ("-c",)
+        return self.run(name, *flags, line, **options)
+
+
+class Wine(Native):
+    """Windows' own Python, node and PowerShell, and the built wheel, in the folder `prefix`."""
+
+    is_windows = True
 
     def __init__(self, prefix):
         self.prefix, self.drive = prefix, prefix / "drive_c"
@@ -51,6 +102,19 @@ class Wine:
 
     def argv(self, program, *arguments):
         return ["wine", self.spell(program) if isinstance(program, Path) else program, *arguments]
+
+    def shell(self, name, line, **options):
+        """PowerShell needs a console, and Wine makes one only when a stream is a terminal."""
+        from support.wine import discard
+
+        if name != "powershell":
+            return super().shell(name, line, **options)
+        screen, terminal = os.openpty()
+        threading.Thread(target=discard, args=[screen], daemon=True).start()
+        try:
+            return super().shell(name, line, stderr=terminal, **options)
+        finally:
+            os.close(terminal)
 
     def start(self):
         """Wine's services come with its first program, and would keep its streams open."""
