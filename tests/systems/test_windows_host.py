@@ -5,12 +5,8 @@ import sys
 
 import pytest
 
-from support.machines import Native
-
 WINDOWS = "native" if sys.platform == "win32" else "wine"
 pytestmark = [pytest.mark.extended, pytest.mark.parametrize("machine", [WINDOWS], indirect=True)]
-
-
 
 
 PIPE = r"""
