@@ -76,8 +76,11 @@ class Mcp:
 
 def test_check_the_six_tools_and_a_rename(shop, language):
     cart, user = language.cart, language.user
-    found = shop.json("check", ".")["diagnostics"]
-    assert [(d["file"][:4], d["line"]) for d in found if d["severity"] == "error"] == [("bad.", 1)]
+    checked = shop.json("check", ".")
+    errors = [
+        (d["file"][:4], d["line"]) for d in checked["diagnostics"] if d["severity"] == "error"
+    ]
+    assert errors == [("bad.", 1)], checked["text"]
 
     mcp = Mcp(shop.open("mcp"))
     whole = shop.machine.spell(shop.root / user)
