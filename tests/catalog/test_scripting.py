@@ -70,6 +70,16 @@ async def test_a_file_that_the_project_leaves_out_is_not_clean(project, case, se
     assert result.status == "unknown" and next(iter(settings)) in result.text
 
 
+async def test_luas_globals_outlast_a_change_to_their_file(project):
+    project.use("lua")
+    project.write({"main.lua": "print(Total)\n", "lib.lua": "Total = 0\n"})
+    for number in range(1, 5):
+        assert lines(await check(project, "main.lua")) == []
+        project.write({"lib.lua": f"Total = {number}\n"})
+        if number > 1:
+            await check(project, "lib.lua")
+
+
 async def test_dart_blames_no_import_before_the_packages_are_fetched(project):
     DART.prepare(project)
     project.write({DART.file: DART.good.replace("sums.dart", "package:sample/sums.dart")})

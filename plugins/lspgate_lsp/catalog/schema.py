@@ -123,7 +123,15 @@ class ServerRecord(Table):
     check: Check | None = None
     """Set for a command that prints its findings and ends."""
     adapter: (
-        Literal["java_server", "lua_pull", "mypy_server", "ruby_syntax", "svelte_preload"] | None
+        Literal[
+            "java_server",
+            "kotlin_check",
+            "lua_pull",
+            "mypy_server",
+            "ruby_syntax",
+            "svelte_preload",
+        ]
+        | None
     ) = None
     """The one of `lspgate_lsp.adapters` that `{adapter}` is the folder of."""
     launcher: list[str] = []

@@ -29,12 +29,22 @@ local function reread(given)
         files.remove(uri)
     elseif known or not workspace.isIgnored(uri) then
         files.setText(uri, text, false)
+        files.compileState(uri)
         if not known then files.addRef(uri) end
     end
 end
 
 proto.on('workspace/didChangeWatchedFiles', function(params)
-    for _, change in ipairs(params.changes) do reread(change.uri) end
+    for _, event in ipairs(params.changes) do reread(event.uri) end
+end)
+
+-- The globals of a changed file are gone until it is parsed.
+local change = proto.ability['textDocument/didChange']
+proto.on('textDocument/didChange', function(params)
+    change(params)
+    local uri = files.getRealUri(params.textDocument.uri)
+    workspace.awaitReady(uri)
+    files.compileState(uri)
 end)
 
 local close = proto.ability['textDocument/didClose']
@@ -51,6 +61,7 @@ proto.on('textDocument/diagnostic', function(params)
     local items, unchanged = diagnostic.pullDiagnostic(uri, false)
     diagnostic.cache[uri] = nil
     local report = { kind = 'full', items = items or {} }
+    for _, item in ipairs(report.items) do item.source = nil end -- It is a translated phrase.
     if unchanged == false then
         local message = "The project's .luarc.json keeps lua-language-server from checking this file."
         report['lspgate/noVerdict'] = { message = message, outsideProject = true }
