@@ -1,91 +1,30 @@
 """Installing for real. Most packages are npm tarballs made here, around a scripted server."""
 
 import asyncio
-import io
 import json
 import os
-import shlex
 import shutil
-import tarfile
 import zipfile
 
 import pytest
 
 from lspgate_lsp.catalog.records import built_in
+from support.installs import (
+    Packaged,
+    install,
+    installed,
+    put_on_path,
+    reach_registries,
+    row,
+    stalling_npm,
+)
 from support.languages import TS5, errors, status
 from support.places import placed
 from support.project import until
-from support.scripted import Scripted, check, is_alive, lines
+from support.scripted import check, is_alive, lines
 from support.sshd import Network
 from support.toolchain import LSPGATE, folders, program
 from support.verified import narrow_path
-
-
-class Packaged(Scripted):
-    """The server `my`, whose program `my-ls` comes only from an install."""
-
-    def __init__(self, project, **script):
-        super().__init__(project, "my", **script)
-        self.project = project
-        self.home = project.state / "data/servers/my"
-        self.wrapper = f"#!/bin/sh\nexec {shlex.join(self.command)}\n"
-        project.write({"a.my": "fine\nBAD\n"})
-        self.publish("1.0.0")
-
-    def publish(self, version, wrapper=None, settings="", **keys):
-        manifest = {"name": "my-ls", "version": version, "bin": {"my-ls": "run"}}
-        tarball = self.folder / f"my-{version}.tgz"
-        with tarfile.open(tarball, "w:gz") as archive:
-            files = {"package.json": json.dumps(manifest), "run": wrapper or self.wrapper}
-            for name, text in files.items():
-                entry = tarfile.TarInfo(f"package/{name}")
-                entry.size, entry.mode = len(text.encode()), 0o755
-                archive.addfile(entry, io.BytesIO(text.encode()))
-        keys = {"command": ["my-ls"], "install": {"npm": [str(tarball)]}, **keys}
-        self.project.configure(f"{settings}\n{self.record(**keys)}")
-
-    @property
-    def builds(self):
-        return sorted(path.name for path in self.home.glob("*") if path.is_dir())
-
-
-def put_on_path(project, name, script):
-    folder = project.home / "own bin"
-    folder.mkdir(exist_ok=True)
-    (folder / name).write_text(script)
-    (folder / name).chmod(0o755)
-    project.env["PATH"] = f"{folder}:{project.env['PATH']}"
-    return folder / name
-
-
-def stalling_npm(project):
-    """An npm that tells of each start, and waits to be let go."""
-    starts, go = project.home / "starts", project.home / "go"
-    wait = f"echo $$ >> {starts}; until [ -e {go} ]; do sleep 0.05; done"
-    put_on_path(project, "npm", f'#!/bin/sh\n{wait}\nexec {program("npm")} "$@"\n')
-    return lambda: starts.read_text().split() if starts.exists() else [], go.touch
-
-
-def reach_registries(project):
-    """With the developer's own settings, which the test's empty home would hide."""
-    own = {name: value for name, value in os.environ.items() if not name.startswith("LSPGATE")}
-    project.env = {**own, **project.env, "HOME": os.path.expanduser("~")}
-
-
-def install(project, id="my", **caller):
-    return project.call("server.install", project.caller(**caller), ids=[id])
-
-
-async def row(project, id="my"):
-    listed = await project.call("server.list")
-    assert listed.status == "ok", listed.text
-    return next(row for row in listed.data["servers"] if row["id"] == id)
-
-
-async def installed(project, id="my"):
-    result = await install(project, id)
-    assert result.status == "ok", result.text
-    return result
 
 
 @pytest.mark.parametrize("id", ["typescript-language-server", "typescript"])
@@ -101,8 +40,8 @@ async def test_either_typescript_server_finds_2322_with_none_in_the_project(proj
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize("id", [r.id for r in built_in().values() if r.install.npm + r.install.pip])
-async def test_each_pinned_install_passes_its_handshake(project, id):
+@pytest.mark.parametrize("id", [r.id for r in built_in().values() if r.install.packages])
+async def test_each_pinned_install_is_proved(project, id):
     reach_registries(project)
     await installed(project, id)
     assert (await project.call("server.uninstall", ids=[id])).status == "ok"
@@ -173,6 +112,16 @@ async def test_an_upgrade_replaces_the_old_install_only_after_a_handshake(projec
     await installed(project)
     assert len(server.builds) == 1 and server.builds != old and not is_alive(running)
     assert lines(await check(project)) == [2]
+
+
+async def test_a_build_that_starts_but_calls_a_fault_clean_does_not_count(project):
+    server = Packaged(project)
+    server.publish("1.0.0", samples=[{"file": "a.my", "good": "fine", "fault": "unseen"}])
+    result = await install(project)
+    assert result.reason == "install-failed" and "calls the file clean" in result.text
+    assert not server.builds
+    server.publish("1.0.0", samples=[{"file": "a.my", "good": "fine", "fault": "BAD"}])
+    assert "It found a planted error" in (await installed(project)).text
 
 
 async def test_a_damaged_install_is_repaired_and_a_newer_format_is_refused(project):

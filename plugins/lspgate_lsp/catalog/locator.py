@@ -74,7 +74,8 @@ class Locator:
         installed = installed or await self._holder(executable)
         installed = installed if record.install.activate else None
         path = installed.search_path(place) if installed else []
-        needs = ["node", *record.requires] if record.install.npm and installed else record.requires
+        is_script = record.install.npm and "node_modules" in executable
+        needs = ["node", *record.requires] if is_script else record.requires
         brought = await place.which(needs, path) if path and needs else {}
         programs = programs | {n: p for n, p in brought.items() if place.rules.parent(p) in path}
         if lacking := next((name for name in needs if name not in programs), None):
@@ -90,8 +91,10 @@ class Locator:
         values = {"root": root, "cache": place.rules.join(place.cache_folder, "builds", own)}
         values |= {"adapter": adapters.folder_of(place, record.adapter)} if record.adapter else {}
         path += [place.rules.parent(programs[name]) for name in record.requires]
-        if record.install.npm and await self._holder(node := programs.get("node", "")):
-            path.append(place.rules.parent(node))  # The project's own server needs one too.
+        if is_script and await self._holder(programs["node"]):
+            path.append(
+                place.rules.parent(programs["node"])
+            )  # The project's own server needs one too.
         if wanted := record.package:
             package = await self.own_package(record) or await around.package(
                 wanted.name, executable

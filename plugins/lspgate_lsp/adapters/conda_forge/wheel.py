@@ -17,6 +17,8 @@ _VERSION = _REQUIREMENTS.read_text().splitlines()[1].split()[0].partition("==")[
 
 def provide(cache: Path, scratch: Path) -> None:
     """Make the pinned version importable, from a folder that appears whole or not at all."""
+    if sys.version_info < (3, 10):
+        raise RuntimeError(f"py-rattler needs Python 3.10 or newer, and {sys.executable} is older.")
     if any(each.version == _VERSION for each in distributions(name="py-rattler")):
         return
     folder = cache / f"py-rattler-{_VERSION}-{sysconfig.get_platform()}"
