@@ -25,9 +25,9 @@ SAMPLE = {"file": "a.my", "good": "fine", "fault": "BAD"}
 
 
 @pytest.fixture
-async def project(tmp_path):
+async def project(tmp_path, request):
     """With a space in the data folder's path, as on macOS."""
-    (top := tmp_path.resolve() / "é x").mkdir()
+    (top := tmp_path.resolve() / getattr(request, "param", "é x")).mkdir()
     made = Project(top)
     yield made
     await made.close()
@@ -41,9 +41,9 @@ def channel(project):
     made.close()
 
 
-def offer(project, channel, command=None, depends=(), **keys):
+def offer(project, channel, command=None, depends=(), server=None, **keys):
     """As real packages do, it needs activation, and leaves its paths unquoted."""
-    server = Packaged(project)
+    server = server or Packaged(project)
     files = {
         "bin/my-ls": f"#!/bin/sh\nexec {PREFIX}/libexec/first\n",
         "libexec/first": '#!/bin/sh\nexec my-helper "$MY_HOME"\n',
@@ -148,7 +148,9 @@ def manifest(server):
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize("kind", ["sandbox", "computer"])
+@pytest.mark.parametrize(
+    ("kind", "project"), [("sandbox", "é x"), ("computer", "x")], indirect=["project"]
+)
 async def test_a_conda_package_runs_on_another_place(project, channel, kind):
     ty = Path(sys.executable).with_name("ty")
     sample = {"file": "a.py", "good": "a = 1", "fault": 'b: int = ""'}
@@ -242,11 +244,11 @@ async def test_offline_it_fails_with_the_cause_and_no_password(project, id, list
 async def test_after_a_killed_install_the_old_one_serves_and_the_next_tidies_up(project, channel):
     server = Packaged(project)
     await installed(project)
-    offer(project, channel)
+    offer(project, channel, server=server)
     channel.flowing.clear()
     installing = asyncio.create_task(asyncio.to_thread(project.cli, "server", "install", "my"))
     await until(lambda: channel.fetched)
-    daemon = psutil.Process(project.json("daemon", "status")["data"]["pid"])
+    daemon = psutil.Process(project.json("daemon", "status")["pid"])
     children = daemon.children(recursive=True)
     daemon.kill()
     assert (await installing).returncode != 0

@@ -92,9 +92,7 @@ class Locator:
         values |= {"adapter": adapters.folder_of(place, record.adapter)} if record.adapter else {}
         path += [place.rules.parent(programs[name]) for name in record.requires]
         if is_script and await self._holder(programs["node"]):
-            path.append(
-                place.rules.parent(programs["node"])
-            )  # The project's own server needs one too.
+            path.append(place.rules.parent(programs["node"]))  # Also for the project's own server.
         if wanted := record.package:
             package = await self.own_package(record) or await around.package(
                 wanted.name, executable

@@ -1,6 +1,7 @@
 """Whether a build works. It counts only once it has shown that."""
 
 import asyncio
+from dataclasses import replace
 
 from lspgate.api import Call, Failure
 from lspgate_lsp.catalog.installs import Installed
@@ -15,6 +16,9 @@ from lspgate_lsp.services import LspServices
 
 async def prove(services: LspServices, call: Call, record: ServerRecord, build: Installed) -> str:
     """By its verdicts on the record's sample, or else by starting it. Says which."""
+    # A first start is the slowest, and giving up on it throws the whole build away.
+    patience = call.caller.timeout or 5 * call.config.limits.first_answer_seconds
+    call = replace(call, caller=replace(call.caller, timeout=patience))
     place, original = call.place, built_in().get(record.id)
     if original and original.samples and original.samples == record.samples:
         # The user's settings may turn off what the sample's fault breaks.
@@ -33,7 +37,6 @@ async def prove(services: LspServices, call: Call, record: ServerRecord, build: 
     if record.check:
         return "Its verdicts were not tried."
     server = Server(launch, place, call.config.limits)
-    patience = call.config.limits.first_answer_seconds
     try:
         await asyncio.wait_for(server.ready(), patience)
     except TimeoutError:
