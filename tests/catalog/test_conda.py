@@ -198,6 +198,16 @@ async def test_the_proxy_is_used(project, channel, by):
 
 
 @pytest.mark.extended
+async def test_pixis_mirror_is_used(project, channel):
+    offer(project, channel)
+    (project.home / ".condarc").write_text("channel_alias: http://mirror.invalid\n")
+    (settings := project.home / ".config/pixi").mkdir(parents=True)
+    mirror = f'"http://mirror.invalid/conda-forge" = ["{channel.url}/conda-forge"]'
+    (settings / "config.toml").write_text(f"[mirrors]\n{mirror}\n")
+    await installed(project)
+
+
+@pytest.mark.extended
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CONDA_SSL_VERIFY"])
 async def test_a_mirror_needs_a_certificate_that_the_user_trusts(project, variable):
     key, certificate = project.home / "key.pem", project.home / "certificate.pem"

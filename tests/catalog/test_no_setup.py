@@ -3,13 +3,11 @@
 import json
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 from support.components import VUE
-from support.installs import reach_registries
-from support.toolchain import CHECKOUT
+from support.installs import install_wheel, reach_registries
 from support.verified import narrow_path
 
 pytestmark = [pytest.mark.extended, pytest.mark.timeout(900)]
@@ -43,15 +41,7 @@ CASES = [
 
 @pytest.fixture(scope="module")
 def venv(tmp_path_factory):
-    top = tmp_path_factory.mktemp("wheel")
-
-    def uv(*arguments):
-        subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
-
-    uv("build", "--wheel", "--out-dir", top, CHECKOUT)
-    uv("venv", "--python", sys.executable, top / "venv")
-    uv("pip", "install", "--python", top / "venv/bin/python", *top.glob("*.whl"))
-    return top / "venv"
+    return install_wheel(tmp_path_factory.mktemp("wheel"))
 
 
 @pytest.fixture

@@ -4,10 +4,12 @@ import io
 import json
 import os
 import shlex
+import subprocess
+import sys
 import tarfile
 
 from support.scripted import Scripted
-from support.toolchain import program
+from support.toolchain import CHECKOUT, program
 
 
 class Packaged(Scripted):
@@ -53,6 +55,18 @@ def stalling_npm(project):
     wait = f"echo $$ >> {starts}; until [ -e {go} ]; do sleep 0.05; done"
     put_on_path(project, "npm", f'#!/bin/sh\n{wait}\nexec {program("npm")} "$@"\n')
     return lambda: starts.read_text().split() if starts.exists() else [], go.touch
+
+
+def install_wheel(top):
+    """lspgate as uv installs it, with no pip and none of the tools for development."""
+
+    def uv(*arguments):
+        subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
+
+    uv("build", "--wheel", "--out-dir", top, CHECKOUT)
+    uv("venv", "--python", sys.executable, top / "venv")
+    uv("pip", "install", "--python", top / "venv/bin/python", *top.glob("*.whl"))
+    return top / "venv"
 
 
 def reach_registries(project):

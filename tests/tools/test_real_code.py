@@ -3,25 +3,17 @@
 import json
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from support.toolchain import CHECKOUT, copy_rich, copy_rxjs
+from support.installs import install_wheel
+from support.toolchain import copy_rich, copy_rxjs
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    top = tmp_path_factory.mktemp("wheel")
-
-    def uv(*arguments):
-        subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
-
-    uv("build", "--wheel", "--out-dir", top, CHECKOUT)
-    uv("venv", "--python", sys.executable, top / "venv")
-    uv("pip", "install", "--python", top / "venv/bin/python", *top.glob("*.whl"))
-    return top / "venv/bin/lspgate"
+    return install_wheel(tmp_path_factory.mktemp("wheel")) / "bin/lspgate"
 
 
 @pytest.fixture
