@@ -38,6 +38,7 @@ class Limits(Table):
     answer_seconds: PositiveFloat = 15
     idle_seconds: PositiveFloat = 600
     max_servers: PositiveInt = 8
+    max_memory_bytes: PositiveInt | None = None
     max_documents: PositiveInt = 128
     max_file_bytes: PositiveInt = 8 * 2**20
     max_frame_bytes: PositiveInt = 64 * 2**20

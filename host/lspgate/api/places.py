@@ -107,6 +107,8 @@ class Place(ABC):
     """Its processes see the daemon, and one account's conversations share its servers."""
     installs_on_host: bool = False
     """It sees the host's `data_folder` read-only, so servers are installed through the host."""
+    is_replica: bool = False
+    """It is a copy of an earlier or imagined tree."""
     searches_markers: bool = True
     """False where the project root is always the boundary."""
     caller_venv: str | None = None

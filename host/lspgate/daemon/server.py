@@ -150,6 +150,8 @@ class Daemon:
             data.update(part)
         lines += [
             "server   {id}, pid {pid}, {phase}, on {place} in {root}".format(**server)
+            + (f", {size / 2**20:.0f} MB" if (size := server["memory_bytes"]) else "")
+            + f", {server['purpose']}"
             for server in data.get("servers", ())
         ]
         return Result(text="\n".join(lines), data=data)

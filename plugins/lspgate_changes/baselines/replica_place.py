@@ -7,6 +7,8 @@ from lspgate_changes.baselines.libraries import Libraries
 
 
 class ReplicaPlace(Place):
+    is_replica = True
+
     def __init__(
         self, base: Place, journals: dict[str, Journal], root: str, libraries: Libraries
     ) -> None:

@@ -42,6 +42,8 @@ def describe(entry: Entry) -> dict[str, Any]:
         "root": server.launch.root,
         "slots": len(entry.slots),
         "documents": len(entry.sync.documents),
+        "memory_bytes": entry.memory,
+        "purpose": entry.purpose,
     }
 
 

@@ -28,6 +28,14 @@ class Entry:
     server: Server
     sync: DocumentSync
     idle_seconds: float
+    is_local: bool
+    """It has a lasting process on this machine."""
+    is_replica: bool
+    for_editor: bool
+    memory: int | None = None
+    """The bytes that its processes held when they were last measured."""
+    is_grown: bool = False
+    """That was after its first answer."""
     slots: set[Scope] = field(default_factory=set)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     callers: int = 0
@@ -36,6 +44,15 @@ class Entry:
     used: float = field(default_factory=time.monotonic)
     answered: bool = False
     _stalled_at: float = 0
+
+    @property
+    def purpose(self) -> str:
+        """Why it runs."""
+        ids = sorted({scope.conversation.id for scope in self.slots})
+        users = ", ".join(ids[:3]) + (f" and {len(ids) - 3} more" if ids[3:] else "")
+        kind = "a baseline" if self.is_replica else "an editor" if self.for_editor else users
+        state = "busy" if self.callers else f"idle for {time.monotonic() - self.used:.0f} s"
+        return f"{f'for {kind}' if kind else 'kept warm'}, {state}"
 
     async def run_session(
         self,

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import TypeVar
@@ -11,6 +12,7 @@ from lspgate.api import Call, Conversation, Failure
 from lspgate.api.editors import Editor
 from lspgate.api.places import INHERITED
 from lspgate_lsp.catalog.launch import Launch
+from lspgate_lsp.servers.budget import Budget
 from lspgate_lsp.servers.commands import CommandServer
 from lspgate_lsp.servers.entry import Entry, Key, Superseded, patience_of
 from lspgate_lsp.servers.phases import Phase
@@ -25,6 +27,7 @@ T = TypeVar("T")
 _CRASH_BUDGET = 3
 _CRASH_WINDOW_SECONDS = 300
 _CLOSE_RETRY_SECONDS = 5
+_MEASURE_SECONDS = 2
 
 
 def inherited_by(call: Call) -> frozenset[tuple[str, str]]:
@@ -43,6 +46,9 @@ class Pool:
         self._closing: dict[Entry, asyncio.Task[bool]] = {}
         self._crashes: dict[Key, list[Entry]] = {}
         self._freed = asyncio.Event()
+        self._budget = Budget()
+        self._measuring: asyncio.Task[None] | None = None
+        self._measured_at = 0.0
 
     def entries(self, account: str) -> list[Entry]:
         """Running servers, and those whose end is not confirmed yet."""
@@ -120,13 +126,28 @@ class Pool:
                 del self._closing[entry]
             elif now - entry.used > _CLOSE_RETRY_SECONDS:
                 self._retire(entry)
+        may_grow = any(e.callers or now - e.used < 30 for e in self._live.values())
+        is_due = may_grow and now - self._measured_at > _MEASURE_SECONDS
+        if is_due and (self._measuring is None or self._measuring.done()):
+            self._measuring = asyncio.create_task(self.measure())
         return bool(self._live)
+
+    async def measure(self) -> None:
+        """Learn what each server holds, and end idle ones until all fit the budget."""
+        await self._budget.measure([*self._live.values()])
+        self._measured_at = time.monotonic()
+        for entry in self._budget.excess(self._live.values()):
+            self._retire(entry)
+        self._freed.set()
 
     async def _lease(self, call: Call, launch: Launch, owner: Editor | None) -> Entry:
         shared, scope = call.place.on_host and owner is None, call.scope
         slot = None if shared else (scope.conversation, scope.directory)
         key = (call.account.name, call.place.key, launch.key, owner, slot, inherited_by(call))
         journal = await call.journal(launch.tree)
+        is_local = (call.place.on_host or call.place.installs_on_host) and not launch.record.check
+        if is_local and key not in self._live:
+            await self._await_memory(call, launch, key)
         if not self._may_use(call, key):
             await self._await_seat(call, launch, key)
         if (entry := self._live.get(key)) is None:
@@ -134,10 +155,27 @@ class Pool:
             server = kind(launch, call.place, call.config.limits, owner)
             sync, idle = DocumentSync(server, journal, call), call.config.limits.idle_seconds
             names = (call.account.name, call.place.name)
-            entry = self._live[key] = Entry(key, *names, shared, server, sync, idle)
+            roles = (is_local, call.place.is_replica, owner is not None)
+            entry = self._live[key] = Entry(key, *names, shared, server, sync, idle, *roles)
         entry.slots.add(scope)
         entry.callers += 1
         return entry
+
+    async def _await_memory(self, call: Call, launch: Launch, key: Key) -> None:
+        """If the others stay busy, an answer is worth more than the budget."""
+        budget = self._budget
+        budget.follow(call.host.user_config().limits)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience_of(call, answered=True)):
+                while key not in self._live:
+                    needed = budget.expected(launch.record.id)
+                    for entry in budget.excess(self._live.values(), needed):
+                        self._retire(entry)
+                    closing = (entry for entry, task in self._closing.items() if not task.done())
+                    if budget.fits([*self._live.values(), *closing], needed):
+                        return
+                    self._freed.clear()
+                    await self._freed.wait()
 
     async def _await_seat(self, call: Call, launch: Launch, key: Key) -> None:
         try:
