@@ -6,19 +6,22 @@ import shutil
 import pytest
 
 from lspgate.api import Change
-from support.places import EVERY_PLACE, placed
+from support.places import placed
 
 CREATED, CHANGED, DELETED = Change.CREATED, Change.CHANGED, Change.DELETED
 
 WAYS = [
-    *(f"{kind} auto" for kind in EVERY_PLACE),
-    *("host portable", "host scan", "container scan"),
-    pytest.param("computer scan", marks=pytest.mark.extended),
+    *("host auto", "host portable", "sandbox auto", "computer auto", "container scan"),
+    *(
+        pytest.param(way, marks=pytest.mark.extended)
+        for way in ("host scan", "computer scan", "container auto")
+    ),
 ]
 
 
 @pytest.fixture(params=WAYS)
-async def anywhere(request, project):
+async def anywhere(request, project, monkeypatch):
+    monkeypatch.setattr("lspgate.place.cookies._COOKIE_SECONDS", 60)
     kind, watch = request.param.split()
     project.configure(f'[places]\nwatch = "{watch}"')
     async with placed(project, kind):

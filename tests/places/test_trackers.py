@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,8 @@ from lspgate.tree.listing import Difference
 from support.events import unreliable
 
 names = st.lists(st.sampled_from("abc"), min_size=1, max_size=3).map("/".join)
-moves = st.tuples(st.sampled_from(["write", "write", "save", "remove", "rename"]), names, names)
+VERBS = ["write", "write", "save", "remove", "rename"]
+moves = st.tuples(st.sampled_from(VERBS), names, names)
 
 
 def apply(root, number, verb, name, other):
@@ -67,7 +69,10 @@ def faulty_events():
         yield
 
 
-@pytest.mark.parametrize("tracker_of", [Watcher, Scanner, Far, portable])
+@pytest.mark.parametrize(
+    "tracker_of",
+    [Watcher, Scanner, *(pytest.param(t, marks=pytest.mark.extended) for t in (Far, portable))],
+)
 @settings(max_examples=60)
 @given(rounds=st.lists(st.lists(moves, max_size=6), min_size=1, max_size=5))
 def test_no_change_is_ever_missed(tracker_of, rounds):
@@ -94,6 +99,47 @@ def test_no_change_is_ever_missed(tracker_of, rounds):
 
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(play(Path(folder).resolve()))
+
+
+PARTS = ["a", "b", "lib", "node_modules", "@types", "pyvenv.cfg", "CACHEDIR.TAG", ".git"]
+
+
+def disturb(root, dice, steps):
+    def anywhere():
+        if (there := sorted(root.rglob("*"))) and dice.random() < 0.5:
+            return dice.choice(there)
+        return root.joinpath(*dice.choices(PARTS, [4, 4, 2, 2, 1, 1, 1, 1], k=dice.randint(1, 3)))
+
+    for verb in dice.choices(["link", *VERBS], k=steps):
+        if verb == "link":
+            with suppress(OSError):
+                anywhere().symlink_to(anywhere())
+        else:
+            apply(root, dice.randrange(1000), verb, anywhere(), anywhere())
+    # No event tells of a hard link that is gone again before the next look.
+    if dice.random() < 0.2 and "node_modules" not in (other := anywhere()).parts:
+        with suppress(OSError):
+            (root / "twin").hardlink_to(other)
+
+
+@pytest.mark.parametrize("tracker_of", [Far, portable])
+@pytest.mark.parametrize("seeds", [4, pytest.param(200, marks=pytest.mark.extended)])
+async def test_events_lead_where_a_scan_does(tmp_path, tracker_of, seeds):
+    """Also among links, packages, virtualenvs and caches."""
+    for seed in range(seeds):
+        dice, root = random.Random(seed), tmp_path / str(seed)
+        root.mkdir()
+        tracker, scanner = tracker_of(str(root)), Scanner(str(root))
+        ours, right = tracker.journal, scanner.journal
+        for _ in range(15):
+            our_cursor, cursor = ours.cursor, right.cursor
+            await tracker.refresh()
+            await scanner.refresh()
+            assert (ours.files, ours.links) == (right.files, right.links), seed
+            assert ours.since(our_cursor).keys() >= right.since(cursor).keys(), seed
+            assert ours.packages_cursor > our_cursor or right.packages_cursor <= cursor, seed
+            disturb(root, dice, dice.randrange(6))
+        tracker.close()
 
 
 @given(st.lists(st.tuples(st.sampled_from("abcd"), st.booleans()), max_size=20))

@@ -150,6 +150,29 @@ async def test_a_replaced_root_gets_a_new_stream(root):
     scanner.close()
 
 
+FSEVENTS = """
+import sys, threading, types
+import watchdog.observers.api
+
+class Stream:  # Stands in for watchdog's C module, with a file's event and then each flag of loss.
+    def __init__(self, paths, latency): pass
+    def run(self, callback, started):
+        flags = [0x11100, 1, 2, 4, 8, 0x20, 0x40, 0x80]
+        callback(["/top/a.py"] * 8, [1] * 8, flags, range(8))
+        started()
+
+sys.modules["_watchdog_fsevents"] = types.SimpleNamespace(Stream=Stream)
+from lspgate.system.tree_events import TreeEvents
+sys.platform = "darwin"
+TreeEvents("/top", print, threading.Event())
+"""
+
+
+def test_every_flag_of_loss_from_fsevents_is_passed_on():
+    printed = subprocess.check_output([sys.executable, "-c", FSEVENTS], text=True)
+    assert printed.split() == ["/top/a.py", *["None"] * 7]
+
+
 def test_an_event_may_spell_a_name_in_another_way(root, monkeypatch):
     """As with a short name on Windows, or another letter case."""
     seen = Listing(str(root), lambda _: True)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from lspgate.api import Failure, Journal
+from lspgate.api import Journal
 from lspgate.api.place_settings import Watch
 from lspgate.place.scanner import Scanner
 from lspgate.place.watcher import Watcher
@@ -37,7 +37,7 @@ class _Tree:
             try:
                 if isinstance(self.tracker, Scanner) and self.tracker.stream:
                     await self.tracker.audit()
-            except Failure:
+            except Exception:
                 self.drop()  # The next call meets it again, and tells.
 
 

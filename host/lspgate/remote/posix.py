@@ -1,7 +1,6 @@
 """Linux, macOS and the BSDs, through `sh`."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -13,7 +12,7 @@ from lspgate_paths import POSIX
 READ_A_LINE = 'IFS= read -r line && eval "$line"'
 _MARK = "LSPGATE_REMOTE_LEASE"
 _NEWLINE = b'nl=$(printf "\\n."); nl=${nl%.}'
-_UNPRINTABLE = re.compile(rb"[^ -~]|['\\]")
+_ESCAPES = [chr(n) if 32 <= n < 127 and n not in b"'\\" else f"\\0{n:03o}" for n in range(256)]
 _ARGUMENT_BYTES = 16 * 2**10
 
 
@@ -65,7 +64,8 @@ def _quote(text: str) -> bytes:
 def _data(data: bytes) -> bytes:
     """Any bytes as arguments for `printf %b`, each short enough for any system."""
     chunks = (data[at : at + _ARGUMENT_BYTES] for at in range(0, len(data), _ARGUMENT_BYTES))
-    escaped = (_UNPRINTABLE.sub(lambda found: b"\\0%03o" % found[0][0], chunk) for chunk in chunks)
+    # By a table, since a large file would otherwise hold up the heartbeat.
+    escaped = (chunk.decode("latin-1").translate(_ESCAPES).encode() for chunk in chunks)
     return b" ".join(b"'%s'" % chunk for chunk in escaped)
 
 

@@ -83,8 +83,8 @@ class _Entry(NamedTuple):
     file: Signature | None = None
     link: tuple[str, bool] | None = None
     """Its text, and whether it leads to a folder."""
-    package: tuple[bool, int] | None = None
-    """Whether it is a link, and a number that changes when it is replaced."""
+    package: tuple[bool, tuple[int, ...]] | None = None
+    """Whether it is a link, and numbers that change when it is replaced."""
 
 
 class _Folder(NamedTuple):
@@ -148,7 +148,7 @@ class Listing:
         for folder, name in strange:
             if name not in self.folders[folder].names and os.path.lexists(f"{folder}/{name}"):
                 tops.add(folder)  # It is another letter case, Unicode form or short name.
-        return {os.path.dirname(top) if os.path.basename(top) in MARKS else top for top in tops}
+        return tops | {os.path.dirname(top) for top in tops if os.path.basename(top) in MARKS}
 
     def _enter(self, path: str, zone: Zone | None) -> None:
         """List a folder, or with no zone forget it. All that is or was in it is looked at next."""
@@ -213,9 +213,10 @@ class Listing:
         is_folder = stat.S_ISDIR(status.st_mode) and not is_link
         below = zone_below(zone, name) if is_folder else None
         if zone is Zone.PACKAGES and is_package(name, is_folder):
-            # A folder's times move with every cache that is written into it.
-            stamp = status.st_ino if is_folder else max(status.st_ctime_ns, status.st_mtime_ns)
-            return _Entry(package=(is_link, stamp)), below
+            # A folder's times move with every cache that is written into it, and a file's time of
+            # change whenever uv links it into another environment.
+            stamp = () if is_folder else (status.st_size, status.st_mtime_ns)
+            return _Entry(package=(is_link, (status.st_ino, *stamp))), below
         if zone is not Zone.SOURCE or is_folder or name.startswith(COOKIE):
             return _NOTHING, below
         link, known = None, self._entries.get(path, _NOTHING).file
