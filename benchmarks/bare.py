@@ -19,6 +19,7 @@ _CAPABILITIES = {
         "didChangeWatchedFiles": {"dynamicRegistration": True, "relativePatternSupport": True},
     },
     "window": {"workDoneProgress": True},
+    "experimental": {"serverStatusNotification": True},
 }
 _TSSERVER = {
     "disableAutomaticTypingAcquisition": True,
@@ -33,10 +34,21 @@ Message = dict[str, Any]
 
 
 class BareClient:
-    def __init__(self, server: str, root: Path, env: Mapping[str, str]) -> None:
+    language = "python"
+    settings: Mapping[str, Any] = {}
+
+    def __init__(
+        self,
+        server: str,
+        root: Path,
+        env: Mapping[str, str],
+        argv: Sequence[str] = (),
+        options: Message | None = None,
+    ) -> None:
+        self.pushed: dict[str, list[Message]] = {}
         self._is_tsserver = server.startswith("typescript")
         self._process = subprocess.Popen(
-            COMMANDS[server],
+            argv or COMMANDS[server],
             cwd=root,
             env=env,
             stdin=subprocess.PIPE,
@@ -51,10 +63,10 @@ class BareClient:
             rootUri=root.as_uri(),
             workspaceFolders=[{"uri": root.as_uri(), "name": root.name}],
             capabilities=_CAPABILITIES,
-            initializationOptions=_TSSERVER if self._is_tsserver else {},
+            initializationOptions=_TSSERVER if self._is_tsserver else options or {},
         )
         self._tell("initialized")
-        self._tell("workspace/didChangeConfiguration", settings={})
+        self._tell("workspace/didChangeConfiguration", settings=self.settings)
         if server == "pyright":
             self._until(lambda message: re.search(r"Found \d+ source file", str(message)))
 
@@ -68,7 +80,7 @@ class BareClient:
             change = [{"text": text}]
             self._tell("textDocument/didChange", textDocument=document, contentChanges=change)
         else:
-            language = "typescript" if self._is_tsserver else "python"
+            language = "typescript" if self._is_tsserver else self.language
             document |= {"languageId": language, "text": text}
             self._tell("textDocument/didOpen", textDocument=document)
             self._open.add(path)
@@ -76,10 +88,12 @@ class BareClient:
             requests = ("syntacticDiagnosticsSync", "semanticDiagnosticsSync")
             count = sum(len(self._tsserver([name, {"file": uri}])) for name in requests)
         else:
-            items = self._ask("textDocument/diagnostic", textDocument={"uri": uri})["items"]
-            count = sum(item["severity"] == 1 for item in items)
+            count = sum(item["severity"] == 1 for item in self.findings(uri))
         assert path.read_text() == text
         return count
+
+    def findings(self, uri: str) -> list[Message]:
+        return list(self._ask("textDocument/diagnostic", textDocument={"uri": uri})["items"])
 
     def references(self, path: Path, line: int, character: int) -> int:
         at = {"textDocument": {"uri": path.as_uri()}, "context": {"includeDeclaration": True}}
@@ -122,7 +136,11 @@ class BareClient:
                 pass
             message: Message = json.loads(stream.read(length))
             if "method" in message and "id" in message:
-                items = (message.get("params") or {}).get("items")
-                self._send({"id": message["id"], "result": [{}] * len(items) if items else None})
-            elif wanted(message):
+                items = (message.get("params") or {}).get("items", ())
+                sections = [self.settings.get(item.get("section"), {}) for item in items]
+                self._send({"id": message["id"], "result": sections or None})
+                continue
+            if message.get("method") == "textDocument/publishDiagnostics":
+                self.pushed[message["params"]["uri"]] = message["params"]["diagnostics"]
+            if wanted(message):
                 return message

@@ -38,14 +38,14 @@ def ratio(work: str, ours: float, baseline: float, target: float) -> Row:
     return Row(work, f"{ours:.1f} ms against {baseline:.1f} ms", ours / baseline, target)
 
 
-def editing(path: Path, client: BareClient | McpAgent) -> Callable[[int], float]:
+def editing(path: Path, client: BareClient | McpAgent, line: str = "") -> Callable[[int], float]:
     """Each round adds or removes one error, and holds the verdict to that."""
     text, debt = path.read_text(), client.errors(path)
-    line = "probe: int = {}\n" if path.suffix == ".py" else "export const probe: number = {};\n"
+    usual = "probe: int = {}\n" if path.suffix == ".py" else "export const probe: number = {};\n"
 
     def one_round(number: int) -> float:
         def edit_then_ask() -> None:
-            path.write_text(text + line.format(f'"{number}"' if number % 2 else number))
+            path.write_text(text + (line or usual).format(f'"{number}"' if number % 2 else number))
             assert client.errors(path) == debt + number % 2
 
         return timed(edit_then_ask)

@@ -6,8 +6,9 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmarks.differential import languages, trees
@@ -73,9 +74,10 @@ _GO_CODES = {
 }
 
 
-def _go(output: str) -> Iterator[Row]:
-    for path, line, text in re.findall(r"(?m)^(\S+\.go):(\d+):\d+: (.*)", output):
-        code = next((code for words, code in _GO_CODES.items() if text.startswith(words)), text)
+def _by_words(codes: Mapping[str, str], output: str) -> Iterator[Row]:
+    pattern = r"(?m)^(\S+\.\w+):(\d+):\d+: (?!note: |warning: )(?:error: )?(.*)"
+    for path, line, text in re.findall(pattern, output):
+        code = next((code for words, code in codes.items() if text.startswith(words)), text)
         yield path, int(line), code, text
 
 
@@ -88,25 +90,18 @@ def _cargo(output: str) -> Iterator[Row]:
                 yield span["file_name"], span["line_start"], code, found["message"]
 
 
-# Nor does g++. It may have two errors for a call and its result, where clang stops at the first.
+# Nor does clang.
 _CLANG_CODES = {
-    "was not declared": "undeclared_var_use",
-    "initializing argument|arguments to function": "ovl_no_viable_function_in_call",
-    "invalid conversion": "init_conversion_failed",
+    "use of undeclared": "undeclared_var_use",
+    "no matching function": "ovl_no_viable_function_in_call",
+    "cannot initialize a variable": "init_conversion_failed",
+    "functions that differ only": "ovl_diff_return_type",
+    "too few arguments": "typecheck_call_too_few_args",
+    "too many arguments": "typecheck_call_too_many_args_one",
+    "cannot initialize a parameter": "init_conversion_failed",
+    "redefinition": "redefinition",
 }
-
-
-def _gcc(output: str) -> Iterator[Row]:
-    rows: dict[tuple[str, str], Row] = {}
-    for path, line, text in re.findall(
-        r"(?m)^(\S+):(\d+):\d+: error: (.*(?:\n.* note: .*)*)", output
-    ):
-        code = next((code for words, code in _CLANG_CODES.items() if re.search(words, text)), text)
-        rows.setdefault((path, line), (path, int(line), code, text.partition("\n")[0]))
-    yield from rows.values()
-
-
-_GCC = ("sh", "-c", "g++ @compile_flags.txt -fsyntax-only -fno-diagnostics-show-caret src/* 2>&1")
+_CLANG = ("sh", "-c", "clang++-19 @compile_flags.txt -fsyntax-only src/* 2>&1")
 _TY = (str(Path(sys.executable).with_name("ty")), "check", "--output-format=concise")
 _TSC = ("tsc", "--pretty", "false")
 _GO = ("sh", "-c", "go build -trimpath -gcflags=-e ./... 2>&1")
@@ -118,9 +113,11 @@ SERVERS = {
     ),
     "typescript": Server("typescript-language-server", ("base",), languages.TYPESCRIPT, _TSC, _tsc),
     "typescript7": Server("typescript", ("typescript7",), languages.TYPESCRIPT, _TSC, _tsc),
-    "gopls": Server("gopls", ("go",), languages.GO, _GO, _go),
+    "gopls": Server("gopls", ("go",), languages.GO, _GO, partial(_by_words, _GO_CODES)),
     "rust-analyzer": Server("rust-analyzer", ("rust",), languages.RUST, _CARGO, _cargo),
-    "clangd": Server("clangd", ("clangd", "cmake"), languages.CPP, _GCC, _gcc),
+    "clangd": Server(
+        "clangd", ("clangd", "clang"), languages.CPP, _CLANG, partial(_by_words, _CLANG_CODES)
+    ),
 }
 SERVERS |= {
     name: Server(t.server, (*t.groups,), t, ("sh", "-c", f"exec 2>&1; {t.oracle}"), t.rows, t.path)

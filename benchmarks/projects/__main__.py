@@ -2,22 +2,13 @@
 
 import argparse
 import json
-import random
-import re
 import sys
 from collections import Counter
 from typing import Any
 
 from benchmarks.projects.real import Recipe, opened, recipes
 
-_DECLARED = re.compile(
-    r"^[ \t]*(?:export |async |pub(?:\(\w+\))? )*"
-    r"(?:def|class|function|interface|fn|struct|enum|type|func(?: \([^)]*\))?) ([A-Za-z_]\w+)"
-    r"|^export const (\w+)|^  (?!if|for|while|switch|catch|constructor)(\w+)\([^)]*\)(?:: .*)? \{$",
-    re.MULTILINE,
-)
 _SECONDS = 900
-_FOUND_BY_NAME = re.compile(r"__|[Tt]est|Example|Benchmark|main$|init$")
 
 
 def compare(project: Any, recipe: Recipe, expected: list[tuple[str, int]]) -> tuple[str, bool]:
@@ -38,14 +29,7 @@ def compare(project: Any, recipe: Recipe, expected: list[tuple[str, int]]) -> tu
 def rename(project: Any, recipe: Recipe, count: int, seed: int) -> Counter[str]:
     """Each is committed, so that one which breaks something can be found."""
     outcomes: Counter[str] = Counter()
-    texts = {file: file.read_text() for file in sorted(recipe.root.glob(recipe.sources))}
-    names = [
-        (file, match[match.lastindex or 0], text.count("\n", 0, match.end()) + 1)
-        for file, text in texts.items()
-        for match in _DECLARED.finditer(text)
-        if not _FOUND_BY_NAME.search(f"{file.stem.strip('_')} {match[match.lastindex or 0]}")
-    ]
-    for file, name, line in random.Random(seed).sample(names, count):
+    for file, name, line in recipe.declarations(count, seed):
         new = f"{name}Two" if name[0].isupper() or name != name.lower() else f"{name}_two"
         done = project.cli("--json", "rename", f"{file}:{line}", name, new, timeout=_SECONDS)
         result = json.loads(done.stdout)

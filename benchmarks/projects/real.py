@@ -1,6 +1,7 @@
 """A real project with its dependencies, fetched once and put back after each use."""
 
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -26,6 +27,13 @@ _ERROR = re.compile(
     re.MULTILINE,
 )
 _OUTCOME = re.compile(r"^(?:FAILED|ERROR|--- FAIL:|FAIL|error:) |\b\d+ (?:passed|failed)|--- PASS")
+_DECLARED = re.compile(
+    r"^[ \t]*(?:export |async |pub(?:\(\w+\))? )*"
+    r"(?:def|class|function|interface|fn|struct|enum|type|func(?: \([^)]*\))?) ([A-Za-z_]\w+)"
+    r"|^export const (\w+)|^  (?!if|for|while|switch|catch|constructor)(\w+)\([^)]*\)(?:: .*)? \{$",
+    re.MULTILINE,
+)
+_FOUND_BY_NAME = re.compile(r"__|[Tt]est|Example|Benchmark|main$|init$")
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class Recipe:
     sources: str
     check: dict[str, str]
     test: str = ""
+    declared: str = ""
+    """Where the usual keywords do not mark a declaration, a pattern whose group is its name."""
     tools: list[str] = field(default_factory=list)
 
     @property
@@ -55,10 +65,23 @@ class Recipe:
         found = []
         for command in self.check.values():
             for match in _ERROR.finditer(self.run(command).stdout):
-                if not re.search(r"^[\d:,) -]*(note|warning|information|info)\b", match["rest"]):
+                if not re.search(
+                    r"^[\d:,) -]*(note|warning|information|info|required)\b", match["rest"]
+                ):
                     file = os.path.relpath(self.root / match["file"], self.root)
                     found.append((file, int(match["line"])))
         return sorted(found)
+
+    def declarations(self, count: int, seed: int) -> list[tuple[Path, str, int]]:
+        """Some of those in its sources, each as its file, name and line."""
+        texts = {file: file.read_text() for file in sorted(self.root.glob(self.sources))}
+        names = [
+            (file, match[match.lastindex or 0], text.count("\n", 0, match.end()) + 1)
+            for file, text in texts.items()
+            for match in (re.compile(self.declared) if self.declared else _DECLARED).finditer(text)
+            if not _FOUND_BY_NAME.search(f"{file.stem.strip('_')} {match[match.lastindex or 0]}")
+        ]
+        return random.Random(seed).sample(names, count)
 
     def outcome(self) -> list[str]:
         """How many of its tests pass, and which fail."""
