@@ -132,13 +132,14 @@ async def test_another_compilers_flags(project):
 @EXTENDED
 async def test_searches_and_a_rename_go_beyond_clangds_limits(project):
     uses = " + ".join(["total(1)"] * 9)
-    users = {
-        f"u{n}.cpp": f'#include "lib.h"\nint u{n}() {{ return {uses}; }}\n' for n in range(130)
-    }
-    prepare(project, {**users, **C.others, "compile_flags.txt": "-xc++\n"})
+    users = {f"u{n}.cpp": f'#include "lib.h"\nint u{n} =\n {uses};\n' for n in range(130)}
+    body = '#include "lib.h"\nint total(int a) { return a; }\n'
+    prepare(project, {**users, **C.others, "z.cpp": body, "compile_flags.txt": "-xc++\n"})
+    found = await project.call("LspGoToDefinition", file_path="u1.cpp", symbol="total")
+    assert [at.file for at in found.locations] == ["z.cpp"]
     at = {"file_path": "lib.h", "symbol": "total"}
     found = await project.call("LspFindReferences", **at)
-    assert found.status == "ok" and len(found.locations) == 1 + 9 * 130, found.text
+    assert found.status == "ok" and len(found.locations) == 2 + 9 * 130, found.text
     done = await project.call("LspEdit", kind="rename", **at, new_name="sum")
     assert done.status == "ok", done.text
     assert all((project.root / name).read_text().count("sum(") == 9 for name in users)

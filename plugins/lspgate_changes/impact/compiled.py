@@ -9,6 +9,9 @@ from lspgate_changes.impact.dialect import ANY, Arrival, Dialect, Imports
 _INCLUDE = re.compile(
     r"""(?:\#\s*(?:include\w*|import|embed)\b|__has_include\w*\s*\()\s*(?:["<]([^">\n]+)|\w)"""
 )
+_FORCED = re.compile(r"""(?:-include|-imacros|[-/]FI)(?:[\s",=\\]|-Xclang)*([^\s",]*[^\s",\\])""")
+_FLAGS = ("compile_commands.json", "compile_flags.txt")
+_BY_FLAG = "what a flag includes"
 _GO_IMPORTS = re.compile(r"^import\b[ \t]*(?:\((?:[^)/]|//.*\n|/(?!/))*\)|.*)", re.MULTILINE)
 _DATA = "data"
 
@@ -17,12 +20,15 @@ class C(Dialect):
     """The search path is not known, so a header is keyed by its bare name."""
 
     def reads(self, path: str) -> bool:
-        return path.endswith((".inc", ".inl", ".def", ".ipp", ".tpp", ".tcc"))
+        return path.endswith((".inc", ".inl", ".def", ".ipp", ".tpp", ".tcc", *_FLAGS))
 
     def imports(self, path: str, text: str) -> Imports:
+        if path.endswith(_FLAGS):  # As CMake's precompiled headers are.
+            return Imports({*map(posixpath.basename, _FORCED.findall(text))}, [_BY_FLAG])
         if re.search(r"^(export )?(module|import)\b", text, re.MULTILINE):
             return Imports([ANY], is_global=True)
-        return Imports({posixpath.basename(name) or ANY for name in _INCLUDE.findall(text)})
+        names = {posixpath.basename(name) or ANY for name in _INCLUDE.findall(text)}
+        return Imports({*names, _BY_FLAG})
 
     def keys(self, path: str) -> Iterable[str]:
         return [posixpath.basename(path)]

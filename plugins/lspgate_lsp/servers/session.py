@@ -168,6 +168,9 @@ class ServerSession:
                     self.open(file)
         # Some servers check only the last of the files opened before they are fully awake.
         alone = len(files) if barrier.one_at_a_time else int(not len(self._sync.documents))
+        # While an overlay is being reopened, the files that include it would see the disk.
+        overlays = () if barrier.by_request else self._document_set.overlays
+        alone = max([alone, *(n for n, file in enumerate(files, 1) if file in overlays)])
         verdicts = [await one(file) for file in files[:alone]]
         verdicts += await all_of([one(file) for file in files[alone:]])
         # Last and in turn, or the fault would show in the files that import this one.

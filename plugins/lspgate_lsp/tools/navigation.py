@@ -13,9 +13,8 @@ from lspgate_lsp.tools.paging import finish, page
 from lspgate_lsp.tools.positions import resolve
 from lspgate_lsp.tools.requests import Answer, FileRequest, ask
 from lspgate_lsp.tools.schemas import Definition, Position, References
-from lspgate_lsp.tools.search.coverage import are_current, cover_word
+from lspgate_lsp.tools.search.coverage import are_current, cover_definition
 from lspgate_lsp.tools.search.references import Finder
-from lspgate_lsp.tools.search.scope import Unsearched
 
 T = TypeVar("T")
 
@@ -56,7 +55,7 @@ async def located(
     async def question(request: FileRequest, at: Raw, word: str) -> list[Location]:
         session = request.session
         if session.server.launch.record.searches_open_files:
-            await cover_word(services, call, session, request.file.path, word, Unsearched(call))
+            await cover_definition(services, call, session, request.file.path, word)
         reply = await session.ask(method, at, request.file)
         if params.kind == "callees":
             found = await _callees(request, reply or [])

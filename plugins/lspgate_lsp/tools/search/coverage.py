@@ -1,5 +1,6 @@
 """Which files a server searches by itself, and bringing the others to its notice."""
 
+import re
 from collections.abc import Sequence
 
 from lspgate.api import Call, Failure
@@ -15,6 +16,7 @@ from lspgate_lsp.tools.search.scope import Candidate, Unsearched, place
 _MAX_PROJECTS = 64
 _MAX_OPENED = 600
 _AT_ONCE = 16
+_MAX_DEFINING = 100
 
 
 async def cover(
@@ -84,6 +86,24 @@ async def cover_word(
     own = [each for each in await place(services, call, paths) if each.is_served_by(launch)]
     covered = await cover(services, call, session, own, unsearched)
     return [each.path for each in own if each.path not in covered]
+
+
+async def cover_definition(
+    services: LspServices, call: Call, session: ServerSession, sample: str, word: str
+) -> None:
+    """For a server with no index, which knows a declaration but not the body in another file.
+
+    A common word is in too many files to read them all. Bodies mostly begin in the first column.
+    """
+    family = await family_of_file(call, sample)
+    paths = await services.texts.holding(call, word, family) if word else []
+    if len(paths) > _MAX_DEFINING:
+        begins = re.compile(rf"^(?=\S).*\b{re.escape(word)}\b", re.MULTILINE)
+        files = await read_all(call, paths)
+        paths = sorted(files, key=lambda path: not begins.search(files[path].text))[:_MAX_DEFINING]
+    placed = await place(services, call, paths)
+    own = [each.path for each in placed if each.is_served_by(session.server.launch)]
+    await _check_all(call, session, own, Unsearched(call))
 
 
 async def indexed(
