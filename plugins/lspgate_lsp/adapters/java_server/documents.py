@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,6 +34,12 @@ class Documents:
             ]
         elif method == "textDocument/didClose":
             self.texts.pop(path_of(params["textDocument"]["uri"]), None)
+
+    def word_at(self, params: Message) -> str:
+        lines = re.split(r"\r\n?|\n", self.texts.get(path_of(params["textDocument"]["uri"]), ""))
+        number, column = params["position"]["line"], params["position"]["character"]
+        words = re.finditer(r"[\w$]+", lines[number] if number < len(lines) else "")
+        return next((word[0] for word in words if word.start() <= column <= word.end()), "")
 
     def begin(self, build: Build) -> None:
         """Before a new jdtls reads the disk."""

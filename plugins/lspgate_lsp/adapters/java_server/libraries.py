@@ -11,9 +11,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from .jdtls import Jdtls
-from .wire import path_of
+from .wire import Message, path_of
 
 _SCHEME = "jdt://"
+_DECOMPILED = "// Source code is decompiled"
 _LINK = re.compile(r"\[([^\]]*)\]\(jdt://[^)]*\)")
 SEARCHES = ("workspace/symbol", "textDocument/references", "textDocument/implementation")
 """They ask about the project. A library could have thousands of answers, each to be decompiled."""
@@ -50,6 +51,20 @@ class Libraries:
             result = [r for r in result if not r.get("location", r)["uri"].startswith(_SCHEME)]
         return translate(result)
 
+    def at_names(self, places: list[Message], name: str) -> list[Message]:
+        """In decompiled code jdtls points at a whole declaration, or only at the file."""
+        found = []
+        for place in places:
+            path, span = path_of(place["uri"]), place["range"]
+            text = path.read_text("utf-8") if self.holds(path) else ""
+            hits = _declarations(text, name) if text.startswith(_DECOMPILED) else []
+            own = [hit for hit in hits if span["start"]["line"] <= hit[0] <= span["end"]["line"]]
+            for line, column in own[:1] or hits:
+                ends = ({"line": line, "character": at} for at in (column, column + len(name)))
+                found.append({"uri": place["uri"], "range": dict(zip(("start", "end"), ends))})
+            found += [] if hits else [place]
+        return found
+
     def _write(self, jdtls: Jdtls, uri: str) -> str:
         """From the library's sources, or else decompiled."""
         data = (jdtls.ask("java/classFileContents", {"uri": uri}) or "").encode(errors="replace")
@@ -65,3 +80,17 @@ class Libraries:
             new.replace(path)
         self._uris[path] = uri
         return path.as_uri()
+
+
+def _declarations(text: str, name: str) -> list[tuple[int, int]]:
+    """The line and column of the class of that name, or else of each such member."""
+    for before, after in (
+        (r".*\b(?:class|interface|enum|record) ", r"\b"),
+        (r" +(?!return |throw |new |assert | )[^=(:]*[\w>\]] ", r"\(.*[{;]$"),
+        (r" {3}(?! )(?:[^=(]* )?", r"(?:[,;(]| =)"),
+    ):
+        lines = (re.match(f"({before}){re.escape(name)}{after}", at) for at in text.split("\n"))
+        hits = [(number, found.end(1)) for number, found in enumerate(lines) if found]
+        if hits:
+            return hits
+    return []

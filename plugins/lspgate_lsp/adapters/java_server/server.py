@@ -135,6 +135,7 @@ class Server:
         document = params.get("textDocument")
         jdtls = self._running(path_of(document["uri"]) if document else None)
         self._documents.catch_up(jdtls)
+        name = self._documents.word_at(params) if method == "textDocument/definition" else ""
         jdtls.decompile(method not in SEARCHES)
 
         def relay(coming: Future[Message]) -> None:
@@ -142,6 +143,8 @@ class Server:
             try:
                 if "result" in reply:
                     reply["result"] = self._libraries.outward(jdtls, method, reply["result"])
+                if name and reply.get("result"):
+                    reply["result"] = self._libraries.at_names(reply["result"], name)
                 self._client.send(**reply)
             except Exception as error:
                 self._refuse(id, error)
