@@ -1,0 +1,223 @@
+"""Java with Maven, with Gradle and with no build file."""
+
+import os
+import shutil
+import zipfile
+
+import pytest
+
+from lspgate_lsp.adapters.java_server.model import NoVerdict
+from lspgate_lsp.adapters.java_server.tools import Tools
+from support.editing import Editor
+from support.java import CSV, REPORT, REPOSITORY, commons_csv, pom
+from support.toolchain import program
+
+MAIN = "package app;\n\npublic class Main {\n    int sum = lib.Sums.total(1);\n}\n"
+SUMS = "package lib;\n\npublic class Sums {\n    public static int total(int a) { return a; }\n}\n"
+RENAMED = SUMS.replace("total", "sum")
+
+
+def slow(test):
+    return pytest.mark.extended(pytest.mark.timeout(1800)(test))
+
+
+def errors(result):
+    return [(found.file, found.line) for found in result.diagnostics if found.severity == "error"]
+
+
+async def judged(project, name, **params):
+    result = await project.call("LspDiagnostics", file_path=name, **params)
+    assert not result.failed and result.status != "unknown", result.text
+    return errors(result)
+
+
+async def cause(project, name):
+    result = await project.call("LspDiagnostics", file_path=name)
+    assert result.status == "unknown", result.text
+    return result.text
+
+
+def entries(project):
+    return {path for path in project.root.rglob("*") if ".git" not in path.parts}
+
+
+def make_jar(project, jar):
+    """Of `SUMS`."""
+    (project.home / "Sums.java").write_text(SUMS)
+    project.shell(program("javac", "java"), "-d", project.home, project.home / "Sums.java")
+    jar.parent.mkdir(parents=True)
+    with zipfile.ZipFile(jar, "w") as archive:
+        archive.write(project.home / "lib/Sums.class", "lib/Sums.class")
+
+
+@slow
+async def test_a_maven_build_of_several_modules(project):
+    commons_csv(project)
+    before, record = entries(project), f"{CSV}/CSVRecord.java"
+    assert await judged(project, REPORT) == await judged(project, CSV) == []
+    assert [server["root"] for server in project.servers()] == [str(project.root)]
+
+    for name, line in (("requireNonNull", "T requireNonNull(T obj)"), ("length", "(char[] ")):
+        found = await project.call("LspGoToDefinition", file_path=REPORT, symbol=name, body=True)
+        assert line in found.data["body"] and "return " in found.data["body"], found.text
+    uses = await project.call("LspFindReferences", symbol="CSVRecord.getCharacterPosition")
+    assert {found.file for found in uses.locations} == {record, REPORT}, uses.text
+
+    # Java 11 has no `isEmpty` here, and only that module is built for it.
+    report, newer = (project.root / REPORT).read_text(), "new StringBuilder().isEmpty() ? 0 : 1"
+    tried = report.replace("IOUtils.length(text)", newer)
+    assert await judged(project, REPORT, content=tried) == [(REPORT, 13)]
+    good = (project.root / record).read_text()
+    bad = good.replace("long getCharacterPosition(", "long position(")
+    assert await judged(project, record, content=bad) == [(REPORT, 9)]
+
+    editor = Editor(project)
+    assert errors(await editor.write({record: bad})) == [(REPORT, 9)]
+    assert errors(await editor.stop()) == [(REPORT, 9)]
+    assert "fixed" in (await editor.write({record: good})).text
+    assert (await editor.stop()).status != "problems"
+    assert entries(project) == before
+
+    for old, new in (("CSVRecord.getCharacterPosition", "offset"), ("CSVRecord", "Row")):
+        done = await project.call("rename", file_path=record, symbol=old, new_name=new)
+        assert done.status == "ok", done.text
+    assert "(Row row)" in (project.root / REPORT).read_text()
+    names = "commons-io-2.16.1.jar", "commons-codec-1.16.1.jar"
+    jars = os.pathsep.join(str(next(REPOSITORY.rglob(name))) for name in names)
+    project.shell("javac", "-cp", jars, "-d", project.home, *project.root.rglob("*.java"))
+
+
+
+
+@slow
+async def test_a_failed_import_is_unknown_with_its_cause_until_it_is_mended(project):
+    project.use("java")
+    main, repository = "src/main/java/app/Main.java", project.home / "repository"
+    project.write({main: MAIN, ".mvn/maven.config": f"-Dmaven.repo.local={repository}\n"})
+    project.write({"pom.xml": pom("app", more="<nonsense/>"), "mvnw": "touch ran\n"})
+    assert "Unrecognised tag: 'nonsense'" in await cause(project, main)
+    found = await project.call("LspGoToDefinition", file_path=main, symbol="total")
+    assert found.status == "unknown" and "nonsense" in found.text
+    project.write({"pom.xml": pom("app", "sample:sums:1")})
+    assert "lacks sample:sums:jar:1. Run `mvn test-compile`" in await cause(project, main)
+    make_jar(project, repository / "sample/sums/1/sums-1.jar")
+    for _ in range(200):
+        if (await project.call("LspDiagnostics", file_path=main)).status != "unknown":
+            break
+    assert await judged(project, main) == []
+
+    test = "src/test/java/app/Trial.java"
+    project.write({test: "package app;\n\nclass Trial {\n    String sum = new Main().sum;\n}\n"})
+    assert await judged(project, test) == [(test, 4)]
+    project.write({"notes/Draft.java": "class Draft {}\n"})
+    assert "No source folder" in await cause(project, "notes/Draft.java")
+    assert not (project.root / "ran").exists()
+
+
+@slow
+async def test_gradle_runs_its_wrapper_only_after_trust(project):
+    project.use("java", "gradle")
+    main, sums = "app/src/main/java/app/Main.java", "lib/src/main/java/lib/Sums.java"
+    ran, build = project.home / "ran", "plugins { id 'java-library' }\n"
+    home = f"GRADLE_USER_HOME='{project.home}/gradle'"
+    project.write(
+        {
+            "gradlew": f"touch '{ran}'; {home} exec gradle \"$@\"\n",
+            "settings.gradle": "include 'app', 'lib'\n",
+            "lib/build.gradle": build,
+            "app/build.gradle": build
+            + "dependencies { implementation project(':lib'); testImplementation 'no:such:1' }\n",
+            "app/src/test/java/Trial.java": "class Trial {}\n",
+            main: MAIN,
+            sums: SUMS,
+        }
+    )
+    before = entries(project)
+    assert "lspgate trust" in await cause(project, main) and not ran.exists()
+    await project.call("trust")
+    assert await judged(project, main) == [] and ran.exists()
+    project.write({sums: RENAMED})
+    assert await judged(project, main) == [(main, 4)]
+    assert "no:such:1" in await cause(project, "app/src/test/java/Trial.java")
+    project.write({"lib/build.gradle": "nonsense()\n"})
+    assert "Could not find method nonsense()" in await cause(project, main)
+    assert entries(project) == before
+
+
+@slow
+async def test_without_a_build_file(project):
+    project.use("java")
+    main, sums, old = "süß code/app/Main.java", "flat/Sums.java", "old/Main.java"
+    project.write({main: "\ufeff" + MAIN.replace("\n", "\r\n"), sums: SUMS})
+    project.write({old: "class Main { int one = new Main().one; }\n"})
+    project.write({"Main.java": "class Main { int two = new Main().two; }\n"})
+    before = entries(project)
+    assert await judged(project, main) == await judged(project, old) == []
+    assert await judged(project, "Main.java") == [] and entries(project) == before
+
+    was = (project.root / sums).stat()
+    project.write({sums: RENAMED})
+    os.utime(project.root / sums, ns=(was.st_atime_ns, was.st_mtime_ns))
+    assert await judged(project, main) == [(main, 4)]
+    for text, expected in ((SUMS, []), (None, [(main, 4)]), (SUMS, [])):
+        project.write({sums: text})
+        assert await judged(project, main) == expected
+
+    project.write({"old/Other.java": "class Other {}\nclass Beside {}\n"})
+    project.write({old: "class Main extends Beside {}\n"})
+    assert await judged(project, old) == []
+    project.write({"old/Other.java": "class Other {}\n"})
+    assert await judged(project, old) == [(old, 1)]
+
+    shutil.rmtree(project.root / "flat")
+    make_jar(project, project.root / "lib/sums.jar")
+    assert await judged(project, main) == []
+
+
+@slow
+async def test_two_checkouts_of_one_name_share_nothing(project):
+    project.use("java")
+    callers = {}
+    for top, sums in (("one", SUMS), ("two", RENAMED)):
+        project.write({f"{top}/shop/app/Main.java": MAIN, f"{top}/shop/lib/Sums.java": sums})
+        root = str(project.root / top / "shop")
+        callers[top] = project.caller(workspace=root, directory=root)
+    for top, status in (("one", "clean"), ("two", "problems"), ("one", "clean")):
+        result = await project.call("LspDiagnostics", callers[top], file_path="app/Main.java")
+        assert result.status == status, result.text
+    homes = project.state / "cache/java/servers"
+    assert len([*homes.iterdir()]) == 2
+    await project.close()
+    assert not [*homes.iterdir()]
+
+
+def test_an_old_jdk_compiles_the_project_but_never_runs_the_server(tmp_path, monkeypatch):
+    def jdk(home, version):
+        (home / "bin").mkdir(parents=True)
+        (home / "bin/javac").touch(0o755)
+        (home / "release").write_text(f'JAVA_VERSION="{version}"\n')
+        return home
+
+    old, own = jdk(tmp_path / "old", "17.0.2"), jdk(tmp_path / "lib/jvm", "25")
+    monkeypatch.setenv("JAVA_HOME", str(old))
+    monkeypatch.setenv("PATH", str(old / "bin"))
+    with pytest.raises(NoVerdict, match="lspgate server install jdtls"):
+        Tools(str(tmp_path / "bin/jdtls"))
+    (tmp_path / "libexec/jdtls/bin").mkdir(parents=True)
+    (tmp_path / "libexec/jdtls/bin/jdtls.py").touch()
+    tools = Tools(str(tmp_path / "bin/jdtls"))
+    assert (tools.server_jdk.home, tools.jdk(11).home, tools.jdk(21).home) == (own, old, own)
+
+
+async def test_declarations_need_no_server(project):
+    text = "class Cart {\n  Cart() {}\n  /** Adds. */\n  void add(int a) {}\n  void add() {}\n}\n"
+    project.write({"Cart.java": text})
+
+    async def body(symbol, **more):
+        at = {"file_path": "Cart.java", "symbol": symbol, **more}
+        return await project.call("LspGoToDefinition", **at, body=True)
+
+    assert (await body("Cart")).data["body"] == text.strip()
+    assert (await body("Cart.Cart")).data["body"].strip() == "Cart() {}"
+    assert "2 meanings" in (await body("Cart.add")).text
+    assert (await body("add", line=4)).data["body"] == "  /** Adds. */\n  void add(int a) {}"
