@@ -87,8 +87,6 @@ async def test_a_maven_build_of_several_modules(project):
     project.shell("javac", "-cp", jars, "-d", project.home, *project.root.rglob("*.java"))
 
 
-
-
 @slow
 async def test_a_failed_import_is_unknown_with_its_cause_until_it_is_mended(project):
     project.use("java")
@@ -101,9 +99,8 @@ async def test_a_failed_import_is_unknown_with_its_cause_until_it_is_mended(proj
     project.write({"pom.xml": pom("app", "sample:sums:1")})
     assert "lacks sample:sums:jar:1. Run `mvn test-compile`" in await cause(project, main)
     make_jar(project, repository / "sample/sums/1/sums-1.jar")
-    for _ in range(200):
-        if (await project.call("LspDiagnostics", file_path=main)).status != "unknown":
-            break
+    while "lacks" in (await project.call("LspDiagnostics", file_path=main)).text:
+        pass
     assert await judged(project, main) == []
 
     test = "src/test/java/app/Trial.java"

@@ -44,6 +44,7 @@ class Gradle:
 def _set(facts: dict[str, Any], makers: dict[str, str]) -> SourceSet:
     class_path, fault = facts.get("classPath", []), facts.get("fault")
     generated = generated_in(Path(facts["generated"])) if facts["generated"] else []
+    is_built = any(map(os.path.isdir, [facts["destination"], *facts["classes"]]))
     return SourceSet(
         facts["name"],
         [*map(Path, facts["folders"]), *generated],
@@ -57,7 +58,7 @@ def _set(facts: dict[str, Any], makers: dict[str, str]) -> SourceSet:
         bool(facts["release"]),
         facts["arguments"],
         facts["excludes"],
-        unbuilt="gradle testClasses" if facts["isUnbuilt"] else None,
+        unbuilt="gradle testClasses" if facts["generates"] and not is_built else None,
         fault=fault and f"Gradle says: {brief(fault)}. {_FETCH}",
     )
 

@@ -109,7 +109,8 @@ class _Module:
         words = " ".join(
             each.text or "" for tag in tags for each in pom.findall(f"{plugins}/{tag}")
         )
-        is_built = any(at.is_dir() for at in self._paths(pom, "build/outputDirectory"))
+        outputs = [at / "generated-sources" for at in self._paths(pom, "build/directory")]
+        is_built = any(at.is_dir() for at in (*outputs, *self._paths(pom, "build/outputDirectory")))
         return not is_built and bool(_GENERATES.search(words))
 
     def _folders(self, is_test: bool, compiler: list[Element]) -> list[Path]:
