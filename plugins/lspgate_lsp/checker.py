@@ -202,14 +202,20 @@ def _part(launch: Launch, job: _Job, answer: list[Raw] | Failure) -> CheckerResu
         stand_in=job.selection.stand_in == record.id,
         andon_code_prefixes=record.andon_code_prefixes,
     )
+    assert job.file
+    return with_findings(part, answer, job.file, job.verdict.file)
+
+
+def with_findings(
+    part: CheckerResult, answer: list[Raw] | Failure, file: SourceFile, shown: str
+) -> CheckerResult:
     if isinstance(answer, Failure):
         return replace(part, failure=answer)
-    assert job.file
     try:
-        found = [to_diagnostic(raw, job.file, job.verdict.file, record.id) for raw in answer]
+        found = [to_diagnostic(raw, file, shown, part.server_id) for raw in answer]
         return replace(part, diagnostics=found)
     except (AttributeError, IndexError, KeyError, TypeError):
-        malformed = f"{record.id} sent a malformed diagnostic. Report it to its makers."
+        malformed = f"{part.server_id} sent a malformed diagnostic. Report it to its makers."
         return replace(part, failure=Failure("server-error", malformed))
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from lspgate.api import Call, CheckerResult, Failure, SourceFile, Verdict
@@ -10,7 +9,7 @@ from lspgate.api.editors import Editor, Raw, Report, ServerSet
 from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.records import catalog_of
-from lspgate_lsp.checker import to_diagnostic
+from lspgate_lsp.checker import with_findings
 from lspgate_lsp.protocol.errors import Rejection
 from lspgate_lsp.servers.session import DocumentSet, ServerSession
 from lspgate_lsp.services import LspServices
@@ -122,14 +121,8 @@ class PrivateServer:
                 items = await self._run(call, file, work)
         except Failure as failure:
             items = failure
-        if isinstance(items, Failure):
-            return Report(replace(part, failure=items))
-        try:
-            found = [to_diagnostic(raw, file, call.show(file.path), self.id) for raw in items]
-        except (AttributeError, IndexError, KeyError, TypeError):
-            malformed = f"{self.id} sent a malformed diagnostic. Report it to its makers."
-            return Report(replace(part, failure=Failure("server-error", malformed)))
-        return Report(replace(part, diagnostics=found), items)
+        part = with_findings(part, items, file, call.show(file.path))
+        return Report(part) if part.failure or isinstance(items, Failure) else Report(part, items)
 
     async def _search(
         self, call: Call, session: ServerSession, method: str, params: Raw, file: SourceFile

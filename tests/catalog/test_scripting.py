@@ -4,6 +4,7 @@ import pytest
 
 from lspgate.api import SourceFile, servers_of
 from support.languages import errors
+from support.places import placed
 from support.scripted import check, lines
 from support.verified import case_of
 
@@ -68,6 +69,15 @@ async def test_a_file_that_the_project_leaves_out_is_not_clean(project, case, se
     project.write({**settings, case.file: case.bad})
     result = await check(project, case.file)
     assert result.status == "unknown" and next(iter(settings)) in result.text
+
+
+@pytest.mark.parametrize("kind", ["sandbox", "computer"])
+@for_cases(LUA, DART, RUBY)
+async def test_they_pass_in_other_places(project, case, kind):
+    case.prepare(project)
+    async with placed(project, kind):
+        result = await project.call("server.verify", id=case.server)
+        assert result.status == "ok", result.text
 
 
 async def test_luas_globals_outlast_a_change_to_their_file(project):

@@ -2,12 +2,11 @@
 
 import pytest
 
-from lspgate_lsp.catalog.records import built_in
 from support.languages import TY
 from support.places import EVERY_PLACE, placed
 from support.scripted import PULL, check, lines, scripted
 
-UNVERIFIED = next(r.id for r in built_in().values() if r.on_trial and not (r.requires or r.probe))
+UNVERIFIED = "ols"
 TY_IN_ITS_PLACE = f"""
 [[server]]
 id = "{UNVERIFIED}"
@@ -99,6 +98,17 @@ async def test_verify_judges_a_record_of_ones_own(project, script, told):
     scripted(project, {"samples": [OWN_SAMPLE]}, **script)
     result = await project.call("server.verify", id="script")
     assert told in result.text and result.exit_code == bool(script)
+
+
+async def test_verify_survives_a_malformed_finding(project):
+    scripted(project, replies={PULL: {"items": [{"message": "where?"}]}})
+    assert "malformed" in (await project.call("server.verify", id="script")).text
+
+
+async def test_the_list_says_which_are_verified(project):
+    rows = (await project.call("server.list")).data["servers"]
+    verified = {row["id"] for row in rows if row["verified"]}
+    assert "ty" in verified and UNVERIFIED not in verified
 
 
 async def test_verify_makes_do_without_a_sample(project):

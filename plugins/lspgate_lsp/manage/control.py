@@ -12,7 +12,7 @@ from lspgate_lsp.catalog.context import Findings, ProjectContext
 from lspgate_lsp.catalog.installs import home_of
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.locator import Locator
-from lspgate_lsp.catalog.records import ServerRecord, catalog_of
+from lspgate_lsp.catalog.records import ServerRecord, built_in, catalog_of
 from lspgate_lsp.reading import read_all
 from lspgate_lsp.servers.phases import Phase
 from lspgate_lsp.servers.pool import Entry
@@ -62,6 +62,7 @@ async def list_servers(services: LspServices, call: Call, _: Params) -> Result:
                 "languages": record.languages,
                 "installed": executable is not None,
                 "installable": bool(record.install.packages),
+                "verified": record.id in built_in() and not built_in()[record.id].on_trial,
                 "running": any(entry.server.phase is not Phase.SHUT_DOWN for entry in own),
                 "enabled": record.enabled,
                 "executable": executable,

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any, cast
 
-from lspgate.api import Call, Failure, Journal, Place
+from lspgate.api import Call, CheckerResult, Failure, Journal, Place
 from lspgate_lsp.catalog.launch import Launch
 from lspgate_lsp.catalog.samples import EDITS, Sample
-from lspgate_lsp.checker import to_diagnostic
+from lspgate_lsp.checker import with_findings
 from lspgate_lsp.manage import removal
 from lspgate_lsp.servers.session import DocumentSet, ServerSession
 from lspgate_lsp.services import LspServices
@@ -65,10 +65,11 @@ class Scratch:
 
         documents = DocumentSet([file], self._journal.cursor)
         answer = await self._services.pool.run(call, self.launch, work, documents)
-        if isinstance(answer, Failure):
-            raise answer
-        found = [to_diagnostic(raw, file, name, id) for raw in answer]
-        return {d.line: d.describe() for d in found if d.severity in ("error", "warning")}
+        part = with_findings(CheckerResult(id), answer, file, name)
+        if part.failure:
+            raise part.failure
+        faults = (found for found in part.diagnostics if found.severity in ("error", "warning"))
+        return {fault.line: fault.describe() for fault in faults}
 
 
 @asynccontextmanager
