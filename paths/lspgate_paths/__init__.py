@@ -2,6 +2,7 @@
 
 from lspgate_paths.roots import deepest_root, folders_up, nearest_root
 from lspgate_paths.rules import POSIX, WINDOWS, PathRules, is_unicode
+from lspgate_paths.spellings import respellings
 
 __all__ = [
     "POSIX",
@@ -11,4 +12,5 @@ __all__ = [
     "folders_up",
     "is_unicode",
     "nearest_root",
+    "respellings",
 ]

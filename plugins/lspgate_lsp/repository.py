@@ -7,6 +7,7 @@ from itertools import compress
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Change, Failure, Journal
+from lspgate_paths import respellings
 
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0"}
 
@@ -42,6 +43,7 @@ async def _with_nested(
 ) -> set[str]:
     """git names a submodule or a clone as one entry. A linked worktree is another workspace."""
     found = await ask(call, folder)
+    found.update(respellings(found, journal.files).values())
     others = sorted(found.difference(journal.files))
     marks = await call.place.kinds([call.place.rules.join(each, ".git") for each in others])
     for inner in (each for each in compress(others, marks) if each not in journal.links):

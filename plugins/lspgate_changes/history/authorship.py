@@ -163,7 +163,9 @@ class Authorship:
         head = (await self._states.of(call, repository))["head"]
         if head is None or not rows:
             return None
-        ids = await repository.resolve(call, [f"{head}:./{row.new_path}" for row in rows])
+        in_git = {ours: theirs for theirs, ours in repository.spellings.items()}
+        names = [in_git.get(row.new_path, row.new_path) for row in rows]
+        ids = await repository.resolve(call, [f"{head}:./{name}" for name in names])
         back = {(row.new_path, id) for row, id in zip(rows, ids, strict=True) if row.new_id == id}
         for entry in self._log.entries if back else ():
             is_own = tool.author in entry.changes.authors and not entry.restores

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from lspgate.api import Call, Completed, Failure, PathChange
 from lspgate.api.changes import LINK
+from lspgate_paths import respellings
 
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
@@ -34,6 +35,11 @@ class Repository:
     own_folder: str
     common_folder: str
     """These two are git's, and differ in a linked worktree."""
+    spellings: dict[str, str] = field(default_factory=dict, compare=False)
+    """The disk's, for those paths that git spells otherwise."""
+
+    def _path(self, name: str) -> str:
+        return self.spellings.get(self.prefix + name, self.prefix + name)
 
     @classmethod
     async def at(cls, call: Call, prefix: str) -> "Repository | None":
@@ -58,7 +64,7 @@ class Repository:
         """The entries of a listing made with `-z`."""
         return os.fsdecode(await self.ask(call, *arguments, stdin=stdin) or b"").split("\0")[:-1]
 
-    async def working_tree(self, call: Call) -> Listing:
+    async def working_tree(self, call: Call, present: set[str]) -> Listing:
         listing = Listing()
         argv = ("ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard")
         done = await _run(call, call.locate(self.prefix), argv)
@@ -82,6 +88,10 @@ class Repository:
                 listing.others.add(self.prefix + name)
         for path in listing.others:
             listing.ids.pop(path, None)
+        self.spellings.update(respellings(listing.ids.keys() | listing.others, present))
+        for theirs, ours in self.spellings.items():
+            listing.ids.pop(theirs, None)
+            listing.others.add(ours)
         return listing
 
     async def commit_tree(self, call: Call, commit: str) -> Listing | None:
@@ -96,7 +106,7 @@ class Repository:
             if mode == _SUBMODULE_MODE:
                 listing.nested[f"{self.prefix}{name}/"] = id
             else:
-                (links if mode == _LINK_MODE else listing.ids)[self.prefix + name] = id
+                (links if mode == _LINK_MODE else listing.ids)[self._path(name)] = id
         targets = await self._link_ids(call, links.values())
         listing.ids |= {path: targets[id] for path, id in links.items()}
         return listing
@@ -110,7 +120,7 @@ class Repository:
         sides = {}
         for facts, name in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, _ = facts[1:].split()
-            sides[self.prefix + name] = (old_mode, old_id), (new_mode, new_id)
+            sides[self._path(name)] = (old_mode, old_id), (new_mode, new_id)
         links = (id for pair in sides.values() for mode, id in pair if mode == _LINK_MODE)
         targets = await self._link_ids(call, links)
 
@@ -154,7 +164,7 @@ class Repository:
 
     async def unmerged(self, call: Call) -> set[str]:
         entries = await self.fields(call, "ls-files", "-z", "--unmerged")
-        return {self.prefix + entry.partition("\t")[2] for entry in entries}
+        return {self._path(entry.partition("\t")[2]) for entry in entries}
 
     async def _link_ids(self, call: Call, ids: Iterable[str]) -> dict[str, str]:
         targets = await self.blobs(call, wanted := set(ids), 4096)

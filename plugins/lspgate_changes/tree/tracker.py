@@ -180,7 +180,7 @@ class Tracker:
             repository = await Repository.at(call, prefix)
             # A folder that its repository ignores whole is a workspace without one.
             if repository and (prefix or not await repository.ignored(call, ["."])):
-                listing = await repository.working_tree(call)
+                listing = await repository.working_tree(call, everything)
                 self.repositories[prefix] = repository
         except Failure as failure:
             if failure.reason != "unreadable":
