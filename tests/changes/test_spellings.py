@@ -17,5 +17,5 @@ async def test_such_a_file_is_checked_and_keeps_its_old_errors(project):
     commit(project, {"app.py": None, "App.py": f"{APP}nope\n"})
     sh(project, "git config core.ignorecase true && mv App.py app.py")
     assert errors((await project.call("check", paths=["."])).text) == ["app.py:3"]
-    assert errors(await Player(project).write({"lib.py": BROKEN})) == ["app.py:2"]
+    assert errors((await Player(project).write({"lib.py": BROKEN})).text) == ["app.py:2"]
     assert errors((await project.call("gate.check")).text) == ["app.py:2"]

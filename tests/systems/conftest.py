@@ -9,6 +9,13 @@ from support.machines import Native, Wine
 
 
 @pytest.fixture(scope="session")
+def native(tmp_path_factory):
+    made = Native(tmp_path_factory.mktemp("native"))
+    yield made
+    Shop(made).cli("daemon", "stop")
+
+
+@pytest.fixture(scope="session")
 def wine(tmp_path_factory):
     made = Wine(tmp_path_factory.mktemp("wine"))
     made.start()
@@ -20,26 +27,24 @@ def wine(tmp_path_factory):
 
 
 @pytest.fixture(params=["native", "wine"] if sys.platform == "linux" else ["native"])
-def machine(request, tmp_path):
-    return request.getfixturevalue("wine") if request.param == "wine" else Native(tmp_path)
+def machine(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
 def shop(machine):
-    made = Shop(machine)
-    yield made
-    assert made.cli("daemon", "stop").returncode == 0
+    return Shop(machine)
 
 
 class Shop:
-    """A workspace on a machine, with a daemon of its own."""
+    """A new workspace on a machine. All share its daemon, which is slow to start in Wine."""
 
     def __init__(self, machine):
         self.machine = machine
         top = Path(tempfile.mkdtemp(dir=machine.drive))
-        self.root, self.state = top / "My shop é", top / "the state"
+        self.root, self.state = top / "My shop é", machine.drive / "the state"
         for folder in (self.root, self.state):
-            folder.mkdir()
+            folder.mkdir(exist_ok=True)
         limits = "first_answer_seconds = 100\nanswer_seconds = 100\n"
         (self.state / "config.toml").write_text(f"[limits]\n{limits}")
         self.where = {"cwd": self.root, "env": {"LSPGATE_STATE": machine.spell(self.state)}}

@@ -90,9 +90,6 @@ def test_check_the_six_tools_and_a_rename(shop, language):
     assert "count" in mcp.tool("LspHover", file_path=user, line=3, symbol="total")
     assert "total" in mcp.tool("LspDocumentSymbol", file_path=cart)
     assert cart in mcp.tool("LspWorkspaceSymbol", query="total")
-    # The relay outlives a daemon.
-    assert shop.cli("daemon", "stop").stdout == "Stopped the daemon.\n"
-    assert "total" in mcp.tool("LspDocumentSymbol", file_path=cart)
     assert mcp.close() == 0
 
     renamed = shop.cli("rename", "total", "amount")
@@ -148,15 +145,6 @@ print(json.dumps([names, [each.name() for each in left if each.status() != "zomb
 """
 
 
-def test_a_killed_daemon_leaves_no_server(shop):
-    shop.write(PYTHON.files | TYPESCRIPT.files)
-    assert shop.json("check", "src")["status"] == "clean"
-    names, left = shop.python(KILL, str(shop.json("daemon", "status")["pid"]))
-    assert any(name.startswith("ty") for name in names) and len(names) >= 3
-    assert left == []
-    assert shop.json("check", "bad.py")["status"] == "problems"
-
-
 CALLS = """
 import asyncio, json, lspgate
 async def main():
@@ -167,10 +155,18 @@ asyncio.run(main())
 """
 
 
-def test_many_callers_at_once_start_one_daemon(shop):
-    shop.write(PYTHON.files)
+def test_a_killed_daemon_leaves_no_server_and_its_callers_get_a_new_one(shop):
+    shop.write(PYTHON.files | TYPESCRIPT.files)
+    mcp = Mcp(shop.open("mcp"))
+    assert mcp.tool("LspDiagnostics", file_path="src").startswith("clean")
+    names, left = shop.python(KILL, str(shop.json("daemon", "status")["pid"]))
+    assert any(name.startswith("ty") for name in names) and len(names) >= 3
+    assert left == []
     assert shop.python(CALLS) == ["problems"] * 12
+    assert "total" in mcp.tool("LspDocumentSymbol", file_path=PYTHON.cart)
     assert len(shop.json("daemon", "status")["servers"]) == 1
+    assert shop.cli("daemon", "stop").stdout == "Stopped the daemon.\n"
+    assert mcp.close() == 0
 
 
 def test_an_editor_is_served(shop):
