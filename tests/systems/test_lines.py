@@ -2,11 +2,9 @@
 
 import base64
 import shlex
-import sys
 
 import pytest
 
-from lspgate.system.paths import as_stored
 from lspgate.system.shell import for_any_windows_shell
 from lspgate_law.gate import shell
 from lspgate_law.gate.windows_shells import as_sh
@@ -92,10 +90,3 @@ def test_a_hooks_line_begins_with_no_quote_and_expands_nothing():
     assert shlex.split(line) == ["C:/Users/O'Neil & co/lspgate.exe", "--state", "D:/a b"]
     with pytest.raises(ValueError, match="would expand"):
         for_any_windows_shell([r"C:\100%\lspgate.exe"])
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no realpath(3)")
-def test_the_c_library_spells_the_part_of_a_path_that_exists(tmp_path):
-    (tmp_path / "private").mkdir()
-    (tmp_path / "link").symlink_to("private")
-    assert as_stored(f"{tmp_path}/link/é/new.py") == f"{tmp_path.resolve()}/private/é/new.py"

@@ -29,12 +29,12 @@ else:
 
     def detach(listener: int, lock: int) -> None:
         """Let `start` return, with the id of the process that goes on in the lock's file."""
-        if os.getsid(0) == os.getpid():
+        if "detached" not in sys._xoptions:
             if child := os.fork():
                 os.write(lock, str(child).encode())
                 os._exit(0)
             if sys.platform == "darwin":  # Its frameworks abort in a child that has not run `exec`.
-                os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+                os.execv(sys.executable, [sys.executable, "-Xdetached", *sys.orig_argv[1:]])
         for descriptor in (listener, lock):
             os.set_inheritable(descriptor, False)
 

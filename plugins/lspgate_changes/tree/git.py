@@ -35,7 +35,7 @@ class Repository:
     own_folder: str
     common_folder: str
     """These two are git's, and differ in a linked worktree."""
-    spellings: dict[str, str] = field(default_factory=dict, compare=False)
+    spellings: dict[str, str] = field(default_factory=dict, compare=False, init=False)
     """The disk's, for those paths that git spells otherwise."""
 
     def _path(self, name: str) -> str:

@@ -91,11 +91,9 @@ def connect(path: str, patience: float) -> Connection | None:
             name = _name(path)
             handle = win32.open_handle(name, win32.READ | win32.WRITE, 0, flags=flags)
             break
-        except FileNotFoundError:
+        except (FileNotFoundError, PermissionError):  # Gone, going, or another user's by now.
             return None
         except OSError as error:
-            if error.winerror == win32.ACCESS_DENIED:
-                return None
             if error.winerror != _winapi.ERROR_PIPE_BUSY:
                 raise
         # In short waits, since one would outlast a daemon that dies while it loads.
