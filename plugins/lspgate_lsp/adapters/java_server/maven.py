@@ -33,10 +33,11 @@ _OTHER_LANGUAGES = ("kotlin", "scala", "groovy", "gmaven")
 class Maven:
     def __init__(self, root: Path, tools: Tools, shared: Path, scratch: Path) -> None:
         jdk, out = tools.jdk(), Path(tempfile.mkdtemp(dir=scratch))
+        top = next((at for at in (root, *root.parents) if (at / ".mvn").is_dir()), root)
         java = [
             *(str(jdk.program("java")), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
             *("-cp", _class_path(tools, jdk, shared), f"-Dlspgate.out={out}"),
-            *(f"-Dmaven.multiModuleProjectDirectory={root}", "Reactor"),
+            *(f"-Dmaven.multiModuleProjectDirectory={top}", "Reactor"),
         ]
         # A file in the local repository counts, whichever mirror the user's Maven got it from.
         any_origin = "-Daether.enhancedLocalRepository.trackingFilename=lspgate.none"
