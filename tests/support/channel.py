@@ -32,18 +32,17 @@ class Channel:
         about = {"name": name, "version": version, "build": "0", "build_number": 0}
         about |= {"depends": list(depends), "subdir": "noarch", "noarch": "generic"}
         placeholder = {"prefix_placeholder": PREFIX, "file_mode": "text"}
-        paths = [
-            {"_path": path, "path_type": "hardlink", **(placeholder if PREFIX in text else {})}
-            for path, text in files.items()
-        ]
+        paths = [{"_path": path, "path_type": "hardlink"} for path in files]
+        for path, text in zip(paths, files.values(), strict=True):
+            path |= placeholder if isinstance(text, str) and PREFIX in text else {}
         info = {"index": about, "paths": {"paths_version": 1, "paths": paths}}
         contents = {**{f"info/{key}.json": json.dumps(info[key]) for key in info}, **files}
         package = self.folder / f"{name}-{version}-0.tar.bz2"
-        with tarfile.open(package, "w:bz2") as archive:
+        with tarfile.open(package, "w:bz2", compresslevel=1) as archive:
             for path, text in contents.items():
-                entry = tarfile.TarInfo(path)
-                entry.size, entry.mode = len(text.encode()), 0o755
-                archive.addfile(entry, io.BytesIO(text.encode()))
+                entry, data = tarfile.TarInfo(path), text.encode() if isinstance(text, str) else text
+                entry.size, entry.mode = len(data), 0o755
+                archive.addfile(entry, io.BytesIO(data))
         data = package.read_bytes()
         self.index[package.name] = about | {"sha256": hashlib.sha256(data).hexdigest()}
         self.index[package.name]["size"] = len(data)

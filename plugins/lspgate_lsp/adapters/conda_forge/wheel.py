@@ -11,8 +11,8 @@ from importlib.machinery import PathFinder
 from importlib.metadata import distributions
 from pathlib import Path
 
-_REQUIREMENTS = Path(__file__).with_name("requirements.txt")
-_VERSION = _REQUIREMENTS.read_text().splitlines()[1].split()[0].partition("==")[2]
+REQUIREMENTS = Path(__file__).with_name("requirements.txt")
+_VERSION = REQUIREMENTS.read_text().splitlines()[1].split()[0].partition("==")[2]
 
 
 def provide(cache: Path, scratch: Path) -> None:
@@ -26,7 +26,7 @@ def provide(cache: Path, scratch: Path) -> None:
         print(f"Fetching py-rattler {_VERSION}", flush=True)
         draft = scratch / "py-rattler"
         options = ["--no-deps", "--only-binary=:all:", "--require-hashes", "--quiet"]
-        argv = [*_installer(), *options, "--target", str(draft), "-r", str(_REQUIREMENTS)]
+        argv = [*_installer(), *options, "--target", str(draft), "-r", str(REQUIREMENTS)]
         if subprocess.run(argv, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
             raise RuntimeError(f"py-rattler {_VERSION} could not be fetched from PyPI.")
         _publish(draft, folder)
