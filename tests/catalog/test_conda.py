@@ -169,6 +169,17 @@ async def test_a_conda_package_runs_on_another_place(project, channel, kind):
 
 
 @pytest.mark.extended
+async def test_installing_again_repairs_a_file_that_the_cache_shares(project, channel):
+    server, _ = offer(project, channel)
+    await installed(project)
+    damaged = server.home / server.builds[0] / "conda/libexec/first"
+    assert damaged.stat().st_nlink == 2
+    damaged.write_text("#!/bin/sh\nexit 1\n")
+    assert (await installed(project)).data["servers"][0]["outcome"] == "installed"
+    assert lines(await check(project)) == [2]
+
+
+@pytest.mark.extended
 async def test_a_package_that_differs_from_the_index_is_refused(project, channel):
     server, package = offer(project, channel)
     honest = dict(channel.index)

@@ -34,13 +34,15 @@ class Channel:
         placeholder = {"prefix_placeholder": PREFIX, "file_mode": "text"}
         paths = [{"_path": path, "path_type": "hardlink"} for path in files]
         for path, text in zip(paths, files.values(), strict=True):
-            path |= placeholder if isinstance(text, str) and PREFIX in text else {}
+            data = _bytes(text)
+            path |= {"sha256": hashlib.sha256(data).hexdigest(), "size_in_bytes": len(data)}
+            path |= placeholder if PREFIX.encode() in data else {}
         info = {"index": about, "paths": {"paths_version": 1, "paths": paths}}
         contents = {**{f"info/{key}.json": json.dumps(info[key]) for key in info}, **files}
         package = self.folder / f"{name}-{version}-0.tar.bz2"
         with tarfile.open(package, "w:bz2", compresslevel=1) as archive:
             for path, text in contents.items():
-                entry, data = tarfile.TarInfo(path), text.encode() if isinstance(text, str) else text
+                entry, data = tarfile.TarInfo(path), _bytes(text)
                 entry.size, entry.mode = len(data), 0o755
                 archive.addfile(entry, io.BytesIO(data))
         data = package.read_bytes()
@@ -61,6 +63,10 @@ class Channel:
         self.flowing.set()
         self._server.shutdown()
         self._server.server_close()
+
+
+def _bytes(content):
+    return content.encode() if isinstance(content, str) else content
 
 
 class _Handler(SimpleHTTPRequestHandler):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import rattler
 from rattler.install import InstallerReporter
+from rattler.package_cache import PackageCache, PackageCacheLayer, ValidationMode
 from rattler.package_streaming import download_to_writer
 
 _SILENCE_SECONDS = 20
@@ -32,10 +33,12 @@ async def install(
     records = _needed(solution, specs, without)
     if unhashed := [record.file_name for record in records if not record.sha256]:
         raise RuntimeError(f"The index has no SHA-256 for {unhashed[0]}.")
+    # Installed files are hard links into the cache, so damage to an install is damage to it.
+    layer = PackageCacheLayer(cache / "packages").with_validation_mode(ValidationMode.full())
     await rattler.install(
         records,
         prefix,
-        cache_dir=cache / "packages",
+        package_cache=PackageCache.from_layers([layer]),
         client=client,
         execute_link_scripts=False,
         reporter=_Progress(records),  # type: ignore[abstract]  # The other hooks do nothing.
