@@ -59,7 +59,9 @@ def is_cut_short(text: str) -> bool:
 
 
 class Judge:
-    def __init__(self) -> None:
+    def __init__(self, halts: bool = False) -> None:
+        self._halts = halts
+        """The compiler may stop at an error. Then unknown is an answer, beside all that is due."""
         self.score = Score()
         self.is_disturbed = False
         """A fault was injected, or two commands overlapped. From then on unknown is an answer."""
@@ -69,7 +71,7 @@ class Judge:
         missing, extra = self._compare(named_in(text), due, present)
         is_unknown = is_doubtful(text)
         self._count("reports", is_unknown, due)
-        for error in [] if is_unknown or is_cut_short(text) else missing:
+        for error in [] if (is_unknown and not self._halts) or is_cut_short(text) else missing:
             self.fail(MISSED, f"not told: {error}")
         for error in [] if "may be older" in text else extra:
             self.fail(BLAMED, f"told as new: {error}")
@@ -126,5 +128,6 @@ class Judge:
         counts[f"{what} with errors"] += bool(due.must)
         counts["errors due"] += len(due.must)
         counts["errors either way"] += len(due.may - due.must)
-        if is_unknown and not self.is_disturbed:
+        is_excused = self.is_disturbed or (self._halts and (what == "reports" or not due.must))
+        if is_unknown and not is_excused:
             self.fail(UNKNOWN, f"one of the {what} is unknown")

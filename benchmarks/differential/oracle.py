@@ -76,6 +76,7 @@ class Entry:
     due: Due
     is_blurred: bool
     """lspgate cannot know the author."""
+    is_restore: bool
 
 
 @dataclass
@@ -84,13 +85,16 @@ class History:
 
     errors: Callable[[Tree], Sequence[Error]]
     now: Tree
+    halts: bool = False
+    """A tree with errors may hide others, so none is sure to be new against it."""
     starts: dict[str, Tree] = field(default_factory=dict)
     _entries: list[Entry] = field(default_factory=list)
     _written: dict[tuple[str, str | None], set[str]] = field(default_factory=dict)
     """For a path and content, the authors who wrote it when HEAD did not have it."""
 
     def new(self, after: Tree, before: Tree) -> Due:
-        return subtract(self.errors(after), self.errors(before), after.keys())
+        due = subtract(self.errors(after), self.errors(before), after.keys())
+        return Due(may=due.may) if self.halts and self.errors(before) else due
 
     def record(self, author: str | None, after: Tree, head: Tree, how: Manner = "plain") -> Due:
         """Add a step. Returns what its author has to be told."""
@@ -98,7 +102,8 @@ class History:
         if before == after:
             return Due()
         due = self._due(author, before, after, head, how) if author else Due()
-        self._entries.append(Entry(author, before, after, due, how in ("blurred", "discard")))
+        is_blurred = how in ("blurred", "discard")
+        self._entries.append(Entry(author, before, after, due, is_blurred, how == "restore"))
         return due
 
     def own(self, author: str, helpers: Collection[str] = ()) -> tuple[Due, frozenset[Key]]:
@@ -107,9 +112,9 @@ class History:
         `helpers` are its subagents that have ended.
         """
         family = {author, *helpers}
-        # No rule says whether a helper's step or a blurred one ends a run.
+        # No rule says whether a helper's step, a blurred one or a restore ends a run.
         joined = self._brought(family, lambda entry: entry.author in family)
-        apart = self._brought(family, lambda entry: (entry.author, entry.is_blurred))
+        apart = self._brought(family, lambda e: (e.author, e.is_blurred, e.is_restore))
         brought = Due(joined.must & apart.must, joined.may | apart.may)
         blurred = [e.due.may for e in self._entries if e.author in family and e.is_blurred]
         own = self.new(self.now, self.starts[author]) & brought

@@ -51,7 +51,8 @@ class Scene:
         self, project: Any, checker: Checker, has_daemon: bool, has_cookies: bool = False
     ) -> None:
         self.project, self.checker = project, checker
-        self.judge = judge.Judge()
+        self._halts = getattr(checker.server.language, "halts", False)
+        self.judge = judge.Judge(self._halts)
         self.story: list[str] = []
         self.workspaces: list[Workspace] = []
         self.agents: dict[str, Agent] = {}
@@ -61,7 +62,7 @@ class Scene:
 
     def add_workspace(self, root: Path) -> Workspace:
         self.check_untouched()
-        history = History(self.checker.errors, trees.read(root))
+        history = History(self.checker.errors, trees.read(root), self._halts)
         self.workspaces.append(Workspace(root, history, self.commit(root, "HEAD")))
         self._stamps = self._stamp()
         return self.workspaces[-1]
@@ -155,7 +156,7 @@ class Scene:
         root, history, start = workspace.root, workspace.history, workspace.head
         if base:
             start = self.commit(root, self.ask(root, f"git merge-base HEAD {base}"))
-        answer = await self._call("gate.check", root, None, **({"base": base} if base else {}))
+        answer = await self.call("gate.check", root, None, **({"base": base} if base else {}))
         self.say(f"gate check in {root.name} against {base or 'HEAD'}:")
         self.say(*(f"  | {line}" for line in answer["text"].splitlines()))
         present = {root: history.errors(history.now)}
@@ -184,14 +185,14 @@ class Scene:
         named, params = [], {"wait": PATIENCE, "here": True}
         whose = {"agent": agent.name} if agent.parent else {}
         for workspace in self._visited(agent):
-            news = await self._call(
+            news = await self.call(
                 "edit.report", workspace.root, agent.player.id, **params, **whose
             )
             own = judge.named_by(news.get("own", ()))
             named += [(str(workspace.root / path), line, code) for path, line, code in own]
         return named
 
-    async def _call(self, name: str, root: Path, conversation: str | None, **params: Any) -> Any:
+    async def call(self, name: str, root: Path, conversation: str | None, **params: Any) -> Any:
         if self._has_daemon:
             flags = [f"--{key}={value}".removesuffix("=True") for key, value in params.items()]
             flags += [f"--conversation={conversation}"] if conversation else []

@@ -63,6 +63,7 @@ class Step(Actor):
         scene = self._scene
         if who == "worktree":
             self._here = self._worktree()
+            await scene.call("trust", self._here.root, None)
             if self._dice.chance("lives there", 0.7):
                 self._agent = await scene.agent("W", "gemini", self._here)
                 return

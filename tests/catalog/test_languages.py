@@ -38,6 +38,8 @@ async def faulty_lines(project, name):
 @pytest.mark.parametrize("case", [marked(case) for case in (*VERIFIED, VUE_WITH_TYPES)])
 async def test_each_verdict_belongs_to_the_bytes_on_disk(project, case):
     case.prepare(project)
+    if case.record.wrappers:
+        await project.call("trust")
     pids, changes = None, 0
     for step in case.steps():
         changes += step.files == case.breaking

@@ -13,7 +13,7 @@ LSPGATE = str(Path(sys.executable).with_name("lspgate"))
 def folders(group):
     """The folders that hold a group's programs."""
     assert (TOOLS / group / "installed.json").exists(), f"{group} is missing: run `make tools`"
-    inside = ("node_modules/.bin", "conda/bin", "pip/bin")
+    inside = ("node_modules/.bin", "conda/bin", "conda/lib/dotnet", "pip/bin")
     if group == "clangd":  # Debian keeps the name without a version here.
         return ["/usr/lib/llvm-19/bin"]
     return [str(TOOLS / group / name) for name in inside if (TOOLS / group / name).is_dir()]

@@ -20,6 +20,7 @@ _NEEDS = {
     "": "ty mypy",
     "base": "pyright ruff typescript-language-server",
     "base web": "svelte-language-server astro-language-server vue-language-server",
+    "beam": "mix erlc",
     "typescript7": "typescript",
     "linters": "eslint biome oxlint",
     "more-servers": "basedpyright rumdl intelephense prisma-language-server",

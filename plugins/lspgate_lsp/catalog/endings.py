@@ -57,7 +57,6 @@ UNSERVED = _by_ending(
         "lisp": ".lisp .el",
         "mojo": ".mojo",
         "pascal": ".pas",
-        "powershell": ".ps1 .psm1",
         "purescript": ".purs",
         "racket": ".rkt",
         "solidity": ".sol",

@@ -84,7 +84,8 @@ class Locator:
                 return self.absent(record, what)
             return _not_installed(place, what, record.install_hint)
         if wrapper := await around.untrusted(record.wrappers):
-            cause = f"{record.id} would run the project's own `{wrapper}`."
+            what = "code" if "*" in wrapper else f"`{wrapper}`"
+            cause = f"{record.id} would run the project's own {what}."
             return Failure("no-server-installed", f"{cause} Allow that with `lspgate trust`.")
         root = await around.root(record)
         own = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]

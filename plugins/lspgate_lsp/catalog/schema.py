@@ -59,6 +59,8 @@ class Check(Table):
     """The lines that are no finding. Any other that is not understood voids the run."""
     judged: re.Pattern[str] | None = None
     """The lines that name a `file` which the run got to. Where it is set, no other is clean."""
+    finished: re.Pattern[str] | None = None
+    """Where it is set, `judged` counts only if the output holds this."""
 
     @model_validator(mode="after")
     def _can_be_read(self) -> Self:
@@ -66,6 +68,8 @@ class Check(Table):
             raise ValueError("give either `format` or `pattern`")
         if self.pattern and not {"file", "line", "message"} <= self.pattern.groupindex.keys():
             raise ValueError("`pattern` needs the groups (?P<file>), (?P<line>) and (?P<message>)")
+        if self.pattern and self.pattern.flags & re.MULTILINE and not self.judged:
+            raise ValueError("a `pattern` with (?m) skips other text, so it needs `judged`")
         if self.judged and "file" not in self.judged.groupindex:
             raise ValueError("`judged` needs the group (?P<file>)")
         return self
@@ -124,6 +128,7 @@ class ServerRecord(Table):
     """Set for a command that prints its findings and ends."""
     adapter: (
         Literal[
+            "compilers",
             "java_server",
             "kotlin_check",
             "lua_pull",
@@ -173,6 +178,9 @@ class ServerRecord(Table):
     """It cannot take a whole new text for a file that is open."""
     keeps_opened_text: bool = False
     """After a close it takes the text with which a file was opened for the file's."""
+    indexes_late: bool = False
+    """It withholds findings while it takes in watched-file events, so it is sent none. With
+    `keeps_opened_text`, each changed file is opened instead."""
     keeps_resolutions: bool = False
     """It never forgets where an import led, so a deleted source needs a fresh process."""
     skips_silently: bool = False

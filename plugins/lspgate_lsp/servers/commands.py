@@ -94,16 +94,18 @@ class CommandServer(Server):
         try:
             found, path = run.result(), self.rules.fold(file.path)
         except Failure as failure:
-            if failure.reason != "server-error":
+            if failure.reason not in ("server-error", "incomplete"):
                 raise
             return failure
         if self._check.judged and path not in found:
             return self._passed_over(found)
+        for cause in (each.message for each in found.get(path, ()) if each.severity == "unknown"):
+            return Failure("incomplete", f"{self.id} cannot check it: {cause[:400].rstrip('. ')}.")
         return [each.raw(file, self._check.columns) for each in found.get(path, ())]
 
     def _passed_over(self, found: dict[str, list[Printed]]) -> Failure:
         for path, printed in found.items():
-            if any(each.is_error for each in printed):
+            if any(each.is_error and each.severity != "unknown" for each in printed):
                 first = self.rules.relative(path, self.rules.fold(self.launch.root))
                 cause = f"{self.id} did not get to this file. Mend the errors in {first} first."
                 return Failure("incomplete", cause)
@@ -121,6 +123,9 @@ class CommandServer(Server):
             self.notifications.note(line)
         words = "".join(f"\n  {line[:300]}" for line in [s for s in said if s.strip()][:8])
         ended = f"exited with code {done.code}{words and ', saying:'}{words}"
+        for pattern, step in launch.record.unready.items():
+            if match := pattern.search(outputs.everything(done)):
+                raise Failure("incomplete", f"{self.id} says: {match[0][:300].rstrip('.')}. {step}")
         if done.code not in check.exit_codes:
             raise self.fault(ended)
         try:

@@ -46,6 +46,10 @@ def read(check: Check, done: Completed) -> list[Printed]:
             return list(_eslint(json.loads(done.stdout)))
         except (ValueError, TypeError, KeyError):
             raise ValueError(text_of(done.stdout) or "nothing") from None
+    if check.pattern and check.pattern.flags & re.MULTILINE:
+        # A build tool may repeat a finding, for each target that it makes.
+        matches = check.pattern.finditer(everything(done))
+        return list(dict.fromkeys(_printed(match.groupdict()) for match in matches))
     found = []
     for line in _lines(done):
         if any(other and other.match(line) for other in (check.ignore, check.judged)):
@@ -58,13 +62,17 @@ def read(check: Check, done: Completed) -> list[Printed]:
 
 
 def judged(check: Check, done: Completed) -> list[str]:
-    matches = map(check.judged.match, _lines(done)) if check.judged else ()
-    return [match["file"] for match in matches if match]
+    if not check.judged or (check.finished and not check.finished.search(everything(done))):
+        return []
+    return [match["file"] for match in map(check.judged.match, _lines(done)) if match]
+
+
+def everything(done: Completed) -> str:
+    return f"{text_of(done.stdout)}\n{text_of(done.stderr)}".replace("\r\n", "\n")
 
 
 def _lines(done: Completed) -> list[str]:
-    lines = f"{text_of(done.stdout)}\n{text_of(done.stderr)}".splitlines()
-    return [line for line in lines if line.strip()]
+    return [line for line in everything(done).splitlines() if line.strip()]
 
 
 def text_of(data: bytes) -> str:
@@ -80,6 +88,10 @@ def _position(file: SourceFile, line: int, column: int, unit: str) -> dict[str, 
 
 
 def _printed(parts: Raw) -> Printed:
+    if parts.get("detail"):
+        parts = {**parts, "message": f"{parts['message']}: {' '.join(parts['detail'].split())}"}
+    if parts.get("offset"):
+        parts = {**parts, "column": int(parts["offset"]) + 1}
     line, column = (max(int(parts.get(key) or 1), 1) for key in ("line", "column"))
     end = max(int(parts.get("end_line") or line), 1), max(int(parts.get("end_column") or column), 1)
     file, *words = (parts.get(key) or "" for key in ("file", "severity", "code", "message"))

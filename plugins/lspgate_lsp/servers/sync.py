@@ -81,6 +81,7 @@ class DocumentSync:
         self.unsynced.update(path for path in changes if path in self.documents)
         # tsserver ignores the creation of a file that is open.
         leaving = {p for p in self.unsynced if p not in coming or changes.get(p) is Change.CREATED}
+        leaving |= self.unsynced if server.launch.record.indexes_late else set()
         closed = [path for path in leaving if path in self.documents]
         for path in closed:
             self.documents.close(path)
@@ -92,12 +93,13 @@ class DocumentSync:
         if not changes:
             return
         server.notifications.answers.clear()
-        self._announce(changes)
+        if not record.indexes_late:
+            self._announce(changes)
         if record.keeps_resolutions:  # A file that went and came again is no news to it.
             self._announce({p: Change.CHANGED for p in changes if changes[p] is Change.CREATED})
         sources = {p: kind for p, kind in changes.items() if extension(p) in record.extensions}
         for path, kind in sources.items():
-            if kind is not Change.CHANGED:
+            if kind is not Change.CHANGED and not record.indexes_late:
                 self.scan_due = server.notifications.scans + 1
             if kind is Change.CREATED and path.count(server.rules.separator) < _WATCHED_DEPTH:
                 self._needs_reload |= record.barrier == "tsserver"
@@ -166,6 +168,8 @@ class DocumentSync:
                 if path in self.journal.files:
                     documents.send(await call.read(path))
                     self.unsynced.add(path)  # In case that this is cut short.
+                elif self._server.launch.record.indexes_late:
+                    self._reread([path])
         for path in filter(documents.__contains__, paths):
             with suppress(Failure):  # Only a question makes it take in the text.
                 subject = {"textDocument": documents.identify(path), "position": start}

@@ -20,7 +20,7 @@ async def send_alone(server: Server, sync: DocumentSync, file: SourceFile) -> in
     # Taken off first: a push that never comes fails one call, not all later ones.
     if (since := sync.owed.pop(file.path, None)) is not None:
         await server.notifications.until(lambda: is_answered(server, file, since))
-    if file.path in sync.documents.unconfirmed:
+    if file.path in sync.documents.unconfirmed or server.launch.record.needs_reopening:
         sync.documents.close(file.path)
         subject = {"textDocument": sync.documents.identify(file.path)}
         for _ in range(2):  # One round trip can overtake a validation that has already begun.

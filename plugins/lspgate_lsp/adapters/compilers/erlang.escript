@@ -1,0 +1,68 @@
+#!/usr/bin/env escript
+%% Compiles each file in memory, with the options and the dependencies of rebar3 or erlang.mk.
+main(Files) ->
+    io:setopts([{encoding, unicode}]),
+    Libraries = ["apps", "lib", "deps", "_checkouts" | filelib:wildcard("_build/*/lib")],
+    code:add_pathsz(lists:append([filelib:wildcard(L ++ "/*/ebin") || L <- Libraries])),
+    lists:foreach(fun(File) -> check(File, Libraries) end, Files).
+
+check(File, Libraries) ->
+    {ok, Root} = file:get_cwd(),
+    App = application_of(filename:dirname(File), Root),
+    Below = [D || D <- filelib:wildcard("{src,include}/**", App), filelib:is_dir(filename:join(App, D))],
+    Own = [filename:join(App, D) || D <- ["include", "src", "." | Below]],
+    %% The project's applications go before their copies in _build.
+    Includes = [{i, D} || D <- Own ++ [filename:dirname(App), "include" | Libraries]],
+    Test = [{d, 'TEST'} || lists:prefix(filename:join(App, "test"), File)],
+    Options = lists:append([options(Folder, Test) || Folder <- lists:usort([Root, App])]),
+    {Errors, Warnings} =
+        case compile:file(File, [strong_validation, return | Includes ++ lists:usort(Test ++ Options)]) of
+            {ok, _, Found} -> {[], Found};
+            {error, [], Fatal} -> {Fatal, []};
+            {error, Failed, Found} -> {Failed, Found}
+        end,
+    Rows = rows(error, Errors) ++ rows(warning, Warnings),
+    case [Row || {error, In, _, Why, _} = Row <- Rows, In =/= File orelse is_unready(Why)] of
+        [{_, In, {Line, _}, _, Text} | _] ->
+            io:format("~n~ts:1:1: unknown: ~ts:~b: ~ts~n", [File, filename:basename(In), Line, Text]);
+        [] ->
+            [io:format("~n~ts:~b:~b: ~s: ~ts~n", [File, Line, Column, Severity, Text])
+             || {Severity, In, {Line, Column}, Why, Text} <- Rows, In =:= File, not is_unready(Why)],
+            io:format("~njudged ~ts~n", [File])
+    end.
+
+is_unready({include, lib, _}) -> true;
+is_unready({undef_parse_transform, _}) -> true;
+is_unready({undefined_behaviour, _}) -> true;
+is_unready(_) -> false.
+
+application_of(Root, Root) -> Root;
+application_of(Folder, Root) ->
+    case filelib:is_dir(filename:join(Folder, "src")) orelse filename:dirname(Folder) =:= Folder of
+        true -> Folder;
+        false -> application_of(filename:dirname(Folder), Root)
+    end.
+
+options(Folder, Test) ->
+    Config = case file:consult(filename:join(Folder, "rebar.config")) of
+        {error, enoent} -> [];
+        {ok, Terms} -> Terms
+    end,
+    Profiles = proplists:get_value(profiles, Config, []),
+    Tables = [Config | [proplists:get_value(test, Profiles, []) || _ <- Test]],
+    lists:append([option(O, Folder) || T <- Tables, O <- proplists:get_value(erl_opts, T, [])]).
+
+option({i, Include}, Folder) -> [{i, filename:join(Folder, Include)}];
+option({platform_define, Pattern, Name}, Folder) -> option({platform_define, Pattern, Name, true}, Folder);
+option({platform_define, Pattern, Name, Value}, _) ->
+    Platform = [erlang:system_info(otp_release), "-", erlang:system_info(system_architecture), "-64"],
+    [{d, Name, Value} || re:run(Platform, Pattern) =/= nomatch];
+option(Other, _) -> [Other].
+
+rows(Severity, ByFile) ->
+    [{Severity, File, position(At), Why, string:replace(Module:format_error(Why), "\n", " ", all)}
+     || {File, Found} <- ByFile, {At, Module, Why} <- Found].
+
+position({Line, Column}) -> {Line, Column};
+position(none) -> {1, 1};
+position(Line) -> {Line, 1}.
