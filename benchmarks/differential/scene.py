@@ -215,7 +215,7 @@ class Scene:
 
     def _stamp(self) -> set[tuple[str, int]]:
         roots = [workspace.root for workspace in self.workspaces]
-        # A cookie moves its folder's time. One that stayed behind would still show.
+        # A cookie moves its folder's time.
         moved = {str(root / name) for root in roots for name in ("", ".git") if self._has_cookies}
         return {stamp for root in roots for stamp in trees.stamps(root) if stamp[0] not in moved}
 

@@ -6,6 +6,8 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from support.events import is_cookie
+
 Tree = Mapping[str, str]
 """Each path's text, or `LINK` and the target."""
 LINK = "-> "
@@ -87,7 +89,7 @@ def stamps(folder: Path) -> set[tuple[str, int]]:
 
 def _walk(folder: Path | str, without: tuple[str, ...] = ()) -> Iterator[os.DirEntry[str]]:
     for entry in list(os.scandir(folder)):
-        if entry.name not in without:
+        if entry.name not in without and not is_cookie(entry.name):
             yield entry
             if entry.is_dir(follow_symlinks=False):
                 yield from _walk(entry.path, without)

@@ -9,9 +9,8 @@ from collections import Counter
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from lspgate.place.cookies import Stream
+from lspgate.place.cookies import COOKIE, Stream
 from lspgate.system import tree_events
-from lspgate.tree.listing import COOKIE
 
 
 def is_cookie(path):

@@ -1,12 +1,14 @@
-"""Knowing that all earlier events have arrived: write a file, and wait for its own event."""
+"""Knowing that all earlier events have arrived: make a folder, and wait for its own event."""
 
 import os
 import secrets
 import tempfile
 import threading
 
-from lspgate.tree.listing import COOKIE, identity
+from lspgate.tree.listing import identity
 
+COOKIE = ".lspgate-cookie-"
+"""How a cookie's name begins. It is an empty folder, which git would never add."""
 _COOKIE_SECONDS = 0.25
 _BURST_PATHS = 200
 """Under load FSEvents lets a cookie overtake earlier events. Either of these shows load."""
@@ -39,7 +41,7 @@ class Stream:
 
     def take(self) -> tuple[set[str], bool]:
         """The paths named since the last time, and whether they are proved to be all. Blocks."""
-        # In .git, as Watchman has it, a cookie is out of sight of git and of other watchers.
+        # In .git, as Watchman has it, a cookie is out of sight of other watchers.
         folder = os.path.join(self._root, ".git")
         if not os.path.isdir(folder) or os.path.realpath(folder) != folder:
             folder = self._root
@@ -47,8 +49,9 @@ class Stream:
             self._cookie = f"{COOKIE}{secrets.token_hex(6)}"
             self._awaited.set()
             try:
-                with tempfile.NamedTemporaryFile(dir=folder, prefix=self._cookie) as cookie:
-                    written = os.fstat(cookie.fileno()).st_ctime_ns
+                os.mkdir(cookie := os.path.join(folder, self._cookie))
+                written = os.stat(cookie).st_ctime_ns
+                os.rmdir(cookie)
                 is_back = self._arrival.wait_for(lambda: self._cookie is None, _COOKIE_SECONDS)
             except OSError:
                 is_back = False
@@ -63,7 +66,7 @@ class Stream:
     def _hear(self, path: str | None) -> None:
         name = os.path.basename(path or "")
         with self._arrival:
-            if self._cookie and name.startswith(self._cookie):
+            if name == self._cookie:
                 self._cookie = None
                 self._arrival.notify()
             elif path is None or len(self._paths) >= _BURST_PATHS:

@@ -26,8 +26,6 @@ from lspgate.tree.zones import (
     zone_of_root,
 )
 
-COOKIE = ".lspgate-cookie-"
-"""How the names of a watcher's own files begin."""
 _COARSEST_CLOCK_NS = 2_000_000_000
 _MAX_HASHED_BYTES = 8 * 2**20
 _NAME_SURROGATE = 0x20000000
@@ -217,7 +215,7 @@ class Listing:
             # change whenever uv links it into another environment.
             stamp = () if is_folder else (status.st_size, status.st_mtime_ns)
             return _Entry(package=(is_link, (status.st_ino, *stamp))), below
-        if zone is not Zone.SOURCE or is_folder or name.startswith(COOKIE):
+        if zone is not Zone.SOURCE or is_folder:
             return _NOTHING, below
         link, known = None, self._entries.get(path, _NOTHING).file
         if is_link:
