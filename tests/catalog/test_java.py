@@ -63,10 +63,9 @@ async def test_a_maven_build_of_several_modules(project):
     uses = await project.call("LspFindReferences", symbol="CSVRecord.getCharacterPosition")
     assert {found.file for found in uses.locations} == {record, REPORT}, uses.text
 
-    # Java 11 has no `isEmpty` here, and only that module is built for it.
-    report, newer = (project.root / REPORT).read_text(), "new StringBuilder().isEmpty() ? 0 : 1"
-    tried = report.replace("IOUtils.length(text)", newer)
-    assert await judged(project, REPORT, content=tried) == [(REPORT, 13)]
+    # Java 11 has no records, and only that module is built for it.
+    tried = (project.root / REPORT).read_text() + "record Pair(int a) {}\n"
+    assert {*await judged(project, REPORT, content=tried)} == {(REPORT, 16)}
     good = (project.root / record).read_text()
     bad = good.replace("long getCharacterPosition(", "long position(")
     assert await judged(project, record, content=bad) == [(REPORT, 9)]
@@ -204,6 +203,9 @@ def test_an_old_jdk_compiles_the_project_but_never_runs_the_server(tmp_path, mon
     (tmp_path / "libexec/jdtls/bin/jdtls.py").touch()
     tools = Tools(str(tmp_path / "bin/jdtls"))
     assert (tools.server_jdk.home, tools.jdk(11).home, tools.jdk(21).home) == (own, old, own)
+    monkeypatch.setenv("JAVA_HOME", str(own))
+    tools = Tools(str(tmp_path / "bin/jdtls"))
+    assert (tools.jdk(17).home, tools.jdk(17, is_release=True).home) == (own, old)
 
 
 async def test_declarations_need_no_server(project):

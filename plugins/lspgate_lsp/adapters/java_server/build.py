@@ -95,7 +95,9 @@ class Build:
             jars = [jar for jar in each.jars if jar.exists()]
             self.sets.append(replace(each, folders=own, jars=jars, needs=[*each.needs, *shared]))
             self._holders.update(dict.fromkeys(own, self.sets[-1]))
-        self.jdk = self._tools.jdk(max([8, *(each.level or 0 for each in self.sets)]))
+        level = max([8, *(each.level or 0 for each in self.sets)])
+        is_release = bool(self.sets) and all(each.is_release for each in self.sets)
+        self.jdk = self._tools.jdk(level, is_release=is_release)
         self._stamps = {str(jar): stamp(jar) for each in self.sets for jar in each.jars}
 
     def holder(self, path: Path) -> SourceSet | None:

@@ -81,17 +81,14 @@ def _entry(entries: Element, kind: str, path: str, more: dict[str, str] | None =
 def _options(own: SourceSet, jdk: Jdk) -> str:
     level = max(own.level or jdk.level, _OLDEST_LEVEL)
     version = "1.8" if level == _OLDEST_LEVEL else str(level)
+    is_preview = "--enable-preview" in own.arguments
     options = {
         **dict.fromkeys(("source", "compliance", "codegen.targetPlatform"), version),
-        "release": _switch(own.is_release and level < jdk.level),
-        "problem.enablePreviewFeatures": _switch("--enable-preview" in own.arguments),
+        "release": "disabled",  # Only its builder heeds this.
+        "problem.enablePreviewFeatures": "enabled" if is_preview else "disabled",
         "problem.reportPreviewFeatures": "ignore",
         "problem.suppressWarningsNotFullyAnalysed": "ignore",
         **dict.fromkeys(("taskTags", "taskPriorities"), ""),
     }
     lines = (f"org.eclipse.jdt.core.compiler.{key}={value}\n" for key, value in options.items())
     return "".join(["eclipse.preferences.version=1\n", *lines])
-
-
-def _switch(is_on: bool) -> str:
-    return "enabled" if is_on else "disabled"

@@ -64,10 +64,14 @@ class Tools:
             )
         self.server_jdk = fit[0]
 
-    def jdk(self, level: int = 8) -> Jdk:
-        """The user's own, if it knows this version of the language. Or else one that does."""
+    def jdk(self, level: int = 8, *, is_release: bool = False) -> Jdk:
+        """The user's own, if it knows this version of the language. Or else one that does.
+
+        Only a JDK of that very version has just the library that `--release` allows.
+        """
+        exact = [jdk for jdk in self._jdks if is_release and jdk.level == level]
         newest = max(self._jdks, key=lambda jdk: jdk.level)
-        return next((jdk for jdk in self._jdks if jdk.level >= level), newest)
+        return next((jdk for jdk in (*exact, *self._jdks) if jdk.level >= level), newest)
 
     def plugins(self, *names: str) -> list[Path]:
         return [jar for name in names for jar in self.home.glob(f"plugins/{name}_*.jar")]
