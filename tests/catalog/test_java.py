@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from lspgate_lsp.adapters.java_server.maven import _Module
 from lspgate_lsp.adapters.java_server.model import NoVerdict
 from lspgate_lsp.adapters.java_server.tools import Tools
 from support.editing import Editor
@@ -206,6 +207,19 @@ def test_an_old_jdk_compiles_the_project_but_never_runs_the_server(tmp_path, mon
     monkeypatch.setenv("JAVA_HOME", str(own))
     tools = Tools(str(tmp_path / "bin/jdtls"))
     assert (tools.jdk(17).home, tools.jdk(17, is_release=True).home) == (own, old)
+
+
+@pytest.mark.parametrize("inside", ["build/plugins/plugin", "dependencies/dependency"])
+def test_old_classes_count_only_where_another_language_is_compiled(tmp_path, inside):
+    """They would hide that a source is gone, and many a BOM names Kotlin."""
+    named = "<artifactId>kotlin-maven-plugin</artifactId>"
+    for tag in reversed(inside.split("/")):
+        named = f"<{tag}>{named}</{tag}>"
+    output = "<build><outputDirectory>classes</outputDirectory></build>"
+    (tmp_path / "1.xml").write_text(f"<project>{named}{output}</project>")
+    (tmp_path / "1.tsv").write_text(str(tmp_path / "pom.xml"))
+    found, is_compiled = _Module(tmp_path / "1.tsv").set("main"), inside.startswith("build")
+    assert (found.jars, bool(found.unbuilt)) == ([tmp_path / "classes"] * is_compiled, is_compiled)
 
 
 async def test_declarations_need_no_server(project):

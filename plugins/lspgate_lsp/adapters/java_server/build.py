@@ -44,11 +44,10 @@ class Build:
         is_due = time.monotonic() > self._read_at + _RETRY_SECONDS
         holder = subject and self.holder(subject)
         is_at_fault = not self._reader or (holder and holder.fault)
+        has_same_jars = all(stamp(jar) == at for jar, at in self._stamps.items())
         if is_due and is_at_fault:
             self._read()  # What was missing lies outside the tree, where nothing is watched.
-        elif all(map(self._is_expected, changed)) and all(
-            stamp(jar) == at for jar, at in self._stamps.items()
-        ):
+        elif has_same_jars and all(map(self._is_expected, changed)):
             return False
         old = self.sets, self._stamps
         self._describe()

@@ -12,6 +12,7 @@ from .tools import Jdk
 
 _OLDEST_LEVEL = 8
 _FOLDER = "2"
+_NATURE = "org.eclipse.jdt.core.javanature"
 
 
 def write_projects(top: Path, sets: Sequence[SourceSet], jdk: Jdk) -> None:
@@ -19,15 +20,12 @@ def write_projects(top: Path, sets: Sequence[SourceSet], jdk: Jdk) -> None:
     for each in sets:
         home = top / names[each.name]
         (home / ".settings").mkdir(parents=True)
-        links = {f"src{n}": _link(folder, each, sets) for n, folder in enumerate(each.folders)}
         project = Element("projectDescription")
         SubElement(project, "name").text = home.name
-        SubElement(
-            SubElement(project, "natures"), "nature"
-        ).text = "org.eclipse.jdt.core.javanature"
+        SubElement(SubElement(project, "natures"), "nature").text = _NATURE
         linked, entries = SubElement(project, "linkedResources"), Element("classpath")
-        for (name, padding), folder in zip(links.items(), each.folders):
-            source = "/".join([name, *padding])
+        for number, folder in enumerate(each.folders):
+            source = "/".join([f"src{number}", *_padding(folder, sets)])
             inside = [*filter(None, each.package.split("."))]
             link = "/".join([source, *inside])
             (home / link).parent.mkdir(parents=True, exist_ok=True)
@@ -43,7 +41,7 @@ def write_projects(top: Path, sets: Sequence[SourceSet], jdk: Jdk) -> None:
         (home / ".settings/org.eclipse.jdt.core.prefs").write_text(_options(each, jdk))
 
 
-def _link(folder: Path, own: SourceSet, sets: Sequence[SourceSet]) -> list[str]:
+def _padding(folder: Path, sets: Sequence[SourceSet]) -> list[str]:
     """Of two links to a file jdtls takes the shorter, which must be that of the inner folder."""
     inner = [each for each in sets if each.package and folder in each.folders[0].parents]
     return ["_" for each in inner for _ in each.package.split(".")]
@@ -62,6 +60,8 @@ def _list_dependencies(entries: Element, own: SourceSet, names: dict[str, str]) 
             _entry(entries, "src", f"/{names[name]}", module)
     for jar in dict.fromkeys(own.jars):
         entry = _entry(entries, "lib", jar.as_posix(), module)
+        if jar.is_dir():  # The module's own classes, in another language.
+            entry.set("exported", "true")
         # Maven keeps the sources beside the jar, and Gradle in a folder beside the jar's.
         name = f"{jar.stem}-sources.jar"
         for sources in [jar.with_name(name), *jar.parent.parent.glob(f"*/{name}")]:

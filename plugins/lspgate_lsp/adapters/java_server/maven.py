@@ -23,11 +23,12 @@ _ITS_LIBRARIES = (
     *("org.apache.commons.cli", "org.apache.commons.commons-codec", "org.apache.commons.lang3"),
 )
 _FETCH = "Run `mvn test-compile`, which downloads what is missing."
+_KINDS = ("main", "test")
+_OTHER_LANGUAGES = r"kotlin|scala-|groovy|gmaven"
 _GENERATES = re.compile(
     r"generate(?!-(test-)?resources)|filter-sources|proto(buf|c)|antlr|javacc|xjc|avro|wsdl|"
-    r"kotlin|scala|groovy|gmaven"
+    + _OTHER_LANGUAGES
 )
-_OTHER_LANGUAGES = ("kotlin", "scala", "groovy", "gmaven")
 
 
 class Maven:
@@ -54,9 +55,6 @@ class Maven:
         return [each.set(kind) for each in self._modules if each.is_code for kind in _KINDS]
 
 
-_KINDS = ("main", "test")
-
-
 class _Module:
     def __init__(self, facts: Path) -> None:
         self._file, *lines = facts.read_text("utf-8").splitlines()
@@ -72,15 +70,11 @@ class _Module:
         missing = ", ".join(value for what, value in facts if what == "missing")
         needs = [f"{value}:{what}" for what, value in facts if what in _KINDS]
         jars = [Path(value) for what, value in facts if what == "jar"]
-        if any(
-            word in p.text for p in pom.iter("artifactId") for word in _OTHER_LANGUAGES if p.text
-        ):
-            jars += self._paths(
-                pom, "build/testOutputDirectory" if is_test else "build/outputDirectory"
-            )
-        compiler = [
-            *self._configurations("maven-compiler-plugin", "testCompile" if is_test else "compile")
-        ]
+        output = "testOutputDirectory" if is_test else "outputDirectory"
+        if re.search(_OTHER_LANGUAGES, self._of_plugins("artifactId")):
+            jars += self._paths(pom, f"build/{output}")
+        goal = "testCompile" if is_test else "compile"
+        compiler = list(self._configurations("maven-compiler-plugin", goal))
 
         def setting(name: str) -> str | None:
             names = [f"test{name.title()}"] * is_test + [name]
@@ -100,16 +94,16 @@ class _Module:
             + " --enable-preview" * (setting("enablePreview") == "true"),
             [e.text for each in compiler[:2] for e in each.findall(excludes) if e.text],
             unbuilt="mvn test-compile" if self._lacks_generated() else None,
-            fault=(missing and f"Maven's local repository lacks {brief(missing)}. {_FETCH}")
-            or None,
+            fault=f"Maven's local repository lacks {brief(missing)}. {_FETCH}" if missing else None,
         )
 
+    def _of_plugins(self, *tags: str) -> str:
+        found = (each for tag in tags for each in self._pom.findall(f"build/plugins/plugin/{tag}"))
+        return " ".join(each.text or "" for each in found)
+
     def _lacks_generated(self) -> bool:
-        pom, plugins = self._pom, "build/plugins/plugin"
-        tags = ("artifactId", "executions/execution/phase", "executions/execution/goals/goal")
-        words = " ".join(
-            each.text or "" for tag in tags for each in pom.findall(f"{plugins}/{tag}")
-        )
+        pom, runs = self._pom, "executions/execution"
+        words = self._of_plugins("artifactId", f"{runs}/phase", f"{runs}/goals/goal")
         outputs = [at / "generated-sources" for at in self._paths(pom, "build/directory")]
         is_built = any(at.is_dir() for at in (*outputs, *self._paths(pom, "build/outputDirectory")))
         return not is_built and bool(_GENERATES.search(words))
