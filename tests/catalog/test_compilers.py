@@ -81,6 +81,10 @@ ELIXIR = [
         },
     ),
     (
+        {"apps/web/test/test_helper.exs": 'Code.require_file("support.exs", __DIR__)\n'},
+        {"apps/web/test/page_test.exs": "test_helper.exs"},
+    ),
+    (
         {"apps/shop/lib/cart.ex": "defmodule Cart do\n  def tota1(a), do: a\nend\n"},
         {"apps/web/lib/page.ex": [3], "apps/web/test/page_test.exs": STOPPED},
     ),
@@ -121,6 +125,7 @@ library
   hs-source-dirs: src
   exposed-modules: Shop.Cart, Shop.Tax
   default-extensions: LambdaCase
+  ghc-options: -ferror-spans
   default-language: Haskell2010
   build-depends: base
 test-suite check
@@ -168,6 +173,7 @@ OCAML = [
         {"bin/main.ml": [1]},
     ),
     ({"bin/dune": "(executable (name main) (libraries absent))\n"}, {"bin/main.ml": "opam"}),
+    ({"dune-project": "(lang dune 99.0)\n"}, {"bin/main.ml": "99.0"}),
 ]
 PERL = [
     (
@@ -176,9 +182,9 @@ PERL = [
             "lib/Shop/Cart.pm": "package Shop::Cart;\nuse strict;\n1;\n",
             "bin/my tööl.pl": "#!/usr/bin/perl -T\r\nuse Shop::Cart;\r\nmkdir 'ran';\r\n",
             "bin/far.pl": "use Absent::Module;\n",
-            "bin/typo.pl": "use strict;\nuse Shop::Kart;\n",
+            "lib/Shop/Carp.pm": "package Shop::Carp;\nuse Carp 'croak';\nuse strict;\ncroak 1;\n",
         },
-        {"bin/my tööl.pl": CLEAN, "bin/far.pl": "Absent/Module.pm", "bin/typo.pl": [2]},
+        {"bin/my tööl.pl": CLEAN, "bin/far.pl": "Absent/Module.pm", "lib/Shop/Carp.pm": CLEAN},
     ),
     (
         {"lib/Shop/Cart.pm": "package Shop::Cart;\nuse strict;\n$missing;\n"},

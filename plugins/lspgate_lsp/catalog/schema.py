@@ -62,13 +62,17 @@ class Check(Table):
     finished: re.Pattern[str] | None = None
     """Where it is set, `judged` counts only if the output holds this."""
 
+    @property
+    def skips_text(self) -> bool:
+        return bool(self.pattern and self.pattern.flags & re.MULTILINE)
+
     @model_validator(mode="after")
     def _can_be_read(self) -> Self:
         if (self.format is None) == (self.pattern is None):
             raise ValueError("give either `format` or `pattern`")
         if self.pattern and not {"file", "line", "message"} <= self.pattern.groupindex.keys():
             raise ValueError("`pattern` needs the groups (?P<file>), (?P<line>) and (?P<message>)")
-        if self.pattern and self.pattern.flags & re.MULTILINE and not self.judged:
+        if self.skips_text and not self.judged:
             raise ValueError("a `pattern` with (?m) skips other text, so it needs `judged`")
         if self.judged and "file" not in self.judged.groupindex:
             raise ValueError("`judged` needs the group (?P<file>)")

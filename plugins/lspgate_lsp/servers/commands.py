@@ -105,9 +105,11 @@ class CommandServer(Server):
 
     def _passed_over(self, found: dict[str, list[Printed]]) -> Failure:
         for path, printed in found.items():
-            if any(each.is_error and each.severity != "unknown" for each in printed):
+            for error in (each for each in printed if each.is_error and each.severity != "unknown"):
                 first = self.rules.relative(path, self.rules.fold(self.launch.root))
                 cause = f"{self.id} did not get to this file. Mend the errors in {first} first."
+                if not self.launch.record.serves(self.rules.name(path)):  # Nobody else will tell.
+                    cause += f" Line {error.start[0]}: {' '.join(error.message.split())[:300]}"
                 return Failure("incomplete", cause)
         cause = f"The project's build leaves this file out, so {self.id} does not check it."
         return Failure("unconfirmed", cause, outside_project=True)
@@ -133,7 +135,8 @@ class CommandServer(Server):
         except ValueError as error:
             what = f"printed what its record's `check` does not describe: {str(error)[:300]}"
             raise self.fault(ended if done.code and done.stderr else what) from None
-        if done.code and not printed:
+        # Where other text is skipped, that may hold the error behind the exit code.
+        if done.code and not any(each.is_error or not check.skips_text for each in printed):
             raise self.fault(ended)
         judged = (self.rules.join(launch.root, name) for name in outputs.judged(check, done))
         found: dict[str, list[Printed]] = {self.rules.fold(path): [] for path in judged}

@@ -46,7 +46,7 @@ def read(check: Check, done: Completed) -> list[Printed]:
             return list(_eslint(json.loads(done.stdout)))
         except (ValueError, TypeError, KeyError):
             raise ValueError(text_of(done.stdout) or "nothing") from None
-    if check.pattern and check.pattern.flags & re.MULTILINE:
+    if check.pattern and check.skips_text:
         # A build tool may repeat a finding, for each target that it makes.
         matches = check.pattern.finditer(everything(done))
         return list(dict.fromkeys(_printed(match.groupdict()) for match in matches))

@@ -1,6 +1,8 @@
 # Compiles a Mix project and its tests, into MIX_BUILD_ROOT. Other scripts are only parsed, since to
 # compile one is to run it.
 defmodule Lspgate do
+  @helper "The tests do not compile without test_helper.exs, which is not run. Run `mix test`"
+
   def check do
     Mix.start()
     Mix.shell(Mix.Shell.Quiet)
@@ -21,7 +23,18 @@ defmodule Lspgate do
     ExUnit.start(autorun: false)
     {status, errors, warnings} = Kernel.ParallelCompiler.require(tests, return_diagnostics: true)
     Enum.each(warnings.compile_warnings ++ warnings.runtime_warnings, &tell/1)
-    if status == :ok, do: judged(tests), else: Enum.each(errors, &tell/1)
+
+    cond do
+      status == :ok -> judged(tests)
+      needs_helper?(others, errors) -> Enum.each(tests, &IO.puts("\n#{&1}:1:1: unknown: #{@helper}"))
+      true -> Enum.each(errors, &tell/1)
+    end
+  end
+
+  defp needs_helper?(scripts, errors) do
+    helpers = Enum.filter(scripts, &(Path.basename(&1) == "test_helper.exs"))
+    Enum.any?(helpers, &(File.read!(&1) =~ ~r/require_file|defmodule|defmock/)) or
+      Enum.any?(errors, &(&1.message =~ ~r/^\*\* \((?!Compile|Syntax|TokenMissing|Mismatched)/))
   end
 
   defp sources do

@@ -60,8 +60,11 @@ option({platform_define, Pattern, Name, Value}, _) ->
 option(Other, _) -> [Other].
 
 rows(Severity, ByFile) ->
-    [{Severity, File, position(At), Why, string:replace(Module:format_error(Why), "\n", " ", all)}
+    [{Severity, File, position(At), Why, words(Module:format_error(Why))}
      || {File, Found} <- ByFile, {At, Module, Why} <- Found].
+
+%% A message that names a line would be another one after each edit above it.
+words(Text) -> re:replace(Text, " \\(line [^)]*\\)|\n", " ", [global, unicode, {return, list}]).
 
 position({Line, Column}) -> {Line, Column};
 position(none) -> {1, 1};

@@ -1,6 +1,6 @@
 # Type-checks the Cabal component of each file, once. Without a package, GHC gets the file alone.
 cache=$1; shift
-flags="-fno-code -fkeep-going -fforce-recomp -fno-hide-source-paths -fno-diagnostics-show-caret -ignore-dot-ghci"
+flags="-fno-code -fkeep-going -fforce-recomp -fno-hide-source-paths -fno-error-spans -fno-diagnostics-show-caret -ignore-dot-ghci"
 for each in ./*.cabal; do [ -f "$each" ] && package=$each; done
 # Even offline, Cabal would fetch the keys of a repository that it has never read.
 mkdir -p "$cache" && : > "$cache/config"
@@ -33,3 +33,4 @@ for file; do
     all="$all$said"
     printf '%s\n' "$said"
 done
+case $all in *"Failed, "*) exit 1 ;; esac

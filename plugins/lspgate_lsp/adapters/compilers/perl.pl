@@ -1,4 +1,4 @@
-# Runs `perl -c` on each file. A fault in another file, or a module that is not installed, leaves the
+# Runs `perl -c` on each file. A fault in another file, or a module that is not found, leaves the
 # file unknown.
 use strict;
 use warnings;
@@ -6,7 +6,8 @@ use File::Basename qw(dirname);
 use IPC::Open3 qw(open3);
 
 for my $file (@ARGV) {
-    my @own = ("lib", "t/lib", ".", $file =~ m{^(.*/lib)/}, dirname $file);
+    # Below lib, a module's neighbours would hide the installed modules of the same name.
+    my @own = ("lib", "t/lib", ".", $file =~ m{^(.*/lib)/} ? $1 : dirname $file);
     open my $source, "<", $file or next;
     my @taint = (<$source> // "") =~ /^#!.*perl\S* +-\w*([Tt])/ ? "-$1" : ();
     my @includes = map "-I$_", @own, "local/lib/perl5", split /:/, $ENV{PERL5LIB} // "";
@@ -19,10 +20,7 @@ for my $file (@ARGV) {
         $refusal = $1 if /^(".*" is not exported by .*)/;
         my ($words, $at, $line, $near) = /^(.*?) at (.+?) line (\d+)(, near .*)?/ or next;
         next if $words =~ /^(BEGIN failed|BEGIN not safe|Subroutine \S+ redefined|Name ".*" used only once|\s)/;
-        if (my ($top) = $words =~ m{^Can't locate ([^/. ]+)\S* in \@INC}) {
-            $words =~ s/ \(.*//;
-            $cause //= "$words. Install it" unless grep { $_ ne "." && -d "$_/$top" } @own;
-        }
+        $cause //= "$1. Install it, or mend the name" if $words =~ /^(Can't locate \S+ in \@INC)/;
         $cause //= "$at:$line: $words" if $failed && ($at ne $file && $words !~ /^Can't continue/ || $words =~ /^Compilation failed in require/);
         $words = $refusal if $refusal && $words =~ /^Can't continue/;
         $words .= $near // "";
