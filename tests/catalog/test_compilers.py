@@ -114,9 +114,12 @@ ERLANG = [
     ),
     (
         {"apps/shop/include/cart.hrl": "-record(cart, {sum}).\n"},
-        {"apps/web/src/pages/page.erl": [4]},
+        {"apps/web/src/pages/page.erl": [4], "apps/shop/include/cart.hrl": CLEAN},
     ),
-    ({"apps/shop/include/cart.hrl": ").\n"}, {"apps/web/src/pages/page.erl": "cart.hrl:1"}),
+    (
+        {"apps/shop/include/cart.hrl": ").\n"},
+        {"apps/web/src/pages/page.erl": "cart.hrl:1", "apps/shop/include/cart.hrl": [1]},
+    ),
 ]
 CABAL = """cabal-version: 2.2
 name: shop

@@ -149,6 +149,10 @@ class TableEditor(Editor):
             tree[name] = beginning + "".join(_spell(form, path) for path in listed)
         return tree
 
+    def _modules(self) -> dict[str, str]:
+        base = self._table.base[:1] if self._table.base else ()
+        return super()._modules() | {path: self.tree[path] for path in base if path in self.tree}
+
     def _cased(self, text: str, case: Callable[[str], str]) -> str:
         return _NAME.sub(lambda name: case(name[0]), text) if self._table.lower_case else text
 

@@ -4,9 +4,20 @@ main(Files) ->
     io:setopts([{encoding, unicode}]),
     Libraries = ["apps", "lib", "deps", "_checkouts" | filelib:wildcard("_build/*/lib")],
     code:add_pathsz(lists:append([filelib:wildcard(L ++ "/*/ebin") || L <- Libraries])),
-    lists:foreach(fun(File) -> check(File, Libraries) end, Files).
+    [tell(File, compiled(Module, Libraries)) || File <- Files, Module <- module_for(File)].
 
-check(File, Libraries) ->
+%% A header is judged as part of the first module that names it.
+module_for(File) ->
+    Name = unicode:characters_to_binary([filename:basename(File), $"]),
+    Names = fun(Module) -> {ok, Text} = file:read_file(Module), binary:match(Text, Name) =/= nomatch end,
+    case filename:extension(File) of
+        ".hrl" ->
+            Modules = lists:append([filelib:wildcard(At ++ "{src,test}/**/*.erl") || At <- ["", "{apps,lib}/*/"]]),
+            [filename:absname(Module) || {value, Module} <- [lists:search(Names, Modules)]];
+        _ -> [File]
+    end.
+
+compiled(File, Libraries) ->
     {ok, Root} = file:get_cwd(),
     App = application_of(filename:dirname(File), Root),
     Below = [D || D <- filelib:wildcard("{src,include}/**", App), filelib:is_dir(filename:join(App, D))],
@@ -21,13 +32,17 @@ check(File, Libraries) ->
             {error, [], Fatal} -> {Fatal, []};
             {error, Failed, Found} -> {Failed, Found}
         end,
-    Rows = rows(error, Errors) ++ rows(warning, Warnings),
-    case [Row || {error, In, _, Why, _} = Row <- Rows, In =/= File orelse is_unready(Why)] of
+    rows(error, Errors) ++ rows(warning, Warnings).
+
+tell(File, Rows) ->
+    Elsewhere = fun(In) -> filename:basename(In) =/= filename:basename(File) end,
+    Hides = fun(In) -> Elsewhere(In) andalso {filename:extension(File), filename:extension(In)} =/= {".hrl", ".erl"} end,
+    case [Row || {error, In, _, Why, _} = Row <- Rows, Hides(In) orelse is_unready(Why)] of
         [{_, In, {Line, _}, _, Text} | _] ->
             io:format("~n~ts:1:1: unknown: ~ts:~b: ~ts~n", [File, filename:basename(In), Line, Text]);
         [] ->
             [io:format("~n~ts:~b:~b: ~s: ~ts~n", [File, Line, Column, Severity, Text])
-             || {Severity, In, {Line, Column}, Why, Text} <- Rows, In =:= File, not is_unready(Why)],
+             || {Severity, In, {Line, Column}, Why, Text} <- Rows, not Elsewhere(In), not is_unready(Why)],
             io:format("~njudged ~ts~n", [File])
     end.
 
