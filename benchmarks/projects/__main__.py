@@ -13,7 +13,7 @@ _SECONDS = 900
 
 def compare(project: Any, recipe: Recipe, expected: list[tuple[str, int]]) -> tuple[str, bool]:
     """Errors in files that the project's checkers leave out do not count, on either side."""
-    result = project.json("check", ".")
+    result = json.loads(project.cli("--json", "check", ".", timeout=_SECONDS).stdout)
     errors = [each for each in result["diagnostics"] if each["severity"] == "error"]
     own = [each for each in errors if "not block" not in each["message"]]
     own = [each for each in own if each["source"].lower() not in ("ruff", "rules", "canary")]

@@ -145,7 +145,9 @@ async def test_uses_that_no_server_can_place(project):
     cart = "class Cart:\n    def total(self) -> int: ...\n\n\ndef tax() -> int: ...\n"
     other = "class Bill:\n    def total(self): ...\n\n\nBill().total()  # total\nprint('total')\n"
     untyped = "def test(cart, patch):\n    cart.total()\n    patch('cart.tax')\n"
-    cart += "class Loader:\n    def create_module(self, spec): ...\ndef fee(): ...\n"
+    cart += (
+        "class Loader:\n    def create_module(self, spec): self.create_module(1)\ndef fee(): ...\n"
+    )
     other += "import cart\nfee = staticmethod(cart.fee)\n"
     project.write({"cart.py": cart, "other.py": other, "test_cart.py": untyped})
     result = await project.call("LspFindReferences", symbol="Cart.total", kind="callers")

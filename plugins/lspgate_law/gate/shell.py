@@ -10,8 +10,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 # No possessive repeats: early releases of Python 3.11 match them wrongly.
-_PLAIN = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|\\[^\n]|[^'"\\;&|<>()$`\n\r{}])*""")
-_HERE_DOCUMENT = re.compile(r"<<-?\s*['\"\\]?(\w+)['\"]?([^\n]*)\n(.*?)^\s*\1$", re.S | re.M)
+_PLAIN = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|\\[^\n]|[^'"\\;&|<>()$`\n\r{}#]|(?<=\S)#)*""")
+_HERE_DOCUMENT = re.compile(r"<<-?\s*['\"\\]?(\w+)\b['\"]?([^\n]*)\n(.*?)^[ \t]*\1$", re.S | re.M)
+_QUOTED = r"""'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)"""
+# shlex takes quadratic time for a long word.
+_TOKEN = re.compile(rf"""[();<>|&\n]+|(?:{_QUOTED}|[^ \t\r\n();<>|&'"\\])+""", re.S)
 _SUBSTITUTION = re.compile(r"'[^']*'|\$\(([^()]*)\)|`([^`]*)`")
 _LAW_FILE = re.compile(r"(?<![\w.-])(lspgate\.toml|\.lspgate)(?![\w.-])", re.IGNORECASE)
 _LAW_PATH = re.compile(r"(^|[/\\=])(lspgate\.toml|\.lspgate([/\\].*)?)$", re.IGNORECASE)
@@ -19,6 +22,7 @@ _SED_SCRIPT = re.compile(
     r"((\d+|\$|/[^/\n]*/)(,(\d+|\$))?)?([dp]|s([/|#,@])((?!\6)[^\\\n]|\\.)*\6((?!\6)[^\\\n]|\\.)*\6[gI\d]*)"
 )
 _MAX_DEPTH = 4
+_MAX_HERE_DOCUMENTS = 64
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "eval", "pwsh", "powershell"}
 _VIEWERS = {"cat", "head", "tail", "nl", "wc"}
@@ -39,7 +43,8 @@ _RELOCKERS = ("uv lock", "poetry lock", "pdm lock", "npm prune", "go mod tidy")
 def lone(command: str) -> list[str] | None:
     """The words of a line that runs one program and does nothing else."""
     line = command.strip().removesuffix(" 2>&1")
-    return (shlex.split(line) or None) if _PLAIN.fullmatch(line) else None
+    tokens = _TOKEN.finditer(line) if _PLAIN.fullmatch(line) else ()
+    return [_unquoted(token[0]) for token in tokens] or None
 
 
 def program(word: str) -> str:
@@ -127,18 +132,15 @@ def writes_law_file(command: str) -> bool:
 
 def _parts(command: str, depth: int = 0) -> Iterator[tuple[list[str], list[str]]]:
     """Each simple command in a line, with the files that its output is sent to."""
-    line = _HERE_DOCUMENT.sub(_inlined, command).replace("\\\n", " ")
-    lexer = shlex.shlex(line, posix=True, punctuation_chars="();<>|&\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        tokens = re.findall(r"[();<>|&\n]+|[^\s();<>|&'\"]+", line)
+    if command.count("<<") <= _MAX_HERE_DOCUMENTS:
+        command = _HERE_DOCUMENT.sub(_inlined, command)
+    line = command.replace("\\\n", " ")
+    tokens = [token[0] for token in _TOKEN.finditer(line)]
     inner = [text for match in _SUBSTITUTION.findall(line) for text in match if text]
     words: list[str] = []
     targets: list[str] = []
     for previous, token in pairwise(["", *tokens, ";"]):
-        is_operator = bool(token) and not token.strip("();<>|&\n")
+        is_operator, token = token[0] in "();<>|&\n", _unquoted(token)
         if is_operator and not token.endswith((">", "<", ">|", ">&")):
             if words or targets:
                 yield words or [":"], targets
@@ -151,6 +153,13 @@ def _parts(command: str, depth: int = 0) -> Iterator[tuple[list[str], list[str]]
             words.append(token)
     for text in inner if depth < _MAX_DEPTH else ():
         yield from _parts(text, depth + 1)
+
+
+def _unquoted(word: str) -> str:
+    def plain(match: re.Match[str]) -> str:
+        return match[1] or match[3] or re.sub(r'\\([\\"$`])', r"\1", match[2] or "")
+
+    return re.sub(_QUOTED, plain, word, flags=re.S)
 
 
 def _inlined(here: re.Match[str]) -> str:

@@ -90,10 +90,15 @@ async def explain(
 
 
 def is_hook(search: Search) -> bool:
-    """Whether it is a method of a protocol that Python's classes meet without inheriting it."""
+    """Whether it is a method of a protocol that Python's classes meet without inheriting it.
+
+    A plain word such as `close` counts only if nothing else calls it.
+    """
+    word, is_used = search.word, search.found.keys() - search.declarations
     classes = (each for name in _PROTOCOLS for each in vars(import_module(name)).values())
-    is_known = any(isinstance(each, type) and search.word in vars(each) for each in classes)
-    return bool(search.anchors[0].declared.container) and (is_known or search.word.endswith("__"))
+    is_known = any(isinstance(each, type) and word in vars(each) for each in classes)
+    is_hook = word.endswith("__") or (is_known and ("_" in word or not is_used))
+    return is_hook and bool(search.anchors[0].declared.container)
 
 
 def doubt(word: str, unclear: Sequence[Location]) -> str:

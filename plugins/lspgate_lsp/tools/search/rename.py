@@ -64,8 +64,8 @@ class Rename:
             f"It overrides `{search.word}` of {foreign.file}, which would no longer call it."
             for foreign in overrides.foreign
         ]
-        if is_python and not search.found.keys() - search.declarations and is_hook(search):
-            doubts.append(f"Nothing here calls `{search.word}`, but Python itself may, by name.")
+        if is_python and is_hook(search):
+            doubts.append(f"Python itself may call `{search.word}`, by that name.")
         doubts += [doubt(search.word, unclear)] if unclear else []
         changes = [
             {"textDocument": {"uri": uri}, "edits": [*edits.values()]}
