@@ -104,6 +104,18 @@ async def test_searches_cross_between_scripts_and_components(project, kind):
     assert await errors(project, "src") == kind.own_errors(project)
 
 
+async def test_a_rename_spells_out_a_short_attribute(project):
+    SVELTE.prepare(project, "web")
+    script = '<script lang="ts">\nimport Card from "./Card.svelte";\nimport { count } from "./n";\n'
+    page = script + "const all = {count};\n</script>\n<Card {count} />\n<b class:count>{all}</b>\n"
+    project.write({"src/n.ts": "export const count = 1;\n", "src/Page.svelte": page})
+
+    assert await renamed(project, "src/n.ts", "count", "n") == ["src/Page.svelte", "src/n.ts"]
+
+    text = (project.root / "src/Page.svelte").read_text()
+    assert "{count: n};\n</script>\n<Card count={n} />\n<b class:count={n}>" in text
+
+
 @each_framework
 @pytest.mark.parametrize("lack", ["server", "typescript7"])
 async def test_what_only_a_missing_plugin_causes_never_blocks(project, kind, lack):

@@ -22,6 +22,7 @@ _SED_SCRIPT = re.compile(
     r"((\d+|\$|/[^/\n]*/)(,(\d+|\$))?)?([dp]|s([/|#,@])((?!\6)[^\\\n]|\\.)*\6((?!\6)[^\\\n]|\\.)*\6[gI\d]*)"
 )
 _MAX_DEPTH = 4
+_MAX_ARGUMENTS = 256
 _MAX_HERE_DOCUMENTS = 64
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "eval", "pwsh", "powershell"}
@@ -100,7 +101,7 @@ def lspgate_calls(command: str) -> Iterator[tuple[str, ...]]:
         if program(words[0]) not in _HARMLESS | {"git"}:
             for index, word in enumerate(words):
                 if program(word).partition("@")[0] == "lspgate":
-                    yield tuple(words[index + 1 :])
+                    yield tuple(words[index + 1 : index + _MAX_ARGUMENTS])
 
 
 def writes_law_file(command: str) -> bool:

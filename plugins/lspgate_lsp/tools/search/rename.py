@@ -14,6 +14,7 @@ from lspgate_lsp.tools.search.mentions import doubt, explain, is_hook
 from lspgate_lsp.tools.search.overrides import overrides_of
 from lspgate_lsp.tools.search.quoted import ask_everywhere
 from lspgate_lsp.tools.search.scope import Unsearched
+from lspgate_lsp.tools.search.shorthand import WITH_SHORTHAND, as_attribute
 from lspgate_lsp.tools.search.uses import Anchor, Search, position
 
 RENAME = "textDocument/rename"
@@ -127,7 +128,9 @@ class Rename:
         exports = []
         try:
             edits = [*self._parts(answer.value or {})]
+            marked = await read_all(call, [at for at, _ in edits if at.endswith(WITH_SHORTHAND)])
             for target, edit in edits:
+                edit = as_attribute(marked[target], edit) if target in marked else edit
                 if self._add(target, edit) and edit["newText"] == f"{self._new_name} as {word}":
                     exports.append((target, edit["range"]["start"]))
         except (AttributeError, KeyError, TypeError) as error:
