@@ -40,7 +40,9 @@ def test_a_package_is_installed_activated_and_removed(shop, machine, tmp_path):
     with (shop.state / "config.toml").open("a") as settings:
         settings.write(RECORD)
     shop.write({"a.py": "a: int = ''\n"})
-    assert "It found a planted error" in shop.json("server", "install", "my")["text"]
+    installing = shop.open("server", "install", "my")  # It outlasts `cli`'s patience in Wine.
+    assert b"It found a planted error" in installing.stdout.readline()
+    assert installing.wait() == 0
     assert shop.json("check", "a.py")["status"] == "problems"
     assert shop.json("server", "uninstall", "my")["status"] == "ok"
     assert not (shop.state / "data/servers/my").exists()
