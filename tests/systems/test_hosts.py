@@ -138,10 +138,9 @@ KILL = """
 import json, sys, psutil
 daemon = psutil.Process(int(sys.argv[1]))
 family = daemon.children(recursive=True)
-names = [each.name() for each in family]
 daemon.kill()
 left = psutil.wait_procs(family, 60)[1]
-print(json.dumps([names, [each.name() for each in left if each.status() != "zombie"]]))
+print(json.dumps([[each.pid for each in family], [each.pid for each in left if each.status() != "zombie"]]))
 """
 
 
@@ -159,8 +158,10 @@ def test_a_killed_daemon_leaves_no_server_and_its_callers_get_a_new_one(shop):
     shop.write(PYTHON.files | TYPESCRIPT.files)
     mcp = Mcp(shop.open("mcp"))
     assert mcp.tool("LspDiagnostics", file_path="src").startswith("clean")
-    names, left = shop.python(KILL, str(shop.json("daemon", "status")["pid"]))
-    assert any(name.startswith("ty") for name in names) and len(names) >= 3
+    status = shop.json("daemon", "status")
+    servers = {server["pid"] for server in status["servers"]}
+    family, left = shop.python(KILL, str(status["pid"]))
+    assert len(servers) >= 2 and servers < set(family)
     assert left == []
     assert shop.python(CALLS) == ["problems"] * 12
     assert "total" in mcp.tool("LspDocumentSymbol", file_path=PYTHON.cart)

@@ -1,9 +1,13 @@
 """What only Windows has: its pipe, its shares, its shims and its shells."""
 
 import json
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
+
+from lspgate.system.shell import for_any_windows_shell
 
 WINDOWS = "native" if sys.platform == "win32" else "wine"
 pytestmark = [pytest.mark.extended, pytest.mark.parametrize("machine", [WINDOWS], indirect=True)]
@@ -141,6 +145,24 @@ def test_an_entry_runs_in_its_agents_shells(shop, agent, file, shells, payload):
     assert "already" in shop.cli("setup", agent).stdout
 
 
+@pytest.mark.parametrize("shell", ["cmd", "powershell"])
+def test_a_line_without_short_names_runs_too(shop, shell):
+    folder = shop.machine.drive / f"O'Neil & é ({shell})"
+    folder.mkdir()
+    program = shutil.copy(shop.machine.program("lspgate"), folder)
+    line = for_any_windows_shell([shop.machine.spell(Path(program)), "--state", "a b", "--version"])
+    assert shop.machine.shell(shell, line).stdout.startswith("lspgate 0.")
+
+
+def test_a_virtualenv_and_its_new_packages_are_found(shop):
+    shop.write({"a.py": "import dep\n", "pyproject.toml": "", ".venv/Lib/site-packages/x.py": ""})
+    venv = "import subprocess, sys; print(subprocess.call([sys.executable, *sys.argv[1:]]))"
+    assert shop.python(venv, "-m", "venv", "--without-pip", ".venv") == 0
+    assert shop.json("check", "a.py")["status"] == "problems"
+    shop.write({".venv/Lib/site-packages/dep/__init__.py": ""})
+    assert shop.json("check", "a.py")["status"] == "clean"
+
+
 def test_windsurf_is_refused_by_the_exit_code(shop):
     assert shop.cli("setup", "windsurf").returncode == 0
     line = commands(json.loads(shop.read(".windsurf/hooks.json")))[0]
@@ -152,5 +174,5 @@ def test_windsurf_is_refused_by_the_exit_code(shop):
 
 def test_doctor_tries_the_entries(shop):
     shop.cli("setup", "gemini")
-    rows = shop.json("doctor")["data"]["agents"]
+    rows = shop.json("doctor")["agents"]
     assert [row["state"] for row in rows] == ["works", "present"], rows

@@ -15,9 +15,11 @@ HOST = WINDOWS if sys.platform == "win32" else POSIX
 
 def real_path(path: str) -> str:
     """The one spelling of a file: no links, and the letter case and Unicode form that it has."""
-    real = os.path.realpath(path)
     if sys.platform == "win32":
-        return WINDOWS.join(real)
+        from lspgate.system.windows.files import final_path
+
+        return WINDOWS.join(final_path(path))
+    real = os.path.realpath(path)
     return as_stored(real) if sys.platform == "darwin" else real
 
 

@@ -60,6 +60,19 @@ def copy_access_list(source: str, target: str) -> None:
         win32.call(win32.advapi32.SetFileSecurityW, target, _ACCESS_LIST, descriptor)
 
 
+def final_path(path: str) -> str:
+    """Where the system cannot name a path, as Wine cannot a long one, go up to one that it can."""
+    try:
+        return os.path.realpath(path)
+    except OSError:
+        folder, name = os.path.split(os.path.abspath(path))
+        if not name or (os.path.lexists(path) and os.lstat(path).st_reparse_tag):
+            raise
+    names = os.listdir(folder) if os.path.isdir(folder) else ()
+    stored = [each for each in names if each.lower() == name.lower()]
+    return os.path.join(final_path(folder), stored[0] if len(stored) == 1 else name)
+
+
 def short_name(path: str) -> str:
     """Unchanged where there is none."""
     found = ctypes.create_unicode_buffer(2**15)
