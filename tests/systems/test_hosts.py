@@ -139,8 +139,8 @@ import json, sys, psutil
 daemon = psutil.Process(int(sys.argv[1]))
 family = daemon.children(recursive=True)
 daemon.kill()
-left = psutil.wait_procs(family, 60)[1]
-print(json.dumps([[each.pid for each in family], [each.pid for each in left if each.status() != "zombie"]]))
+left = [each.pid for each in psutil.wait_procs(family, 60)[1] if each.status() != "zombie"]
+print(json.dumps([[each.pid for each in family], left]))
 """
 
 

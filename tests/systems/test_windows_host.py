@@ -145,9 +145,9 @@ def test_an_entry_runs_in_its_agents_shells(shop, agent, file, shells, payload):
     assert "already" in shop.cli("setup", agent).stdout
 
 
-@pytest.mark.parametrize("shell", ["cmd", "powershell"])
-def test_a_line_without_short_names_runs_too(shop, shell):
-    folder = shop.machine.drive / f"O'Neil & é ({shell})"
+@pytest.mark.parametrize(("shell", "name"), [("cmd", "O'Neil&é"), ("powershell", "O'Neil & é (1)")])
+def test_a_line_without_short_names_runs_too(shop, shell, name):
+    folder = shop.root.with_name(name)
     folder.mkdir()
     program = shutil.copy(shop.machine.program("lspgate"), folder)
     line = for_any_windows_shell([shop.machine.spell(Path(program)), "--state", "a b", "--version"])

@@ -8,14 +8,18 @@ from collections.abc import Sequence
 _PLAIN = re.compile(r"[\w./:~+-]+", re.ASCII)
 
 
-def hook_command(program: str, arguments: Sequence[str]) -> str:
+def hook_command(program: str, arguments: Sequence[str], for_cmd: bool = False) -> str:
     """Where the program is missing, this never exits with 2 or more: Gemini's denial."""
     if sys.platform == "win32":
         from lspgate.system.windows.files import short_name
 
         # Some agents mangle any quote, and most disks have a name for each path that needs none.
         words = [word.replace("\\", "/") for word in (program, *arguments)]
-        return for_any_windows_shell([w if _PLAIN.fullmatch(w) else short_name(w) for w in words])
+        words = [word if _PLAIN.fullmatch(word) else short_name(word) for word in words]
+        # cmd.exe passes the line on as it is, and pip's launcher ends its own name at any space.
+        if for_cmd and " " in words[0]:
+            raise ValueError(f"{program} has a space and no short name, so cmd.exe cannot run it")
+        return for_any_windows_shell(words)
     program = shlex.quote(program)
     return f"command -v {program} >/dev/null || exit 0; exec {program} {shlex.join(arguments)}"
 

@@ -53,6 +53,8 @@ class Layout:
     hook_wrapper = "{}"
     windows_wrapper: str | None = "{}"
     """Any other than this is for an agent that always uses PowerShell. None where none works."""
+    runs_cmd = False
+    """On Windows its hooks' shell is cmd.exe."""
     server_file_header: Mapping[str, Any] = {}
     servers_key = "mcpServers"
     server_fields: Mapping[str, Any] = {}
@@ -75,9 +77,10 @@ class Layout:
         if wrapper is None:
             raise Failure("conflict", f"{self.title}'s hook needs a POSIX shell. Use it in WSL.")
         try:
-            return wrapper.replace("{}", hook_command(program, [*arguments, *flags]))
+            line = hook_command(program, [*arguments, *flags], for_cmd=self.runs_cmd)
         except ValueError as error:
-            raise Failure("bad-request", f"{error}. Move it to another folder.") from None
+            raise Failure("conflict", f"{error}. Move it to another folder.") from None
+        return wrapper.replace("{}", line)
 
     def hook_entry(self, phase: Phase, command: str, seconds: int) -> Json:
         return {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}

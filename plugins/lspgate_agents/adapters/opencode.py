@@ -28,6 +28,7 @@ class OpenCode(Adapter):
     # It would add this itself, and the file would then outlast `--remove`.
     server_file_header = {"$schema": "https://opencode.ai/config.json"}
     servers_key, server_fields = "mcp", {"type": "local", "timeout": 120_000}
+    runs_cmd = True
     next_step = "Start OpenCode anew."
 
     def project_files(self, workspace: Path) -> Files:

@@ -30,6 +30,7 @@ class Qwen(Adapter):
     in_project, in_home = (".qwen/settings.json",) * 2, ("settings.json",) * 2
     home_folder, home_variable = ".qwen", "QWEN_HOME"
     allows = ["comments"]
+    runs_cmd = True
     next_step = "Start Qwen Code anew in {workspace}, and trust the folder if it asks."
 
     def hook_entry(self, phase: Phase, command: str, seconds: int) -> Json:
