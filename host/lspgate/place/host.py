@@ -23,7 +23,7 @@ from lspgate.place.processes import Launcher
 from lspgate.place.trees import Trees
 from lspgate.system import programs
 from lspgate.system.files import publish, read_file, remove, replace, write_draft
-from lspgate.system.paths import HOST, real_path
+from lspgate.system.paths import HOST, ON_WINDOWS, home_of, real_path
 from lspgate_paths import deepest_root
 
 
@@ -46,7 +46,8 @@ class HostPlace(Place):
         self.directory = request.caller.directory or self.root
 
     async def variables(self) -> Mapping[str, str]:
-        return self._env
+        # Windows has no HOME, but its tools too keep their folders below `~`.
+        return {"HOME": str(home_of(self._env)), **self._env} if ON_WINDOWS else self._env
 
     async def admit(self, path: str) -> str:
         real = real_path(path)

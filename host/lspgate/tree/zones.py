@@ -55,7 +55,7 @@ def zone_below(zone: Zone, name: str) -> Zone | None:
     if name in PACKAGE_FOLDERS:
         return Zone.PACKAGES
     if zone is Zone.ENVIRONMENT:
-        return zone if name.startswith(("lib", "python", "pypy")) else None
+        return zone if name.startswith(("lib", "Lib", "python", "pypy")) else None
     return zone
 
 
