@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-pytestmark = pytest.mark.extended
+pytestmark = [pytest.mark.extended, pytest.mark.timeout(900)]
 
 
 @dataclass

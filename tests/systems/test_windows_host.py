@@ -10,7 +10,11 @@ import pytest
 from lspgate.system.shell import for_any_windows_shell
 
 WINDOWS = "native" if sys.platform == "win32" else "wine"
-pytestmark = [pytest.mark.extended, pytest.mark.parametrize("machine", [WINDOWS], indirect=True)]
+pytestmark = [
+    pytest.mark.extended,
+    pytest.mark.timeout(900),
+    pytest.mark.parametrize("machine", [WINDOWS], indirect=True),
+]
 
 
 PIPE = r"""
