@@ -73,9 +73,10 @@ async def test_a_maven_build_of_several_modules(project):
 
     editor = Editor(project)
     assert errors(await editor.write({record: bad})) == [(REPORT, 9)]
-    assert errors(await editor.stop()) == [(REPORT, 9)]
+    assert [own["file"] for own in (await editor.stop()).data["own"]] == [REPORT]
     assert "fixed" in (await editor.write({record: good})).text
-    assert (await editor.stop()).status != "problems"
+    stop = await editor.stop()
+    assert stop.data["own"] == stop.data["unchecked"] == [], stop.text
     assert entries(project) == before
 
     for old, new in (("CSVRecord.getCharacterPosition", "offset"), ("CSVRecord", "Row")):
