@@ -78,7 +78,7 @@ class Targets(ABC, Generic[R]):
             await self._end(name)  # Another installation's daemon replaced it.
         target = self._live.setdefault(name, _Target(record, request))
         target.request, target.used = request, time.monotonic()
-        if target.is_for_clean_up and target.connecting and not target.connecting.done():
+        if target.is_for_clean_up and target.connecting and not self.linked(name):
             await asyncio.wait([target.connecting])  # It may have begun before the place was back.
         link = await self._link(name, target)
 
