@@ -79,8 +79,13 @@ async def test_a_maven_build_of_several_modules(project):
     assert stop.data["own"] == stop.data["unchecked"] == [], stop.text
     assert entries(project) == before
 
+
+@slow
+async def test_a_rename_crosses_modules_and_takes_the_file_along(project):
+    commons_csv(project)
+    record = f"{CSV}/CSVRecord.java"
     for old, new in (("CSVRecord.getCharacterPosition", "offset"), ("CSVRecord", "Row")):
-        done = await project.call("rename", file_path=record, symbol=old, new_name=new)
+        done = await project.call("change.rename", file_path=record, symbol=old, new_name=new)
         assert done.status == "ok", done.text
     assert "(Row row)" in (project.root / REPORT).read_text()
     names = "commons-io-2.16.1.jar", "commons-codec-1.16.1.jar"
