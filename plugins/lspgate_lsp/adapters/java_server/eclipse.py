@@ -23,6 +23,9 @@ def write_projects(top: Path, sets: Sequence[SourceSet], jdk: Jdk) -> None:
         project = Element("projectDescription")
         SubElement(project, "name").text = home.name
         SubElement(SubElement(project, "natures"), "nature").text = _NATURE
+        needed = SubElement(project, "projects")  # By these a rename finds the users of a set.
+        for name in dict.fromkeys(names[n] for n in each.needs if n in names and n != each.name):
+            SubElement(needed, "project").text = name
         linked, entries = SubElement(project, "linkedResources"), Element("classpath")
         for number, folder in enumerate(each.folders):
             source = "/".join([f"src{number}", *_padding(folder, sets)])
