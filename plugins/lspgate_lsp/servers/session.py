@@ -98,6 +98,11 @@ class ServerSession:
         if not self._has_cells(file):
             self._sync.documents.send(file)
 
+    def forget_replies(self) -> None:
+        """For a server that has learned more, though no file has changed. Verdicts stay."""
+        for key in [key for key in self._answers if str(key[0]).startswith(_REPEATABLE)]:
+            del self._answers[key]
+
     def close(self, paths: Sequence[str]) -> None:
         """Spare the server's memory these files, but for those that the session is about."""
         kept = {file.path for file in (*self._document_set.files, *self._document_set.overlays)}

@@ -70,6 +70,7 @@ async def _check_all(
             if isinstance(verdict, Failure):
                 unsearched.add(verdict.message, [path])
         session.close(some)
+    session.forget_replies()
 
 
 async def cover_word(
