@@ -23,7 +23,7 @@ def name_of(case):
 
 
 def marked(case):
-    marks = [pytest.mark.extended] if case.is_extended else []
+    marks = [pytest.mark.extended, pytest.mark.timeout(1800)] if case.is_extended else []
     return pytest.param(case, id=name_of(case), marks=marks)
 
 
@@ -53,6 +53,7 @@ async def test_each_verdict_belongs_to_the_bytes_on_disk(project, case):
 
 
 @pytest.mark.extended
+@pytest.mark.timeout(1800)
 @pytest.mark.parametrize("case", [*{c.server: c for c in VERIFIED}.values()], ids=name_of)
 async def test_server_verify_passes(project, case):
     case.prepare(project)

@@ -45,7 +45,10 @@ class Case:
 
     @property
     def language(self):
-        return self.record.language_id(Path(self.file).name)
+        """A linter's record does not tell JavaScript from TypeScript, but its server's does."""
+        name, record = Path(self.file).name, self.record
+        kin = (r for r in built_in().values() if r.language == record.language and r.language_ids)
+        return next((r for r in kin if r.serves(name)), record).language_id(name)
 
     @property
     def groups(self):
