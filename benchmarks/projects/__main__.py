@@ -23,7 +23,7 @@ def compare(project: Any, recipe: Recipe, expected: list[tuple[str, int]]) -> tu
     if result["status"] == "unknown":
         print(f"  {recipe.name}: {result['text'][:600]}")
     counts = f"{result['checked']} | {ours.total()} / {theirs.total()} | {len(errors) - len(own)}"
-    return counts, ours == theirs
+    return counts, ours == theirs and "gave no answer" not in result["text"]
 
 
 def rename(project: Any, recipe: Recipe, count: int, seed: int) -> Counter[str]:

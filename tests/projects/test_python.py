@@ -145,6 +145,7 @@ async def test_uses_that_no_server_can_place(project):
     cart = "class Cart:\n    def total(self) -> int: ...\n\n\ndef tax() -> int: ...\n"
     other = "class Bill:\n    def total(self): ...\n\n\nBill().total()  # total\nprint('total')\n"
     untyped = "def test(cart, patch):\n    cart.total()\n    patch('cart.tax')\n"
+    untyped += "    assert repr(cart) == '<Cart 1>'\n"
     cart += (
         "class Loader:\n    def create_module(self, spec): self.create_module(1)\ndef fee(): ...\n"
     )
@@ -154,6 +155,7 @@ async def test_uses_that_no_server_can_place(project):
     assert result.status == "ok" and result.text.endswith("what it means: test_cart.py:2.")
     doubts = {
         "Cart.total": "test_cart.py:2.",
+        "Cart": "test_cart.py:4.",
         "tax": "test_cart.py:3.",
         "create_module": "Python itself may",
         "fee": "other.py:8.",

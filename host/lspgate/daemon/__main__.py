@@ -9,7 +9,7 @@ from lspgate.system.daemons import detach
 def main() -> None:
     listener, lock, socket, log, state = sys.argv[1:]
     detach(int(listener), int(lock))  # Before the slow imports, since the caller waits for it.
-    gc.set_threshold(20_000)  # By default, imports and large replies are searched over and over.
+    gc.disable()  # Imports make no garbage, only objects to search.
     from lspgate.daemon.server import serve
 
     serve(int(listener), socket, log, state or None)

@@ -32,6 +32,8 @@ def serve(listener: int, socket: str, log_file: str, state: str | None) -> None:
         sys.exit(str(error))
     os.chdir("/")
     gc.freeze()
+    gc.set_threshold(20_000)  # By default, large replies are searched over and over.
+    gc.enable()
     asyncio.new_event_loop().run_until_complete(daemon.run(listener))
     os._exit(0)  # All is closed; a worker thread that is stuck must not keep the lock.
 

@@ -56,6 +56,9 @@ async def explain(
             after = (at.source_line or "")[at.character - 1 + len(first.word) :]
             if context == "export":
                 exported.append(at)
+            # A class shows its name in its `repr`, and in messages.
+            elif context == "expected":
+                unclear += [at] if is_strict and is_function and is_function[1] == "class" else []
             # pytest hands a fixture to each parameter of its name.
             elif context == "lookup" or (context == "code" and re.search(r"@[\w.]*fixture", home)):
                 unclear.append(at)
@@ -126,7 +129,7 @@ def _is_rust_value(file: SourceFile, at: Location, word: str) -> bool:
 
 
 def _contexts(file: SourceFile, places: Sequence[Location]) -> Iterator[tuple[Location, str]]:
-    """Each is code, a comment or a string. A Python string may be an `export` or a `lookup`."""
+    """Each is code, a comment or a string. In Python also `export`, `lookup` or `expected`."""
     grammar = BY_EXTENSION.get(file.path.rpartition(".")[2])
     root = parse("\n".join(file.lines), grammar) if grammar and places else None
     for at in places:
@@ -143,13 +146,14 @@ def _meaning(nodes: Sequence["SgNode"]) -> str:
     """Of a string such as `"shop.cart.total"`, or that of `getattr(cart, "total")`."""
     text = nodes[0].text()
     statement = next((n.text() for n in nodes if n.kind().endswith("statement")), "")
+    plain = "expected" if re.match(r"(self\.)?assert", statement) else "string"
     if not re.fullmatch(r"[\w.:]+", text):
-        return "string"
+        return plain
     if statement.startswith("__all__"):
         return "export"
     is_listed = any(node.kind() in ("list", "tuple", "set") for node in nodes[2:3])
     is_path = not text.isidentifier() and not _FILE_NAME.fullmatch(text)
-    return "lookup" if is_listed or is_path or _BY_STRING.search(statement[:500]) else "string"
+    return "lookup" if is_listed or is_path or _BY_STRING.search(statement[:500]) else plain
 
 
 def _is_bare(at: Location) -> bool:
