@@ -18,8 +18,8 @@ from benchmarks.bare import BareClient, Message
 from benchmarks.inner_loop import editing, ratio
 from benchmarks.projects.real import opened, recipes
 from benchmarks.stage import McpAgent, interleaved
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.records import built_in
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.catalog.records import built_in
 
 
 class Bare(BareClient):

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from benchmarks.inner_loop import ratio
 from benchmarks.stage import McpAgent, interleaved, timed
-from lspgate_lsp.adapters.java_server.build import Build
-from lspgate_lsp.adapters.java_server.jdtls import Jdtls
-from lspgate_lsp.adapters.java_server.tools import Tools
+from lspgate_servers.adapters.java_server.build import Build
+from lspgate_servers.adapters.java_server.jdtls import Jdtls
+from lspgate_servers.adapters.java_server.tools import Tools
 from support.java import CSV, commons_csv
 from support.project import Project
 from support.toolchain import program

@@ -20,7 +20,7 @@ from lspgate.core.kernel import Kernel
 from lspgate.core.settings import ALLOWED_ROOTS
 from lspgate.daemon.server import Daemon
 from lspgate_compositor.reference import reference
-from lspgate_lsp.catalog.records import ServerRecord, built_in
+from lspgate_servers.catalog.records import ServerRecord, built_in
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 DOCS = CHECKOUT / "docs"

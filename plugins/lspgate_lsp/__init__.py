@@ -1,1 +1,1 @@
-"""Language servers: their catalog and lifetime, and the six tools."""
+"""The six tools, and the commands that manage servers."""

@@ -6,16 +6,16 @@ from typing import Any, TypeVar
 
 from lspgate.api import Call, CheckerResult, Failure, SourceFile, Verdict
 from lspgate.api.editors import Editor, Raw, Report, ServerSet
-from lspgate_lsp.catalog.choice import Selection
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.records import catalog_of
-from lspgate_lsp.checker import with_findings
-from lspgate_lsp.protocol.errors import Rejection
-from lspgate_lsp.servers.session import DocumentSet, ServerSession
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.positions import ResolvedPosition
 from lspgate_lsp.tools.search.coverage import cover_word
 from lspgate_lsp.tools.search.scope import Unsearched
+from lspgate_servers.catalog.choice import Selection
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.catalog.records import catalog_of
+from lspgate_servers.protocol.errors import Rejection
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.session import DocumentSet, ServerSession
+from lspgate_servers.verdicts.checker import with_findings
 
 T = TypeVar("T")
 

@@ -11,11 +11,11 @@ from lspgate.api import (
     Section,
     hookimpl,
 )
-from lspgate_lsp.catalog.records import AUTO_INSTALL, LANGUAGES, SERVERS
 from lspgate_lsp.manage.actions import describe, manage_actions
 from lspgate_lsp.provider import ServerProvider
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.actions import tool_actions
+from lspgate_servers.catalog.records import AUTO_INSTALL, LANGUAGES, SERVERS
+from lspgate_servers.services import LspServices
 
 
 class LspPlugin:

@@ -6,13 +6,8 @@ from typing import Any
 
 from lspgate.api import Call, Declaration, Failure, FileKinds, Location, SourceFile, Verdict
 from lspgate.api.editors import Editor, PrivateServers
-from lspgate_lsp.catalog.records import catalog_of
-from lspgate_lsp.checker import Checker
+from lspgate.api.together import all_of
 from lspgate_lsp.editing import Editing
-from lspgate_lsp.environment import Bases, Environments
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.services import LspServices
-from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.definitions import declaration
 from lspgate_lsp.tools.positions import ResolvedPosition
 from lspgate_lsp.tools.requests import FileRequest, ask
@@ -20,6 +15,11 @@ from lspgate_lsp.tools.search.coverage import cover_word
 from lspgate_lsp.tools.search.moves import WILL_RENAME, ask_about_move
 from lspgate_lsp.tools.search.rename import RENAME, Rename
 from lspgate_lsp.tools.search.scope import Unsearched
+from lspgate_projects.reading import read_all
+from lspgate_servers.catalog.records import catalog_of
+from lspgate_servers.services import LspServices
+from lspgate_servers.verdicts.checker import Checker
+from lspgate_servers.verdicts.environment import Bases, Environments
 
 _PROJECT_WIDE = ("textDocument/references", "textDocument/implementation")
 _REQUESTS_PER_SESSION = 512

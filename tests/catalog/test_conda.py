@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from lspgate_lsp.adapters.conda_forge import condarc
-from lspgate_lsp.catalog.recipes import runtimes
+from lspgate_servers.adapters.conda_forge import condarc
+from lspgate_servers.catalog.recipes import runtimes
 from support.channel import PREFIX, Channel
 from support.installs import Packaged, install, installed, put_on_path, row
 from support.places import placed

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from lspgate_lsp.catalog.records import built_in
+from lspgate_servers.catalog.records import built_in
 from support.installs import (
     Packaged,
     install,

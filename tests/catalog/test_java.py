@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
-from lspgate_lsp.adapters.java_server.maven import _Module
-from lspgate_lsp.adapters.java_server.model import NoVerdict
-from lspgate_lsp.adapters.java_server.tools import Tools
+from lspgate_servers.adapters.java_server.maven import _Module
+from lspgate_servers.adapters.java_server.model import NoVerdict
+from lspgate_servers.adapters.java_server.tools import Tools
 from support.editing import Editor
 from support.java import CSV, REPORT, REPOSITORY, commons_csv, pom
 from support.toolchain import program

@@ -2,8 +2,8 @@
 
 import re
 
-from lspgate_lsp.catalog.recipes import runtimes
-from lspgate_lsp.catalog.records import built_in
+from lspgate_servers.catalog.recipes import runtimes
+from lspgate_servers.catalog.records import built_in
 from support.verified import VERIFIED
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lspgate_lsp.catalog.records import built_in
-from lspgate_lsp.catalog.selector import Selector
+from lspgate_servers.catalog.records import built_in
+from lspgate_servers.catalog.selector import Selector
 from support.languages import TS5
 
 NODE = "typescript-language-server"

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from lsprotocol import converters, types
 
-from lspgate_lsp.protocol.connection import Connection
+from lspgate_servers.protocol.connection import Connection
 from support.languages import for_dialects, status
 from support.places import enter
 from support.scripted import PULL, PUSH, check, frame, lines, scripted

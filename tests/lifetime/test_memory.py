@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import psutil
 
-from lspgate_lsp.servers.budget import Budget
+from lspgate_servers.sessions.budget import Budget
 from support.project import until
 
 

@@ -112,7 +112,7 @@ async def test_the_crash_budget_returns_when_its_window_has_passed(project, monk
         await check(project)
     server.set(crash=[])
     assert "failed 3 times" in (await check(project)).text
-    monkeypatch.setattr("lspgate_lsp.servers.pool._CRASH_WINDOW_SECONDS", 0)
+    monkeypatch.setattr("lspgate_servers.sessions.pool._CRASH_WINDOW_SECONDS", 0)
     assert lines(await check(project)) == [1]
 
 
@@ -196,8 +196,8 @@ async def test_a_wrapper_without_exec_in_a_folder_with_a_space(project):
 async def test_an_unconfirmed_close_is_shown_and_repeated(project, monkeypatch):
     server = scripted(project, stubborn=True)
     await check(project)
-    monkeypatch.setattr("lspgate_lsp.servers.server._GOODBYE_SECONDS", 0)
-    monkeypatch.setattr("lspgate_lsp.servers.pool._CLOSE_RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("lspgate_servers.sessions.server._GOODBYE_SECONDS", 0)
+    monkeypatch.setattr("lspgate_servers.sessions.pool._CLOSE_RETRY_SECONDS", 0.1)
     with monkeypatch.context() as unkillable:
         unkillable.setattr("lspgate.system.processes.end_trees", lambda *_: False)
         await project.kernel.notify("lspgate_place_ended", name="host")

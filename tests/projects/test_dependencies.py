@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from changes.scenes import assert_caught, assert_harmless, make_venv
-from lspgate_lsp.named_files import Named
+from lspgate_projects.named_files import Named
 from support.agents import Player
 from support.languages import PYRIGHT, TS5, TS7, TSCONFIG, TY, errors, for_dialects
 from support.places import placed

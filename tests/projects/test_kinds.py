@@ -16,7 +16,7 @@ from changes.scenes import (
 )
 from lspgate.api import Failure, SourceFile
 from lspgate.api.notebooks import cells_of
-from lspgate_lsp.catalog.endings import usual_name
+from lspgate_servers.catalog.endings import usual_name
 from support.agents import Player
 from support.languages import PYRIGHT, TS5, TS7, TY, errors, for_dialects
 

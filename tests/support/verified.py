@@ -6,8 +6,8 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from lspgate_lsp.catalog.records import built_in
-from lspgate_lsp.catalog.samples import Sample
+from lspgate_servers.catalog.records import built_in
+from lspgate_servers.catalog.samples import Sample
 from support.components import link_packages
 from support.toolchain import CHECKOUT, TOOLS
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from lspgate_lsp.adapters.conda_forge import wheel
+from lspgate_servers.adapters.conda_forge import wheel
 from support.channel import Channel
 from support.machines import GROUP, run
 

@@ -9,7 +9,7 @@ from lspgate_lsp.manage.control import Logs, ServerId, describe
 from lspgate_lsp.manage.doctor import doctor, lacks
 from lspgate_lsp.manage.install.installer import Installer, ServerIds
 from lspgate_lsp.manage.verify import verify_server
-from lspgate_lsp.services import LspServices
+from lspgate_servers.services import LspServices
 
 __all__ = ["describe", "manage_actions"]
 

@@ -7,19 +7,19 @@ from typing import Any
 from pydantic import Field
 
 from lspgate.api import Call, Failure, Params, Result, counted
-from lspgate_lsp.catalog.choice import Selection
-from lspgate_lsp.catalog.context import Findings, ProjectContext
-from lspgate_lsp.catalog.installs import home_of
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.locator import Locator
-from lspgate_lsp.catalog.records import ServerRecord, built_in, catalog_of
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.servers.phases import Phase
-from lspgate_lsp.servers.pool import Entry
-from lspgate_lsp.servers.session import ServerSession
-from lspgate_lsp.services import LspServices
-from lspgate_lsp.text_search import family_of_file
-from lspgate_lsp.together import all_of
+from lspgate.api.together import all_of
+from lspgate_projects.reading import read_all
+from lspgate_servers.catalog.choice import Selection
+from lspgate_servers.catalog.context import Findings, ProjectContext
+from lspgate_servers.catalog.installs import home_of
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.catalog.locator import Locator
+from lspgate_servers.catalog.records import ServerRecord, built_in, catalog_of
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.phases import Phase
+from lspgate_servers.sessions.pool import Entry
+from lspgate_servers.sessions.session import ServerSession
+from lspgate_servers.text_search import family_of_file
 
 _WARMED_PROJECTS = 3
 

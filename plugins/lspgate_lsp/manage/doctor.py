@@ -5,14 +5,14 @@ from typing import Any
 
 from lspgate.api import Call, Failure, Params, Result, counted
 from lspgate.api.notebooks import is_notebook
-from lspgate_lsp.catalog.choice import Selection
-from lspgate_lsp.catalog.judges import judges_of
-from lspgate_lsp.catalog.kinds import all_count_as, counts_as, language_of
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.records import catalog_of
+from lspgate.api.together import all_of
 from lspgate_lsp.manage.control import try_out
-from lspgate_lsp.services import LspServices
-from lspgate_lsp.together import all_of
+from lspgate_servers.catalog.choice import Selection
+from lspgate_servers.catalog.judges import judges_of
+from lspgate_servers.catalog.kinds import all_count_as, counts_as, language_of
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.catalog.records import catalog_of
+from lspgate_servers.services import LspServices
 
 _MAX_FOLDERS = 200
 _MAX_LAUNCHES = 4

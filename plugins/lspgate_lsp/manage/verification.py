@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Any, cast
 
 from lspgate.api import Call, CheckerResult, Failure, Journal, Place
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.samples import EDITS, Sample
-from lspgate_lsp.checker import with_findings
 from lspgate_lsp.manage import removal
-from lspgate_lsp.servers.session import DocumentSet, ServerSession
-from lspgate_lsp.services import LspServices
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.catalog.samples import EDITS, Sample
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.session import DocumentSet, ServerSession
+from lspgate_servers.verdicts.checker import with_findings
 
 
 async def verify(

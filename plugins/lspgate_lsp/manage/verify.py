@@ -1,13 +1,13 @@
 """`server verify`: the whole verification of any record, as it is installed here."""
 
 from lspgate.api import Call, Failure, Result, counted
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.records import built_in, catalog_of
-from lspgate_lsp.catalog.samples import SYNTAX_FAULT, Sample
-from lspgate_lsp.catalog.schema import ServerRecord
 from lspgate_lsp.manage.control import ServerId, launch_for
 from lspgate_lsp.manage.verification import scratch, verify
-from lspgate_lsp.services import LspServices
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.catalog.records import built_in, catalog_of
+from lspgate_servers.catalog.samples import SYNTAX_FAULT, Sample
+from lspgate_servers.catalog.schema import ServerRecord
+from lspgate_servers.services import LspServices
 
 _WRONG = ("wrong-verdict", "unconfirmed", "unsupported-language")
 """It answered, and not as it must. Any other failure leaves the outcome unknown."""

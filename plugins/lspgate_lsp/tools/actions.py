@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from lspgate.api import Action, Call, Command, Result
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools import call_tree, definitions, diagnostics, maps, navigation, symbols
 from lspgate_lsp.tools.lookup import P, anchored
 from lspgate_lsp.tools.paging import noted
@@ -20,6 +19,7 @@ from lspgate_lsp.tools.schemas import (
     Query,
     References,
 )
+from lspgate_servers.services import LspServices
 
 _PLACED = re.compile(r"(?P<file_path>.+?):(?P<line>\d+)(?::(?P<character>\d+))?:?", re.DOTALL)
 

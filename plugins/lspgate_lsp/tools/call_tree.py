@@ -7,8 +7,6 @@ from typing import Any
 from lspgate.api import Call, Failure, Location, Result, counted
 from lspgate.api.journal import PACKAGE_FOLDERS
 from lspgate_lsp.declarations.model import FUNCTIONS
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools import navigation
 from lspgate_lsp.tools.locations import describe
 from lspgate_lsp.tools.outline import declared_by_any
@@ -16,6 +14,8 @@ from lspgate_lsp.tools.paging import finish, page
 from lspgate_lsp.tools.positions import resolve
 from lspgate_lsp.tools.requests import ask
 from lspgate_lsp.tools.schemas import References
+from lspgate_projects.reading import read_all
+from lspgate_servers.services import LspServices
 
 _PAGE = 60
 _MAX_FOLLOWED = 100

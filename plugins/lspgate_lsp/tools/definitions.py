@@ -13,7 +13,6 @@ from lspgate_lsp.declarations.names import (
     symbols_among,
 )
 from lspgate_lsp.declarations.tree import declarations_of
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools import navigation
 from lspgate_lsp.tools.candidates import Candidate, ambiguous, declared_as
 from lspgate_lsp.tools.libraries import read_pointed, source_of
@@ -24,6 +23,7 @@ from lspgate_lsp.tools.paging import excerpt, noted, page, page_by_size
 from lspgate_lsp.tools.positions import DEFINITION, ResolvedPosition, check_bounds, resolve
 from lspgate_lsp.tools.requests import ask
 from lspgate_lsp.tools.schemas import Definition, Position
+from lspgate_servers.services import LspServices
 
 _PAGE = 30
 _BODY_CHARACTERS = 12_000

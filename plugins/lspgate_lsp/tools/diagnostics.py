@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from lspgate.api import Call, Diagnostic, Failure, Result, Verdict, counted
 from lspgate.api.results import SEVERITIES
-from lspgate_lsp.checker import Checker
-from lspgate_lsp.repository import changed_files
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.findings import PAGE, causes, gaps_of
 from lspgate_lsp.tools.paging import noted, page
 from lspgate_lsp.tools.schemas import Check, Diagnostics
 from lspgate_lsp.tools.what_if import try_content
+from lspgate_projects.repository import changed_files
+from lspgate_servers.services import LspServices
+from lspgate_servers.verdicts.checker import Checker
 
 
 async def diagnose(services: LspServices, call: Call, params: Diagnostics) -> Result:

@@ -6,12 +6,12 @@ from lspgate.api import Call, SourceFile
 from lspgate_lsp.declarations.model import Declared
 from lspgate_lsp.declarations.names import symbols_among
 from lspgate_lsp.declarations.tree import declarations_of
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.candidates import Candidate, declared_as
 from lspgate_lsp.tools.libraries import read_pointed, source_of
 from lspgate_lsp.tools.locations import position_of, targets
 from lspgate_lsp.tools.positions import DEFINITION
 from lspgate_lsp.tools.requests import FileRequest, ask
+from lspgate_servers.services import LspServices
 
 _Class = tuple[SourceFile, Declared]
 _MAX_CLASSES = 64

@@ -3,7 +3,7 @@
 import re
 
 from lspgate.api import Call, Failure, SourceFile
-from lspgate_lsp.catalog.records import catalog_of
+from lspgate_servers.catalog.records import catalog_of
 
 _INSTALLED = re.compile(
     r"/(site-packages|dist-packages|node_modules)/"

@@ -8,9 +8,9 @@ from typing import Any
 from lspgate.api import Call, Location, SourceFile
 from lspgate_lsp.declarations.names import WORD, last_word, words
 from lspgate_lsp.declarations.tree import declarations_of
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.tools.paging import excerpt
+from lspgate_projects.reading import read_all
+from lspgate_servers.sessions.notifications import Raw
 
 __all__ = ["WORD", "last_word", "words"]
 

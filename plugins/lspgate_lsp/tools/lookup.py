@@ -6,7 +6,6 @@ from functools import partial
 from typing import TypeVar
 
 from lspgate.api import Call, Failure, SourceFile, counted
-from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.declarations.model import Declarations, Declared
 from lspgate_lsp.declarations.names import (
     MINOR,
@@ -18,8 +17,6 @@ from lspgate_lsp.declarations.names import (
     words,
 )
 from lspgate_lsp.declarations.tree import may_declare
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.candidates import SPELT, Candidate, ambiguous, declared_as, listed
 from lspgate_lsp.tools.inherited import inherited
 from lspgate_lsp.tools.libraries import source_of
@@ -28,6 +25,9 @@ from lspgate_lsp.tools.outline import declared_by_any
 from lspgate_lsp.tools.positions import DEFINITION, Meaning, meanings
 from lspgate_lsp.tools.requests import ask
 from lspgate_lsp.tools.schemas import Position
+from lspgate_projects.reading import read_all
+from lspgate_servers.catalog.records import catalog_of
+from lspgate_servers.services import LspServices
 
 P = TypeVar("P", bound=Position)
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lspgate.api import Call, Failure, Result, SourceFile, Symbol, counted
-from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.declarations.model import FUNCTIONS, Declared
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.outline import OUTLINE, declared_by_any, heading, outline_of, symbol_of
 from lspgate_lsp.tools.paging import finish, page, page_by_size
 from lspgate_lsp.tools.requests import ask
 from lspgate_lsp.tools.schemas import Outline
+from lspgate_projects.reading import read_all
+from lspgate_servers.catalog.records import catalog_of
+from lspgate_servers.services import LspServices
 
 _PER_LEVEL = 50
 _OUTLINE_LINES = 400

@@ -6,8 +6,6 @@ from itertools import compress
 from typing import Any, TypeVar
 
 from lspgate.api import Call, Location, Result, counted
-from lspgate_lsp.servers.notifications import Raw
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import Target, describe, distinct, locate, targets
 from lspgate_lsp.tools.paging import finish, page
 from lspgate_lsp.tools.positions import resolve
@@ -15,6 +13,8 @@ from lspgate_lsp.tools.requests import Answer, FileRequest, ask
 from lspgate_lsp.tools.schemas import Definition, Position, References
 from lspgate_lsp.tools.search.coverage import are_current, cover_definition
 from lspgate_lsp.tools.search.references import Finder
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.notifications import Raw
 
 T = TypeVar("T")
 

@@ -8,11 +8,11 @@ from lspgate_lsp.declarations.model import FUNCTIONS, Declarations, Declared
 from lspgate_lsp.declarations.names import last_word, words
 from lspgate_lsp.declarations.spans import whole_lines
 from lspgate_lsp.declarations.tree import declarations_of
-from lspgate_lsp.servers.notifications import Raw
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import Target, position_of
 from lspgate_lsp.tools.paging import excerpt
 from lspgate_lsp.tools.requests import FileRequest, ask
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.notifications import Raw
 
 OUTLINE = "textDocument/documentSymbol"
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from lspgate.api import Call, Failure, SourceFile
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.servers.session import DocumentSet, ServerSession
-from lspgate_lsp.services import LspServices
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.session import DocumentSet, ServerSession
 
 T = TypeVar("T")
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from lspgate.api import Call, SourceFile
-from lspgate_lsp.catalog.choice import Selection
 from lspgate_lsp.declarations.model import Declared
 from lspgate_lsp.declarations.tree import declarations_of
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.services import LspServices
-from lspgate_lsp.text_search import family_of_file
 from lspgate_lsp.tools.search.scope import place
+from lspgate_projects.reading import read_all
+from lspgate_servers.catalog.choice import Selection
+from lspgate_servers.services import LspServices
+from lspgate_servers.text_search import family_of_file
 
 
 async def projects_for(

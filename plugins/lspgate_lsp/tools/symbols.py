@@ -6,15 +6,10 @@ from dataclasses import replace
 from itertools import compress
 
 from lspgate.api import Call, Failure, Result, Symbol
-from lspgate_lsp.catalog.choice import Selection
+from lspgate.api.together import all_of
 from lspgate_lsp.declarations.model import Declarations
 from lspgate_lsp.declarations.names import module_of
 from lspgate_lsp.declarations.tree import declarations_of
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.servers.notifications import Raw
-from lspgate_lsp.servers.session import ServerSession
-from lspgate_lsp.services import LspServices
-from lspgate_lsp.together import all_of
 from lspgate_lsp.tools.locations import last_word, locate, targets, words
 from lspgate_lsp.tools.outline import heading, kind_name, symbol_of
 from lspgate_lsp.tools.paging import finish, page
@@ -22,6 +17,11 @@ from lspgate_lsp.tools.schemas import Query
 from lspgate_lsp.tools.search.coverage import are_current, cover_word
 from lspgate_lsp.tools.search.scope import Unsearched
 from lspgate_lsp.tools.symbol_projects import declared_like, projects_for
+from lspgate_projects.reading import read_all
+from lspgate_servers.catalog.choice import Selection
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.notifications import Raw
+from lspgate_servers.sessions.session import ServerSession
 
 _PAGE = 30
 _SEARCH = "workspace/symbol"

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from lspgate.api import Call
 from lspgate.system.locks import locked_async, try_lock
-from lspgate_lsp.catalog.installs import home_of, read_installs
 from lspgate_lsp.manage import removal
-from lspgate_lsp.servers.phases import Phase
-from lspgate_lsp.services import LspServices
+from lspgate_servers.catalog.installs import home_of, read_installs
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.phases import Phase
 
 
 class Builds:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lspgate.api import Call, Place
-from lspgate_lsp.catalog import adapters
-from lspgate_lsp.catalog.installs import BUILD, Installed
-from lspgate_lsp.catalog.recipes import Install
 from lspgate_lsp.manage.install.steps import program, run
 from lspgate_paths import WINDOWS
+from lspgate_servers.catalog import adapters
+from lspgate_servers.catalog.installs import BUILD, Installed
+from lspgate_servers.catalog.recipes import Install
 
 _PREFIX = "conda"
 _MAX_BYTES = 2**16

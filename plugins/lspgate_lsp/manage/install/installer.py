@@ -9,12 +9,12 @@ from dataclasses import replace
 from pydantic import Field
 
 from lspgate.api import Call, Failure, Params, Place, Result
-from lspgate_lsp.catalog.installs import home_of, read_installs, record_install
-from lspgate_lsp.catalog.locator import Locator, how_to_get
-from lspgate_lsp.catalog.records import ServerRecord, catalog_of
 from lspgate_lsp.manage.install import ecosystems, proof, runtimes
 from lspgate_lsp.manage.install.builds import Builds
-from lspgate_lsp.services import LspServices
+from lspgate_servers.catalog.installs import home_of, read_installs, record_install
+from lspgate_servers.catalog.locator import Locator, how_to_get
+from lspgate_servers.catalog.records import ServerRecord, catalog_of
+from lspgate_servers.services import LspServices
 
 _MAX_SECONDS = 900
 

@@ -4,14 +4,14 @@ import asyncio
 from dataclasses import replace
 
 from lspgate.api import Call, Failure
-from lspgate_lsp.catalog.installs import Installed
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.locator import Locator
-from lspgate_lsp.catalog.records import built_in
-from lspgate_lsp.catalog.schema import ServerRecord
 from lspgate_lsp.manage.verification import verify
-from lspgate_lsp.servers.server import Server
-from lspgate_lsp.services import LspServices
+from lspgate_servers.catalog.installs import Installed
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.catalog.locator import Locator
+from lspgate_servers.catalog.records import built_in
+from lspgate_servers.catalog.schema import ServerRecord
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.server import Server
 
 
 async def prove(services: LspServices, call: Call, record: ServerRecord, build: Installed) -> str:

@@ -6,8 +6,8 @@ import re
 from packaging.specifiers import SpecifierSet
 
 from lspgate.api import Failure, Place
-from lspgate_lsp.catalog.recipes import Install, Runtime
 from lspgate_paths import folders_up
+from lspgate_servers.catalog.recipes import Install, Runtime
 
 _SECONDS = 30
 

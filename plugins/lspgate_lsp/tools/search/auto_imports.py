@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 
 from lspgate.api import Call, Location
-from lspgate_lsp.reading import read_all
 from lspgate_lsp.tools.locations import columns
+from lspgate_projects.reading import read_all
 
 
 async def namesakes(call: Call, word: str, found: Sequence[Location]) -> list[Location]:

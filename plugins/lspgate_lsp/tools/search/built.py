@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from lspgate.api import Call, Location
 from lspgate_lsp.declarations.tree import declarations_of
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.services import LspServices
-from lspgate_lsp.text_search import matching
 from lspgate_lsp.tools.locations import word_at
 from lspgate_lsp.tools.search.scope import Candidate, place
+from lspgate_projects.reading import read_all
+from lspgate_servers.services import LspServices
+from lspgate_servers.text_search import matching
 
 _ENDINGS = (".d.ts", ".d.mts", ".d.cts")
 _MAX_FILES = 16

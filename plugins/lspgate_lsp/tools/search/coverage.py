@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from lspgate.api import Call, Failure
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.projects.compiled import FOR_ONE_SYSTEM
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.servers.session import ServerSession
-from lspgate_lsp.services import LspServices
-from lspgate_lsp.text_search import family_of_file
 from lspgate_lsp.tools.locations import Target, last_word
 from lspgate_lsp.tools.search.scope import Candidate, Unsearched, place
+from lspgate_projects.compiled import FOR_ONE_SYSTEM
+from lspgate_projects.reading import read_all
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.session import ServerSession
+from lspgate_servers.text_search import family_of_file
 
 _MAX_PROJECTS = 64
 _MAX_OPENED = 600

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 from lspgate.api import Call, Failure, Location, SourceFile
 from lspgate.api.grammars import BY_EXTENSION
 from lspgate.api.syntax import context_at, nodes_at, parse
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.services import LspServices
-from lspgate_lsp.together import all_of
+from lspgate.api.together import all_of
 from lspgate_lsp.tools.requests import FileRequest, ask
 from lspgate_lsp.tools.search.scope import mentions_in, some_of
 from lspgate_lsp.tools.search.syntax import is_declaration, nodes_of
 from lspgate_lsp.tools.search.uses import REFERENCES, Search, definitions, spot
+from lspgate_projects.reading import read_all
+from lspgate_servers.services import LspServices
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

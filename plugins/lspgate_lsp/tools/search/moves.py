@@ -3,10 +3,10 @@
 from typing import Any
 
 from lspgate.api import Failure
-from lspgate_lsp.servers.notifications import Raw
 from lspgate_lsp.tools.requests import FileRequest
 from lspgate_lsp.tools.search.coverage import cover_word
 from lspgate_lsp.tools.search.scope import Unsearched
+from lspgate_servers.sessions.notifications import Raw
 
 WILL_RENAME = "workspace/willRenameFiles"
 

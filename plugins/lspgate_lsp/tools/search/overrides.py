@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from lspgate.api import Call, Failure, Location, SourceFile
 from lspgate.api.syntax import parse
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.libraries import read_pointed
 from lspgate_lsp.tools.locations import word_at
 from lspgate_lsp.tools.requests import FileRequest, ask
 from lspgate_lsp.tools.search.scope import SearchScope, Unsearched
 from lspgate_lsp.tools.search.uses import Spot, definitions, spot
+from lspgate_servers.services import LspServices
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

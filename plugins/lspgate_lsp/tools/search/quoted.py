@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from lspgate.api import Call, SourceFile
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.servers.notifications import Raw
-from lspgate_lsp.servers.session import ServerSession
 from lspgate_lsp.tools.locations import columns
+from lspgate_projects.reading import read_all
+from lspgate_servers.sessions.notifications import Raw
+from lspgate_servers.sessions.session import ServerSession
 
 
 async def ask_everywhere(

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lspgate.api import Call, Failure, Location
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import Target, locate, word_at
 from lspgate_lsp.tools.requests import Answer, FileRequest, ask
 from lspgate_lsp.tools.search.mentions import doubt, explain
@@ -14,6 +12,8 @@ from lspgate_lsp.tools.search.overrides import overrides_of
 from lspgate_lsp.tools.search.scope import Unsearched
 from lspgate_lsp.tools.search.syntax import is_declaration, looks_called
 from lspgate_lsp.tools.search.uses import Search, Spot, definitions, position, spot
+from lspgate_projects.reading import read_all
+from lspgate_servers.services import LspServices
 
 _ALIAS = re.compile(r"[\w$]+\s+as\s+(?=[\w$])")
 _PREPARE = "textDocument/prepareCallHierarchy"

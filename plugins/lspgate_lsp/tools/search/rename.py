@@ -4,10 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lspgate.api import Call, Failure, Location, SourceFile
-from lspgate_lsp.catalog.kinds import language_of
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.servers.notifications import Raw
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import word_at
 from lspgate_lsp.tools.requests import FileRequest, ask
 from lspgate_lsp.tools.search.mentions import doubt, explain, is_hook
@@ -16,6 +12,10 @@ from lspgate_lsp.tools.search.quoted import ask_everywhere
 from lspgate_lsp.tools.search.scope import Unsearched
 from lspgate_lsp.tools.search.shorthand import WITH_SHORTHAND, as_attribute
 from lspgate_lsp.tools.search.uses import Anchor, Search, position
+from lspgate_projects.reading import read_all
+from lspgate_servers.catalog.kinds import language_of
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.notifications import Raw
 
 RENAME = "textDocument/rename"
 

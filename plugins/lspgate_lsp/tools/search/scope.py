@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lspgate.api import Call, Failure, Location, SourceFile
-from lspgate_lsp.catalog.kinds import counts_as
-from lspgate_lsp.catalog.launch import Launch
-from lspgate_lsp.catalog.records import catalog_of
 from lspgate_lsp.declarations.tree import declarations_of
-from lspgate_lsp.projects.model import Membership
-from lspgate_lsp.projects.project import Project
-from lspgate_lsp.reading import read_all
-from lspgate_lsp.services import LspServices
 from lspgate_lsp.tools.locations import columns
+from lspgate_projects.model import Membership
+from lspgate_projects.project import Project
+from lspgate_projects.reading import read_all
+from lspgate_servers.catalog.kinds import counts_as
+from lspgate_servers.catalog.launch import Launch
+from lspgate_servers.catalog.records import catalog_of
+from lspgate_servers.services import LspServices
 
 _IMPORT = re.compile(
     r"""^\s*(?:from|import|use)\s+([\w.]+)(?=\s+(?:import|as)\b|\s*(?:$|[,;#]|::))"""

@@ -3,7 +3,7 @@
 import re
 
 from lspgate.api import SourceFile
-from lspgate_lsp.servers.notifications import Raw
+from lspgate_servers.sessions.notifications import Raw
 
 WITH_SHORTHAND = (".svelte", ".astro")
 _PAIR = re.compile(r"([\w$]+): ([\w$]+)")

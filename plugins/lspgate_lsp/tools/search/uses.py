@@ -11,10 +11,7 @@ from functools import partial
 from itertools import compress
 
 from lspgate.api import Call, Failure, Location, SourceFile
-from lspgate_lsp.servers.notifications import Raw
-from lspgate_lsp.services import LspServices
-from lspgate_lsp.text_search import family_of_file
-from lspgate_lsp.together import all_of
+from lspgate.api.together import all_of
 from lspgate_lsp.tools.locations import locate, targets, word_at
 from lspgate_lsp.tools.requests import FileRequest, ask
 from lspgate_lsp.tools.search.auto_imports import namesakes
@@ -23,6 +20,9 @@ from lspgate_lsp.tools.search.coverage import are_current, cover, indexed
 from lspgate_lsp.tools.search.quoted import ask_everywhere
 from lspgate_lsp.tools.search.scope import Candidate, SearchScope, Unsearched, mentions_in
 from lspgate_lsp.tools.search.syntax import is_code, is_local
+from lspgate_servers.services import LspServices
+from lspgate_servers.sessions.notifications import Raw
+from lspgate_servers.text_search import family_of_file
 
 REFERENCES = "textDocument/references"
 _DEFINITION = "textDocument/definition"

@@ -1,0 +1,1 @@
+"""From the answers of a file's servers to its verdict."""
