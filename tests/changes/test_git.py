@@ -84,6 +84,16 @@ async def test_a_persons_stash_is_popped_onto_a_renamed_file(project):
     await assert_passes(agent)
 
 
+async def test_the_same_where_another_file_conflicts_and_the_stash_stays(project):
+    commit(project, {"a.py": "a = 1\nb = 2\nc = 3\n", "c.txt": "old\n"})
+    sh(project, "echo nope >> a.py && echo one > c.txt && git stash -q")
+    sh(project, "git mv a.py b.py && git rm -q c.txt && git commit -qm moved")
+    agent = Player(project)
+    assert not await agent.shell("git stash pop -q")
+    await assert_gate(project, "b.py:4")
+    await assert_passes(agent)
+
+
 async def test_a_stash_made_in_another_worktree_changes_nothing_here(project):
     commit(project)
     sh(project, "git worktree add -q ../tree && echo 'x = 1' >> ../tree/app.py")

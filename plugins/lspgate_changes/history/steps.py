@@ -135,12 +135,16 @@ class Steps:
         merged = await repository.changes(self._call, new["head"], tree) if tree else []
         paths = {row.new_path for row in merged}
         kept = [stash for stash in old["stashes"] if stash not in popped and (tree or self._failed)]
+        is_applied = bool(popped)
         for stash in kept[:_MAX_STASHES]:
             rows = await self._stashed(repository, stash)
             shown = (r for r in rows if has_content(r.new_id) and r.new_path in self._changed)
             if any(row.old_id is None or row.new_path in paths for row in shown):
                 events.append(_Event(rows, evidence="possible"))
-        return [*events, _Event(merged, evidence="possible")] if popped else events
+            # Only that tree shows what became of a file that has moved since.
+            is_moved = any(row.old_id and not self._id(row.old_path) for row in rows)
+            is_applied |= is_moved and tree != old["merged"]
+        return [*events, _Event(merged, evidence="possible")] if is_applied else events
 
     async def _merging(self, repository: Repository, head: str, other: str) -> _Event:
         base = await repository.ask(self._call, "merge-base", head, other)
