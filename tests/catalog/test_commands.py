@@ -103,7 +103,7 @@ async def test_a_folder_needs_the_servers_of_its_code_but_not_of_its_data(projec
     assert (await project.call("check", paths=["."])).status == "clean"
     project.write({"main.rb": ""})
     result = await project.call("check", paths=["."])
-    assert result.status == "unknown" and "gem install ruby-lsp" in result.text
+    assert result.status == "unknown" and "server install ruby" in result.text
 
 
 async def test_a_navigation_only_server_never_gives_clean(project):

@@ -22,6 +22,7 @@ def values(member):
     return {attribute["name"]: attribute["value"] for attribute in member["attributes"]}
 
 
+@pytest.mark.extended
 async def test_pm4py_loses_nothing_and_what_it_writes_is_replayed(project):
     await play(project)
     project.write({"café <1>.py": "x: int = ''\n", "web.ts": "let y;\n"})

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,6 +24,7 @@ async def report(project):
     return Page(result.text, [])
 
 
+@pytest.mark.extended
 async def test_a_browser_shows_a_conversation_with_its_denial(project):
     agent = await play(project, id=f"</b>{MARKUP}")
     await agent.write({f"{MARKUP}.py": "from typing import Literal\nx: Literal['<script>'] = 1\n"})

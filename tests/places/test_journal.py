@@ -21,7 +21,7 @@ WAYS = [
 
 @pytest.fixture(params=WAYS)
 async def anywhere(request, project, monkeypatch):
-    monkeypatch.setattr("lspgate.place.cookies._COOKIE_SECONDS", 60)
+    monkeypatch.setattr("lspgate.place.cookies._COOKIE_SECONDS", 2)
     kind, watch = request.param.split()
     project.configure(f'[places]\nwatch = "{watch}"')
     async with placed(project, kind):
