@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-CHANNEL = "https://conda.anaconda.org/conda-forge"
+CHANNEL = "conda-forge"
 _FILES = (
     *("/etc/conda/.condarc", "/etc/conda/condarc", "C:/ProgramData/conda/.condarc"),
     *("~/.config/conda/.condarc", "~/.config/conda/condarc", "~/.conda/.condarc"),
@@ -15,7 +15,7 @@ _FILES = (
 
 
 def apply() -> str:
-    """Put proxies and certificates where pip, uv and py-rattler look. Returns the channel's URL."""
+    """Put proxies and certificates where pip, uv and py-rattler look. Returns the channel."""
     env = os.environ
     settings: dict[str, str] = {}
     for path in (*_FILES, env.get("CONDARC", ""), env.get("MAMBARC", "")):

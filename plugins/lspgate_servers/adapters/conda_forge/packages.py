@@ -23,7 +23,7 @@ async def install(
     config = rattler.Config.load_from_default_locations("pixi")
     client = rattler.Client.from_config(config, max_retries=1)
     print("Reading the index of conda-forge", flush=True)
-    await _reach(client, channel)
+    await _reach(client, rattler.Channel(channel).base_url.rstrip("/"))
     solution = await rattler.solve(
         [channel],
         specs,
