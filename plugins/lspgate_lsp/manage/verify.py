@@ -15,6 +15,8 @@ _WRONG = ("wrong-verdict", "unconfirmed", "unsupported-language")
 
 async def verify_server(services: LspServices, call: Call, params: ServerId) -> Result:
     record = catalog_of(call.config).find(params.id)
+    if record.wrappers:  # It runs only the sample, so the workspace needs no trust.
+        record = record.model_copy(update={"wrappers": []})
     launch, _ = await launch_for(services, call, record)
     rows, lines = [], [f"Command: {' '.join(launch.argv)}"]
     for sample in record.samples or [_borrowed(record)]:
