@@ -22,7 +22,7 @@ MARKS = ENVIRONMENT_MARKS | {CACHE_MARK}
 _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity")
 _NO_PACKAGES = (
     *("__pycache__", ".bin", ".cache", ".tmp", ".temp", ".vite", ".vue-global-types", ".astro"),
-    *(".pnpm", ".bun", ".deno", ".store", ".ignored"),
+    *(".pnpm", ".bun", ".deno", ".store", ".ignored", ".svelte2tsx"),
 )
 """How the names of caches and stores begin. Another hidden folder may hold generated code."""
 
