@@ -62,11 +62,12 @@ async def _change(call: Call, action: str, params: Change) -> Result:
     # A server that reads only the disk would need a replica, which is too slow for a mere count.
     is_slow = transaction.moves or any(kinds.needs_disk(each.file) for each in transaction.files)
     tried = await foresee(call, transaction, bool(is_slow) and not (is_guarded or params.dry_run))
-    done = await tried.result(call, is_applied=False)
     if is_guarded and tried.breaks:
+        done = await tried.result(call, is_applied=False)
         told = "\n".join(["Force it to go on anyway.", done.text, *notes])
         raise refusal("new-errors", f"{proposal.title}: this would break code", told, **done.data)
     if params.dry_run:
+        done = await tried.result(call, is_applied=False)
         head = f"Dry run: {proposal.title} ({transaction.size()}). Nothing was written."
     else:
         done = await apply(call, action, transaction, {"kind": params.kind, "force": params.force})
