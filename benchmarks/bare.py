@@ -28,6 +28,7 @@ _TSSERVER = {
 COMMANDS = {
     "pyright": ["pyright-langserver", "--stdio"],
     "ty": ["ty", "server"],
+    "typescript": ["tsc", "--lsp", "--stdio"],
     "typescript-language-server": ["typescript-language-server", "--stdio"],
 }
 Message = dict[str, Any]
@@ -46,7 +47,7 @@ class BareClient:
         options: Message | None = None,
     ) -> None:
         self.pushed: dict[str, list[Message]] = {}
-        self._is_tsserver = server.startswith("typescript")
+        self._is_tsserver = server == "typescript-language-server"
         self._process = subprocess.Popen(
             argv or COMMANDS[server],
             cwd=root,
@@ -80,7 +81,7 @@ class BareClient:
             change = [{"text": text}]
             self._tell("textDocument/didChange", textDocument=document, contentChanges=change)
         else:
-            language = "typescript" if self._is_tsserver else self.language
+            language = "typescript" if path.suffix == ".ts" else self.language
             document |= {"languageId": language, "text": text}
             self._tell("textDocument/didOpen", textDocument=document)
             self._open.add(path)
@@ -99,6 +100,11 @@ class BareClient:
         at = {"textDocument": {"uri": path.as_uri()}, "context": {"includeDeclaration": True}}
         position = {"line": line, "character": character}
         return len(self._ask("textDocument/references", **at, position=position))
+
+    def definition(self, path: Path, line: int, character: int) -> Any:
+        position = {"line": line, "character": character}
+        document = {"uri": path.as_uri()}
+        return self._ask("textDocument/definition", textDocument=document, position=position)
 
     def close(self) -> None:
         self._ask("shutdown")

@@ -1,4 +1,4 @@
-"""Two real projects, and edits that break them."""
+"""Two real projects and edits that break them, and a small project."""
 
 import random
 import re
@@ -18,6 +18,21 @@ class Corpus:
 
 RICH = Corpus("rich", "py", r"(?m)^def {}\(", "added: complex, ")
 RXJS = Corpus("src", "ts", r"(?m)^export function {}(?:<[^(]*>)?\(", "added: symbol, ")
+_SMALL = {
+    "py": "from m{0} import f{0}\ndef f{1}(x: int) -> int: return f{0}(x)\n",
+    "ts": 'import {{ f{0} }} from "./m{0}";\n'
+    "export function f{1}(x: number): number {{ return f{0}(x); }}\n",
+}
+
+
+def small_project(suffix: str, root: Path) -> None:
+    """Thirty files, each of which calls the one before. A server's own cost is least here."""
+    template = _SMALL[suffix]
+    (root / f"m0.{suffix}").write_text(template.split("\n")[1].replace("f{0}", "f{1}").format(0, 0))
+    for number in range(1, 30):
+        (root / f"m{number}.{suffix}").write_text(template.format(number - 1, number))
+    if suffix == "ts":
+        (root / "tsconfig.json").write_text('{"compilerOptions": {"strict": true}}')
 
 
 def breaking_edits(corpus: Corpus, sources: dict[Path, str]) -> Iterator[tuple[Path, str]]:

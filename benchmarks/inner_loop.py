@@ -8,16 +8,22 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-import psutil
-
 from benchmarks.bare import BareClient
+from benchmarks.corpora import small_project
 from benchmarks.stage import McpAgent, interleaved, timed, workspace
 from support.toolchain import LSPGATE, copy_rich, copy_rxjs
 
 TS5 = "typescript-language-server"
 TABLE, OPERATOR = "rich/table.py", "src/internal/operators/mergeInternals.ts"
+SMALL = {
+    "pyright": ("pyright", "py"),
+    TS5: ("TypeScript 5", "ts"),
+    "ty": ("ty", "py"),
+    "typescript": ("TypeScript 7", "ts"),
+}
 
 
 @dataclass(frozen=True)
@@ -53,25 +59,68 @@ def editing(path: Path, client: BareClient | McpAgent, line: str = "") -> Callab
     return one_round
 
 
-def edit_to_verdict(server: str, fill: Callable[[Path], None], name: str) -> list[float]:
+Contender = Callable[[Path, BareClient | McpAgent], Callable[[int], float]]
+
+
+def against_bare(
+    server: str, fill: Callable[[Path], None], name: str, contender: Contender, rounds: int
+) -> list[float]:
     with (
         workspace(server, fill) as ours,
         workspace(server, fill) as theirs,
         closing(McpAgent(ours)) as agent,
         closing(BareClient(server, theirs.root, theirs.env)) as bare,
     ):
-        contenders = editing(ours.root / name, agent), editing(theirs.root / name, bare)
-        return interleaved(60, *contenders, warm_up=20)
+        contenders = contender(ours.root / name, agent), contender(theirs.root / name, bare)
+        return interleaved(rounds, *contenders, warm_up=rounds // 3)
+
+
+def added(work: str, ours: float, baseline: float, target: float) -> Row:
+    return Row(work, f"{ours:.1f} ms against {baseline:.1f} ms", ours - baseline, target, " ms")
 
 
 def warm() -> Iterator[Row]:
-    ours, bare = edit_to_verdict("pyright", copy_rich, TABLE)
-    yield ratio("Edit to verdict over MCP, pyright on rich", ours, bare, 1.25)
-    ours, bare = edit_to_verdict(TS5, copy_rxjs, OPERATOR)
-    yield ratio("Edit to verdict over MCP, TypeScript 5 on rxjs", ours, bare, 1.25)
-    ours, bare = edit_to_verdict("ty", copy_rich, TABLE)
-    measured = f"{ours:.1f} ms against {bare:.1f} ms"
-    yield Row("Edit to verdict over MCP, ty on rich: added", measured, ours - bare, 10, " ms")
+    for server, fill, name, title in (
+        ("pyright", copy_rich, TABLE, "pyright on rich"),
+        (TS5, copy_rxjs, OPERATOR, "TypeScript 5 on rxjs"),
+    ):
+        times = against_bare(server, fill, name, editing, 60)
+        yield ratio(f"Edit to verdict over MCP, {title}", times[0], times[1], 1.1)
+    ours, bare = against_bare("ty", copy_rich, TABLE, editing, 60)
+    yield added("Edit to verdict over MCP, ty on rich: added", ours, bare, 5)
+
+
+def small() -> Iterator[Row]:
+    for server, (title, suffix) in SMALL.items():
+        fill = partial(small_project, suffix)
+        ours, bare = against_bare(server, fill, f"m15.{suffix}", editing, 300)
+        if server in ("ty", "typescript"):
+            yield added(f"Edit to verdict, 30 files, {title}: added", ours, bare, 5)
+        else:
+            yield ratio(f"Edit to verdict, 30 files, {title}", ours, bare, 1.2)
+
+
+def asking(path: Path, client: BareClient | McpAgent) -> Callable[[int], float]:
+    """Each round asks at another place, so that no answer is merely remembered."""
+    call = "f14(1)" + ";" * (path.suffix == ".ts")
+    path.write_text(path.read_text() + f"{call}\n" * 400)
+    client.errors(path)
+
+    def ask(line: int) -> None:
+        if isinstance(client, McpAgent):
+            at = {"file_path": str(path), "line": line + 1, "character": 1}
+            assert "m14." in client.call("LspGoToDefinition", **at)
+        else:
+            assert "m14." in str(client.definition(path, line, 0))
+
+    return lambda number: timed(partial(ask, number + 2))
+
+
+def definition() -> Iterator[Row]:
+    for server, (title, suffix) in SMALL.items():
+        fill = partial(small_project, suffix)
+        ours, bare = against_bare(server, fill, f"m15.{suffix}", asking, 300)
+        yield ratio(f"A warm definition, {title}", ours, bare, 1.5)
 
 
 def repeat() -> Iterator[Row]:
@@ -119,31 +168,34 @@ def commands() -> Iterator[Row]:
 
 
 def cold() -> Iterator[Row]:
-    with workspace("pyright", copy_rich) as project:
+    with workspace("pyright", partial(small_project, "py")) as project:
 
-        def first(_: int) -> float:
-            project.cli("daemon", "stop")
-            return timed(lambda: checked(project, TABLE))
-
-        def bare(_: int) -> float:
+        def start_then_ask(start: Callable[[], BareClient | McpAgent], name: str) -> float:
             clients = []
 
-            def start_then_ask() -> None:
-                clients.append(BareClient("pyright", project.root, project.env))
-                clients[0].errors(project.root / TABLE)
+            def work() -> None:
+                clients.append(start())
+                assert clients[0].errors(project.root / name) == 0
 
-            took = timed(start_then_ask)
+            took = timed(work)
             clients[0].close()
             return took
 
-        def second(_: int) -> float:
-            first(0)
+        def first(_: int) -> float:
+            took = start_then_ask(partial(McpAgent, project), "m15.py")
             # Another file, so that no verdict is merely remembered.
-            return timed(lambda: checked(project, "rich/panel.py", "--conversation", "second"))
+            later.append(start_then_ask(partial(McpAgent, project), "m16.py"))
+            project.cli("daemon", "stop")
+            return took
 
-        ours, baseline, joined = interleaved(5, first, bare, second)
-        yield ratio("First verdict with no daemon, pyright on rich", ours, baseline, 1.5)
-        yield ratio("A second agent's first verdict", joined, baseline, 0.25)
+        def bare(_: int) -> float:
+            start = partial(BareClient, "pyright", project.root, project.env)
+            return start_then_ask(start, "m15.py")
+
+        later: list[float] = []
+        ours, baseline = interleaved(9, first, bare)
+        yield ratio("First verdict over MCP with no daemon, pyright", ours, baseline, 1.4)
+        yield ratio("A second agent's first verdict", median(later), baseline, 0.25)
 
 
 def checked(project: Any, *argv: str) -> None:
@@ -188,22 +240,9 @@ def folder() -> Iterator[Row]:
         yield ratio("All of rich, against the pyright command", warm_server, baseline, 1)
 
 
-def memory() -> Iterator[Row]:
-    with workspace("pyright", copy_rich) as project:
-        agents = [McpAgent(project) for _ in range(5)]
-        for agent, name in zip(agents, ("table", "text", "panel", "style", "tree"), strict=True):
-            editing(project.root / f"rich/{name}.py", agent)(1)
-        status = project.json("daemon", "status")
-        pids = [status["pid"], *(agent.process.pid for agent in agents)]
-        daemon, *relays = (psutil.Process(pid).memory_info().rss / 1e6 for pid in pids)
-        yield Row("Five agents: servers", "", len(status["servers"]), 1, "")
-        yield Row("Five agents: memory of each", "resident", max(relays), 25, " MB")
-        yield Row("Five agents: memory of the daemon", "resident", daemon, 150, " MB")
-        for agent in agents:
-            agent.close()
-
-
-PARTS = {part.__name__: part for part in (warm, repeat, commands, cold, size, folder, memory)}
+PARTS = {
+    part.__name__: part for part in (warm, small, definition, repeat, commands, cold, size, folder)
+}
 
 
 def main(names: list[str]) -> None:

@@ -21,7 +21,7 @@ def workspace(server: str, fill: Callable[[Path], None]) -> Iterator[Any]:
     """A committed project whose one server is `server`."""
     with tempfile.TemporaryDirectory() as top:
         project = Project(Path(top).resolve())
-        project.use("base")
+        project.use("typescript7" if server == "typescript" else "base")
         project.env["PATH"] += os.pathsep + str(Path(LSPGATE).parent)  # For the bare client's ty.
         language = "typescript" if server.startswith("typescript") else "python"
         project.configure(f'[languages]\n{language} = ["{server}"]')

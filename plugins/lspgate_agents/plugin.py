@@ -1,7 +1,5 @@
 """What this plugin adds to the host."""
 
-import asyncio
-import importlib
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
@@ -20,12 +18,14 @@ from lspgate.api import (
     hookimpl,
 )
 from lspgate.api.lazy import lazy
-from lspgate_agents.announcements import Announcements
 from lspgate_agents.hooks.memory import Memories
+from lspgate_agents.mcp import stdio
+from lspgate_agents.mcp.announcements import Announcements
 from lspgate_agents.schemas import HookEntry, Mcp, Setup
 from lspgate_agents.switch import turn_off, turn_on
 
 _examine = lazy("lspgate_agents.setup.trial:examine")
+_http_app = lazy("lspgate_agents.mcp.http:app")
 
 
 class AgentsPlugin:
@@ -104,10 +104,8 @@ class AgentsPlugin:
     async def lspgate_mcp_app(
         self, caller_of: Callable[[Mapping[str, Any]], Caller]
     ) -> AbstractAsyncContextManager[Any]:
-        await _load_mcp()
-        from lspgate_agents.mcp import http_app
-
-        return http_app(self._host, caller_of)
+        app: AbstractAsyncContextManager[Any] = await _http_app(self._host, caller_of)
+        return app
 
     @hookimpl
     def lspgate_conversation_ended(self, conversation: Conversation) -> None:
@@ -119,10 +117,7 @@ class AgentsPlugin:
         return result
 
     async def _serve_mcp(self, caller: Caller, params: Mcp, terminal: Terminal) -> int:
-        await _load_mcp()
-        from lspgate_agents.mcp import serve_stdio
-
-        await serve_stdio(self._host, self._announcements, caller, params, terminal)
+        await stdio.serve(self._host, self._announcements, caller, params, terminal)
         return 0
 
     async def _serve_hook(self, caller: Caller, params: HookEntry, terminal: Terminal) -> int:
@@ -130,8 +125,3 @@ class AgentsPlugin:
 
         command = HookCommand(self._host, self._memories, self._announcements)
         return await command.serve(caller, params, terminal)
-
-
-async def _load_mcp() -> None:
-    """The SDK takes a second to load, in which other callers should still be served."""
-    await asyncio.to_thread(importlib.import_module, "lspgate_agents.mcp")

@@ -1,13 +1,20 @@
 """`lspgate mcp`, driven by two independent clients and by hand."""
 
+import asyncio
 import json
 import os
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.server.stdio import stdio_server
+from mcp_types.version import KNOWN_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
+from lspgate_agents.mcp import http
+from lspgate_agents.mcp.protocol import Connection
+from lspgate_agents.mcp.tools import Tools
 from support.project import PATIENCE, until
 from support.toolchain import LSPGATE, program
 
@@ -77,6 +84,97 @@ async def test_the_inspector_drives_all_six_tools(project):
         assert done.returncode == 0, done.stderr
         result = json.loads(done.stdout)
         assert expected in result["content"][0]["text"] and not result.get("isError"), name
+
+
+ENVELOPE = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+REQUESTS = [
+    ("server/discover", {}),
+    ("ping", {}),
+    ("tools/list", {}),
+    ("resources/list", {}),
+    ("tools/call", {"name": "LspHover", "arguments": {"path": "é"}}),
+    ("tools/call", {"name": "none"}),
+    ("tools/call", {"name": 3}),
+    ("tools/call", {"name": "LspHover", "arguments": []}),
+]
+
+
+@pytest.mark.parametrize("version", [*KNOWN_PROTOCOL_VERSIONS, "2099-01-01"])
+async def test_our_replies_are_those_of_the_sdk(project, version):
+    if version in MODERN_PROTOCOL_VERSIONS:
+        later = {**ENVELOPE, "io.modelcontextprotocol/protocolVersion": "2099-01-01"}
+        requests = [(method, {**params, "_meta": ENVELOPE}) for method, params in REQUESTS]
+        requests.append(("tools/list", {"_meta": later}))
+    else:
+        about = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        requests = [("initialize", {"protocolVersion": version, **about}), *REQUESTS]
+    tools = Tools(project.kernel)
+
+    def call_tool(name, arguments, _):
+        return tools.call(name, arguments, lambda: (project.caller(), ""))
+
+    async def ours(lines):
+        await Connection(lines, tools, call_tool).serve()
+
+    async def sdk(lines):
+        server = http.build_server(tools, lambda _: project.caller())
+        async with stdio_server(lines, lines) as streams:
+            await server.run(*streams, server.create_initialization_options())
+
+    replies = []
+    for serve in (ours, sdk):
+        await serve(lines := Lines(requests))
+        replies.append([one.get("result", None) or one.get("error", {}) for one in lines.replies])
+        for reply in replies[-1]:
+            if reply.get("code") == -32602:  # We say which parameter it is.
+                del reply["message"], reply["data"]
+    assert replies[0] == replies[1] and len(replies[0]) == len(requests)
+
+
+async def test_a_cancelled_call_ends_and_gets_no_reply(project):
+    began, ended = asyncio.Event(), asyncio.Event()
+
+    async def endless(*_):
+        began.set()
+        try:
+            await asyncio.Future()
+        finally:
+            ended.set()
+
+    async def sent():
+        yield b'{"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "x"}}'
+        await began.wait()
+        yield b'{"method": "notifications/cancelled", "params": {"requestId": 7}}'
+        await asyncio.wait_for(ended.wait(), PATIENCE)
+
+    replies = []
+    terminal = SimpleNamespace(stdin=sent(), out=replies.append)
+    await Connection(terminal, Tools(project.kernel), endless).serve()
+    assert ended.is_set() and not replies
+
+
+class Lines:
+    """Sends each request once the last is answered. It is a terminal, and the SDK's two files."""
+
+    def __init__(self, requests):
+        self.replies, self._requests, self._answered = [], requests, asyncio.Queue()
+        self.stdin = (line.encode() async for line in self)
+
+    async def __aiter__(self):
+        for id, (method, params) in enumerate(self._requests):
+            yield json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+            self.replies.append(await self._answered.get())
+
+    async def out(self, line):
+        self._answered.put_nowait(json.loads(line))
+
+    write = out
+
+    async def flush(self):
+        pass
 
 
 class Relay:

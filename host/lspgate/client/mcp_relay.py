@@ -111,7 +111,7 @@ def _send_error(identifier: str | int | None, code: int, message: str) -> None:
 
 
 def _identify(line: bytes) -> tuple[str | None, str | int | None, str | int | None]:
-    """A message's method, its id and the id that it cancels. The SDK judges all the rest."""
+    """A message's method, its id and the id that it cancels. The daemon judges all the rest."""
     try:
         message = json.loads(line)
         method = message.get("method") if message.get("jsonrpc") == "2.0" else None

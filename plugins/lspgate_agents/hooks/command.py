@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from lspgate.api import Caller, Failure, Host, Terminal
 from lspgate_agents.adapters.events import Event, Reply
-from lspgate_agents.announcements import Announcements
 from lspgate_agents.hooks.core import Hook
 from lspgate_agents.hooks.exchange import MAX_PAYLOAD_BYTES, Exchange, read_exchange
 from lspgate_agents.hooks.fallback import could_not_ask_gate
 from lspgate_agents.hooks.memory import Memories
+from lspgate_agents.mcp.announcements import Announcements
 from lspgate_agents.schemas import TRIAL, TRIAL_REPLY, HookEntry
 from lspgate_agents.setup.registration import SECONDS, is_registered
 from lspgate_agents.switch import is_off

@@ -1,0 +1,1 @@
+"""The action table's tools over MCP."""
