@@ -4,11 +4,15 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
 import pytest
 
+from lspgate.client.launch import Address
+from lspgate.system import sockets
+from lspgate.system.locks import try_lock
 from support.languages import TS5
 from support.processes import running, unique_sleep
 from support.project import until
@@ -68,3 +72,15 @@ def test_a_huge_ignored_tree_under_a_low_limit_of_descriptors(project):
     descriptors = Path(f"/proc/{project.json('daemon', 'status')['pid']}/fdinfo").iterdir()
     watches = sum(info.read_text().count("inotify wd:") for info in descriptors if info.exists())
     assert 0 < watches < 10
+
+
+def test_a_client_from_before_an_upgrade_can_start_the_daemon(project):
+    address = Address(str(project.state))
+    address.secure_folder()
+    env, listener = project.daemon_env(), sockets.listen(address.socket)
+    held = listener, try_lock(address.lock)
+    argv = [sys.executable, "-P", "-m", "lspgate.daemon", *map(str, held)]
+    subprocess.run([*argv, address.log, address.state], pass_fds=held, env=env, check=True)
+    for descriptor in held:
+        os.close(descriptor)
+    assert str(project.json("daemon", "status")["pid"]) == Path(address.lock).read_text()

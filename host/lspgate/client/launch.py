@@ -96,7 +96,7 @@ def _start(address: Address, lock: int) -> None:
     try:
         listener = sockets.listen(address.socket)
         try:
-            arguments = address.socket, address.log, address.state or ""
+            arguments = address.log, address.state or ""
             code = daemons.start("lspgate.daemon", arguments, address.log, listener, lock)
         finally:
             sockets.close_listener(listener)

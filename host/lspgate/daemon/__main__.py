@@ -7,12 +7,13 @@ from lspgate.system.daemons import detach
 
 
 def main() -> None:
-    listener, lock, socket, log, state = sys.argv[1:]
+    # These stay as they are: a client that ran before an upgrade starts the new daemon too.
+    listener, lock, log, state = sys.argv[1:]
     detach(int(listener), int(lock))  # Before the slow imports, since the caller waits for it.
     gc.disable()  # Imports make no garbage, only objects to search.
     from lspgate.daemon.server import serve
 
-    serve(int(listener), socket, log, state or None)
+    serve(int(listener), f"{log.removesuffix('.log')}.sock", log, state or None)
 
 
 main()
