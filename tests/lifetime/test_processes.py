@@ -116,11 +116,12 @@ async def test_the_crash_budget_returns_when_its_window_has_passed(project, monk
     assert lines(await check(project)) == [1]
 
 
-async def test_a_crash_is_noticed_though_a_child_holds_the_pipes(project):
+async def test_a_crash_is_noticed_though_a_child_holds_the_pipes(project, caplog):
     sleep = unique_sleep()
     scripted(project, crash=[PULL], child=sleep.split())
     assert "exited with code 3" in (await check(project)).text
     await until(lambda: not running(sleep), 10)
+    assert "Traceback" not in caplog.text
 
 
 async def test_a_frozen_server_is_replaced(project):

@@ -218,6 +218,7 @@ class Server:
             for task in (reading, exiting):
                 if not task.cancel() and not task.cancelled():
                     task.exception()
+        await asyncio.wait([reading])  # A stream has one reader at a time.
         with suppress(Failure):
             while await self._process.stdout.read(2**16):
                 pass  # A close is confirmed only once the output has drained.
