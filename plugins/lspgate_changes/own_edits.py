@@ -16,32 +16,34 @@ _REMEMBERED = 64
 async def claimed(workspace: Workspace, call: Call, files: Sequence[str]) -> AsyncIterator[None]:
     who, id = Who.of(call, None), secrets.token_hex(8)
 
-    async def open_call() -> bool:
+    def is_unclaimed() -> bool:
         log = workspace.log
-        at_work = [tool.author for tool in log.calls.values()]
         # An agent's hooks enclose this call, but its MCP server and its shell bear other names.
+        # A tool that names its files is another one, perhaps one that never reported back.
+        at_work = [tool.author for tool in log.calls.values() if tool.paths is None]
         if who.key in log.authors:
-            is_own = not any(f"{author}/".startswith(f"{who.key}/") for author in at_work)
-        else:
-            is_own = bool(call.caller.conversation) and not at_work
-        if is_own:
+            return not any(f"{author}/".startswith(f"{who.key}/") for author in at_work)
+        return bool(call.caller.conversation) and not at_work
+
+    async def open_call() -> bool:
+        if is_own := is_unclaimed():
             await workspace.authorship.open(call, who, id, list(files))
         return is_own
 
+    async def close_call(after: Call) -> None:
+        if is_open or is_unclaimed():
+            await workspace.authorship.close(after, who, id, list(files), False)
+
     is_open = None
-    with suppress(Failure):  # The check afterwards meets the same failure, and tells of it.
+    with suppress(Failure):  # Then the edit is claimed afterwards, if uncertainly.
         is_open = await workspace.update(call, open_call)
     try:
         yield
     finally:
         after = call.renewed()
         with suppress(Failure):
-            if is_open:
-                await asyncio.shield(
-                    workspace.update(
-                        after, lambda: workspace.authorship.close(after, who, id, None, False)
-                    )
-                )
+            if is_open is not False:
+                await asyncio.shield(workspace.update(after, lambda: close_call(after)))
 
 
 def note_told(workspace: Workspace, report: ChangeReport) -> None:

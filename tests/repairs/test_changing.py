@@ -2,6 +2,8 @@
 
 import pytest
 
+from lspgate.api import Failure
+from lspgate_changes.history.authorship import Authorship
 from support.agents import Player
 from support.editing import Editor, places
 from support.places import PLACES, placed
@@ -164,6 +166,26 @@ async def test_the_edit_is_the_agents_own_and_is_told_once(project, through):
     assert [found["file"] for found in (await agent.stop()).data["own"]] == [TEST]
     assert (await Editor(project, "two").stop()).data["own"] == []
     assert places(await agent.write({"new.py": "x: int = ''\n"})) == [("new.py", 1)]
+
+
+async def test_the_edit_is_its_own_beside_a_tool_that_never_reported_back(project):
+    project.write(SHOP)
+    agent = Editor(project)
+    await agent.begin(paths=["other.py"])
+    await change(project, "replace", project.caller(conversation="one"), **BREAKING)
+    assert [found["file"] for found in (await agent.stop()).data["own"]] == [TEST]
+
+
+async def test_an_edit_that_could_not_be_logged_beforehand_is_not_forgotten(project, monkeypatch):
+    async def fail(*_):
+        raise Failure("unavailable", "The connection ended.")
+
+    project.write(SHOP)
+    project.commit()
+    monkeypatch.setattr(Authorship, "open", fail)
+    await change(project, "replace", project.caller(conversation="one"), **BREAKING)
+    stop = await Editor(project).stop()
+    assert stop.data["unchecked"] and TEST in stop.text
 
 
 @pytest.mark.parametrize("tool", ["mcp__lspgate__LspEdit", "Bash"])
