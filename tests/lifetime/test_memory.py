@@ -3,32 +3,50 @@
 import asyncio
 from types import SimpleNamespace
 
-import psutil
+import pytest
 
+from lspgate.system import memory
 from lspgate_servers.sessions.budget import Budget
-from support.project import until
+from support.editing import places
+from support.project import PATIENCE, until
+from support.scripted import is_alive
 
 
-async def test_worktrees_take_turns_within_the_budget_and_answer_rightly(project):
+@pytest.mark.limit("max_memory_bytes")
+async def test_ten_worktrees_with_an_agent_each_stay_within_the_budget(project):
     project.write({"a.py": "x = 1\n"})
     project.commit()
     await project.call("check", paths=["a.py"])
     [first] = project.servers()
     await until(lambda: project.servers()[0]["memory_bytes"])
-    one = psutil.Process(first["pid"]).memory_info().rss
-    await until(lambda: project.servers()[0]["memory_bytes"] > 0.98 * one)
-    project.configure("", max_memory_bytes=int(one * 2.5))
+    budget = int(3.5 * project.servers()[0]["memory_bytes"])
+    project.configure("", max_memory_bytes=budget, max_servers=20)
+    pids, peak = {first["pid"]}, 0
+
+    async def measure():
+        """Also the servers that are ending, which the pool no longer lists."""
+        nonlocal peak
+        while True:
+            pids.update(filter(None, (each["pid"] for each in project.servers())))
+            peak = max(peak, sum(memory.held_by([*filter(is_alive, pids)]).values()))
+            await asyncio.sleep(0.05)
 
     async def work(number):
         tree = project.root.with_name(f"tree{number}")
-        project.git("worktree", "add", "--quiet", tree)
-        (tree / "a.py").write_text("\n" * number + "x: str = 1\n")
         caller = project.caller(conversation=f"c{number}", directory=str(tree), workspace=str(tree))
-        result = await project.call("check", caller, paths=["a.py"])
-        assert [each.line for each in result.diagnostics] == [number + 1]
-        assert len(project.servers()) <= 2
+        await project.call("edit.before", caller, paths=["a.py"])
+        (tree / "a.py").write_text("\n" * number + "x: str = 1\n")
+        told = await project.call("edit.after", caller, paths=["a.py"], deadline=PATIENCE)
+        assert places(told) == [("a.py", number + 1)] and "may be older" not in told.text
+        stop = await project.call("edit.report", caller, wait=PATIENCE)
+        assert [each["line"] for each in stop.data["own"]] == [number + 1]
 
-    await asyncio.gather(*map(work, range(5)))
+    for number in range(10):
+        project.git("worktree", "add", "--quiet", project.root.with_name(f"tree{number}"))
+    measuring = asyncio.create_task(measure())
+    await asyncio.gather(*map(work, range(10)))
+    assert measuring.cancel()
+    assert len(pids) > 10 and budget / 2 < peak <= budget
     assert all(each["purpose"].startswith("for c") for each in project.servers())
 
 
