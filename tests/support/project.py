@@ -25,7 +25,7 @@ class Project:
     def __init__(self, top):
         self.root, self.state, self.home = top / "work", top / "state", top / "home"
         for folder in (self.root, self.state, self.home):
-            folder.mkdir()
+            folder.mkdir(exist_ok=True)
         self.env = {
             "PATH": search_path(),
             "HOME": str(self.home),
