@@ -9,7 +9,7 @@ hooks     Each round puts a statement into an annotated function of a file not e
           one copy of the project between two hooks, in another ahead of `lspgate check FILE`.
           A second stop has nothing left to check. The checker's command runs last, three times.
 breaking  A function that other files call is renamed or gains a parameter. The time is that of the
-          after-tool hook, with no deadline, and the stop. It has no target.
+          after-tool hook, with no deadline, and the stop.
 size      Both hooks of an edit, a new file and a move, in trees of modules that import a neighbour.
           The server is the tests' scripted one, which costs next to nothing at any size.
 growth    The CPU of the daemon and its git commands, without ty's, for a change of N lines or
@@ -43,20 +43,20 @@ SERVERS = {
     "pyright": ("pyright on rich", copy_rich, RICH, ["pyright"]),
     TS5: ("TypeScript 5 on rxjs", copy_rxjs, RXJS, ["tsc"]),
 }
-ROUNDS, WARM_UP, BREAKS = 30, 4, 8
+ROUNDS, WARM_UP, BREAKS = 30, 4, 15
 COUNTS = (500, 1000, 2000)
 
 
 class Session:
     """One conversation of Claude Code. `times` has the milliseconds of each hook, by name."""
 
-    def __init__(self, project: Any) -> None:
-        self.project = project
+    def __init__(self, project: Any, id: str = "b") -> None:
+        self.project, self._id = project, id
         self.times: dict[str, list[float]] = defaultdict(list)
         self.hook("start", "SessionStart")
 
     def hook(self, name: str, event: str, **fields: object) -> str:
-        payload = {"hook_event_name": event, "session_id": "b", "cwd": str(self.project.root)}
+        payload = {"hook_event_name": event, "session_id": self._id, "cwd": str(self.project.root)}
         replies = []
 
         def run() -> None:
@@ -80,6 +80,10 @@ class Session:
             step[0].write_text(step[1])
         return said + self.hook("after", "PostToolUse", **tool) + self.hook("stop", "Stop")
 
+    def await_answer(self) -> None:
+        argv = ("--conversation", f"claude:{self._id}", "edit", "report", "--wait=3600")
+        assert self.project.cli(*argv, timeout=3600).returncode in (0, 1)
+
     def harmless(self, step: str | tuple[Path, str]) -> None:
         said = self.change(step)
         assert not said, said
@@ -88,24 +92,34 @@ class Session:
         return sum(self.times[name][-1] for name in names)
 
 
-def with_statement(path: Path) -> str | None:
-    """The file with one more statement in a function whose return type is declared."""
+def with_statement(path: Path, value: str = "0") -> str | None:
+    """The file with one more statement in a function, if it can be in one that declares its type."""
     text = path.read_text()
     if path.suffix == ".ts":
         heading = r"(?m)^export function .*\): .* \{\n"
-        changed, count = re.subn(heading, r"\g<0>  void 0;\n", text, count=1)
+        changed, count = re.subn(heading, rf"\g<0>  void {value};\n", text, count=1)
         return changed if count else None
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.FunctionDef) and node.returns and len(node.body) > 1:
-            last, lines = node.body[-1], text.split("\n")
-            if isinstance(last, ast.Return):
-                lines.insert(last.lineno - 1, " " * last.col_offset + "_probe = 0")
-                return "\n".join(lines)
-    return None
+    functions = [
+        node
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.FunctionDef) and isinstance(node.body[-1], ast.Return)
+        if len(node.body) > 1 and (node.returns or value != "0")
+    ]
+    if not functions:
+        return None
+    last, lines = min(functions, key=lambda node: not node.returns).body[-1], text.split("\n")
+    lines.insert(last.lineno - 1, " " * last.col_offset + f"_probe = {value}")
+    return "\n".join(lines)
+
+
+def command_time(project: Any, server: str) -> float:
+    """Of the checker's own command, on all of the project."""
+    options = {"cwd": project.root, "env": project.env, "capture_output": True}
+    return timed(lambda: subprocess.run(SERVERS[server][3], **options))
 
 
 def hooks(server: str) -> Iterator[Row]:
-    title, fill, corpus, command = SERVERS[server]
+    title, fill, corpus, _ = SERVERS[server]
     with workspace(server, fill) as ours, workspace(server, fill) as theirs:
         paths = sorted(ours.root.glob(f"{corpus.folder}/**/*.{corpus.suffix}"))
         texts = [(path, text) for path in paths if (text := with_statement(path))]
@@ -125,19 +139,15 @@ def hooks(server: str) -> Iterator[Row]:
             theirs.write({name: text})
             return timed(lambda: checked(theirs, name))
 
-        def whole(_: int) -> float:
-            options = {"cwd": theirs.root, "env": theirs.env, "capture_output": True}
-            return timed(lambda: subprocess.run(command, **options))
-
         after, one_file = interleaved(ROUNDS, hook, verdict, warm_up=WARM_UP)
-        [checker] = interleaved(3, whole)
+        [checker] = interleaved(3, lambda _: command_time(theirs, server))
     idle, before = (median(session.times[name][WARM_UP:]) for name in ("idle stop", "before"))
     yield ratio(f"{title}: hook, to one verdict", after, one_file, 1.5)
     yield ratio(f"{title}: idle stop, to before-hook", idle, before, 2)
     yield ratio(f"{title}: hook and stop, to command", median(together[WARM_UP:]), checker, 0.25)
 
 
-def breaking(server: str) -> Iterator[str]:
+def breaking(server: str) -> Iterator[Row | str]:
     title, fill, corpus, _ = SERVERS[server]
     with workspace(server, fill) as project:
         paths = sorted(project.root.glob(f"{corpus.folder}/**/*.{corpus.suffix}"))
@@ -148,13 +158,11 @@ def breaking(server: str) -> Iterator[str]:
             if ": error: " in session.change((path, text)):
                 times.append(session.last("after", "stop"))
             session.change((path, sources[path]))
-            if len(times) > BREAKS:
+            if len(times) == BREAKS:
                 break
-    first, *later = times
-    yield (
-        f"{title}: a break's whole report takes {median(later):.0f} ms, "
-        f"at most {max(later):.0f} ms; the first after the start {first:.0f} ms"
-    )
+        [checker] = interleaved(3, lambda _: command_time(project, server))
+    yield ratio(f"{title}: a break's report, to command", median(times), checker, 0.25)
+    yield f"  The slowest of {len(times)} took {max(times) / checker:.2f}×."
 
 
 def modules(count: int, root: Path) -> None:

@@ -1,9 +1,9 @@
-"""Two real projects and edits that break them, and a small project."""
+"""Real projects and edits that break them, and a small project."""
 
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 
@@ -14,10 +14,32 @@ class Corpus:
     function: str
     """Given its name, finds an exported function up to where its parameters begin."""
     parameter: str
+    hub: str
+    """A file that nearly all others depend on."""
+    statement: str
+    """One that declares a name, given a number."""
+
+    def calls(self, sources: dict[Path, str]) -> Iterator[tuple[Path, int, int]]:
+        """The file, line and column of each call of one of the project's functions."""
+        heading = self.function.format(r"([a-z]\w+)")
+        names = {name for text in sources.values() for name in re.findall(heading, text)}
+        for path, text in sources.items():
+            for number, line in enumerate(text.split("\n"), 1):
+                found = re.match(r"\s+(?:return|(?:const )?\w+ =) (\w+)\(", line)
+                if found and found[1] in names:
+                    yield path, number, found.start(1) + 1
 
 
-RICH = Corpus("rich", "py", r"(?m)^def {}\(", "added: complex, ")
-RXJS = Corpus("src", "ts", r"(?m)^export function {}(?:<[^(]*>)?\(", "added: symbol, ")
+RICH = Corpus("rich", "py", r"(?m)^def {}\(", "added: complex, ", "rich/console.py", "probe = {}\n")
+DJANGO = replace(RICH, folder="django", hub="django/utils/functional.py")
+RXJS = Corpus(
+    "src",
+    "ts",
+    r"(?m)^export function {}(?:<[^(]*>)?\(",
+    "added: symbol, ",
+    "src/internal/types.ts",
+    "export const probe = {};\n",
+)
 _SMALL = {
     "py": "from m{0} import f{0}\ndef f{1}(x: int) -> int: return f{0}(x)\n",
     "ts": 'import {{ f{0} }} from "./m{0}";\n'
