@@ -86,8 +86,7 @@ class BareClient:
             self._tell("textDocument/didOpen", textDocument=document)
             self._open.add(path)
         if self._is_tsserver:
-            requests = ("syntacticDiagnosticsSync", "semanticDiagnosticsSync")
-            count = sum(len(self._tsserver([name, {"file": uri}])) for name in requests)
+            count = self._tsserver_errors(uri)
         else:
             count = sum(item["severity"] == 1 for item in self.findings(uri))
         assert path.read_text() == text
@@ -111,9 +110,13 @@ class BareClient:
         self._tell("exit")
         self._process.communicate()
 
-    def _tsserver(self, arguments: Sequence[Any]) -> Any:
-        command = "typescript.tsserverRequest"
-        return self._ask("workspace/executeCommand", command=command, arguments=arguments)["body"]
+    def _tsserver_errors(self, uri: str) -> int:
+        """Both requests are sent before either reply is read."""
+        for name in ("syntacticDiagnosticsSync", "semanticDiagnosticsSync"):
+            params = {"command": "typescript.tsserverRequest", "arguments": [name, {"file": uri}]}
+            self._send({"id": name, "method": "workspace/executeCommand", "params": params})
+        replies = [self._until(lambda message: "method" not in message) for _ in range(2)]
+        return sum(len(reply["result"]["body"]) for reply in replies)
 
     def _ask(self, method: str, **params: Any) -> Any:
         while True:

@@ -81,8 +81,9 @@ class Session:
         return said + self.hook("after", "PostToolUse", **tool) + self.hook("stop", "Stop")
 
     def await_answer(self) -> None:
-        argv = ("--conversation", f"claude:{self._id}", "edit", "report", "--wait=3600")
-        assert self.project.cli(*argv, timeout=3600).returncode in (0, 1)
+        argv = ("--conversation", self._id, "tool", "call", "edit.report", '{"wait": 3600}')
+        done = self.project.cli(*argv, timeout=3600)
+        assert done.returncode in (0, 1), done
 
     def harmless(self, step: str | tuple[Path, str]) -> None:
         said = self.change(step)
@@ -93,7 +94,7 @@ class Session:
 
 
 def with_statement(path: Path, value: str = "0") -> str | None:
-    """The file with one more statement in a function, if it can be in one that declares its type."""
+    """The file with one more statement in a function, best in one that declares its type."""
     text = path.read_text()
     if path.suffix == ".ts":
         heading = r"(?m)^export function .*\): .* \{\n"

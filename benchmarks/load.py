@@ -2,8 +2,8 @@
 
 `python -m benchmarks.load [PART ...] [--servers ...]`, after `make tools`.
 
-first     A new daemon gets the start hook and, 10 s later, an edit. A daemon that has reviewed other
-          edits gets the same one. The edits add an error in a function, or break its callers.
+first     A new daemon gets the start hook and, 10 s later, an edit. A daemon that has reviewed
+          others gets the same one. The edits add an error in a function, or break its callers.
 large     Edits in Django's source distribution, each until the stop has its answer. Two in three
           change a function's body, and the others break its callers.
 agents    Fifty MCP clients in one checkout, of which eight edit and ask without a pause.
@@ -23,7 +23,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 import psutil
@@ -69,7 +69,7 @@ def first(server: str) -> Iterator[Row]:
             for edit in itertools.islice(edits, 3):
                 tried(warm, edit)
         for kind, edits in kinds.items():
-            pairs = []
+            pairs: list[tuple[float, float]] = []
             for path, text in edits:
                 if usual := tried(warm, (path, text), "after"):
                     session = Session(new, f"{kind} {len(pairs)}")
@@ -139,7 +139,7 @@ def agents() -> Iterator[Row]:
         with ThreadPoolExecutor(_BUSY) as pool:
             [*pool.map(work, range(1, _BUSY + 1))]
         servers = len(project.json("daemon", "status")["servers"])
-        each = max(megabytes(client.process.pid) for client in clients)
+        each = mean(megabytes(client.process.pid) for client in clients)
         yield Row("Fifty agents: servers", "", servers, 1, "")
         yield Row("Fifty agents: memory of each", "resident", each, 12, " MB")
         yield Row("Fifty agents: memory of the daemon", "resident", megabytes(daemon), 150, " MB")

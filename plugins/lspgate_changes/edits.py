@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 
 from lspgate.api import Call, Conversation, Failure, Params, Result
+from lspgate_changes.blame.ahead import check_ahead
 from lspgate_changes.history.authorship import Who, recorded
 from lspgate_changes.notifier import Notifier
 from lspgate_changes.routing import reached_by, together, with_others
@@ -30,6 +31,7 @@ class Edits:
                     call, lambda: workspace.authorship.meet(call, Who.of(call, None))
                 )
                 await (await workspace.look(call)).graph.warm(call)
+                await check_ahead(workspace, call)
 
         call.conversation.start(prepare())
         return Result()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from lspgate.api import Call, Declaration, Failure, FileKinds, Location, SourceFile, Verdict
@@ -25,6 +26,7 @@ _PROJECT_WIDE = ("textDocument/references", "textDocument/implementation")
 _REQUESTS_PER_SESSION = 512
 """Between sessions other callers get the server."""
 _REQUESTS_AT_ONCE = 64
+_FILES_AHEAD = 500
 
 
 class ServerProvider:
@@ -67,6 +69,19 @@ class ServerProvider:
 
     async def files(self, call: Call, folder: str) -> list[str]:
         return list(await self._services.listings.files(call, folder))
+
+    async def slow_at_first(self, call: Call) -> list[str]:
+        services, rules = self._services, call.place.rules
+        found = await services.main_selections(call) if call.place.on_host else []
+        checkers = found[0][1].checkers if found else []
+        # Only such a server lets a question go between two files, and takes only one core.
+        if not (checkers and checkers[0].record.single_threaded):
+            return []
+        main, listed = checkers[0], await self.files(call, call.place.root)
+        paths = (p for p in listed if main.record.serves(rules.name(p)))
+        near = islice((p for p in paths if rules.contains(main.root, p)), _FILES_AHEAD)
+        chosen = {path: await services.selector.select(call, path) for path in near}
+        return [p for p, own in chosen.items() if main.key in (each.key for each in own.checkers)]
 
     async def verdicts(self, call: Call, paths: Sequence[str]) -> list[Verdict]:
         return await Checker(self._services, call).verdicts(paths)

@@ -77,6 +77,9 @@ class LanguageServers(Protocol):
     async def files(self, call: Call, folder: str) -> list[str]:
         """The files below a folder, without those that git ignores."""
 
+    async def slow_at_first(self, call: Call) -> list[str]:
+        """The largest project's files, if checking them ahead spares the first edit a long wait."""
+
     async def verdicts(self, call: Call, paths: Sequence[str]) -> list[Verdict]:
         """Each file's merged verdict for its bytes on disk, in the order given."""
 

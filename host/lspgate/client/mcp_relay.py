@@ -55,10 +55,10 @@ class McpRelay:
         assert self._link is not None
         channel, payload = self._link.receive() or (wire.EXIT, b"0")
         if channel == wire.OUT:
+            emit(1, payload)
             method, identifier, _ = _identify(payload)
             if method is None:
                 self._pending -= {identifier}
-            emit(1, payload)
         elif channel == wire.ERR:
             emit(2, payload)
         elif channel == wire.EXIT:

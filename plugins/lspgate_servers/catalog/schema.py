@@ -174,6 +174,8 @@ class ServerRecord(Table):
     """It also searches the files that the project's configuration leaves out."""
     reads_disk: bool = False
     """Its findings come from the saved files, so it cannot judge other content."""
+    single_threaded: bool = False
+    """It checks one file at a time, so it is asked in that way, and questions can go between."""
     trusts_mtime: bool = False
     """It rereads a closed file or a folder only when its time differs."""
     watches_itself: bool = False

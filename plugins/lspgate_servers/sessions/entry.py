@@ -44,6 +44,8 @@ class Entry:
     used: float = field(default_factory=time.monotonic)
     answered: bool = False
     _stalled_at: float = 0
+    _questions: int = 0
+    """The small sessions that wait for the lock."""
 
     @property
     def purpose(self) -> str:
@@ -72,9 +74,16 @@ class Entry:
 
         try:
             async with deadline:
-                await self._take_over(call, asked_at)
+                await self._acquire(document_set)
+                await self._make_fit(call, asked_at)
                 session = ServerSession(
-                    server, sync, document_set, patience, extend, self.lock.release
+                    server,
+                    sync,
+                    document_set,
+                    patience,
+                    extend,
+                    self.lock.release,
+                    self._is_awaited,
                 )
                 try:
                     session.begin()
@@ -89,10 +98,19 @@ class Entry:
         except TimeoutError:
             raise self._overdue(patience, call.config.limits.first_answer_seconds) from None
 
-    async def _take_over(self, call: Call, asked_at: float) -> None:
-        """Returns with the lock held, once the server is fit for a session."""
+    def _is_awaited(self) -> bool:
+        return self._questions > 0
+
+    async def _acquire(self, document_set: DocumentSet) -> None:
+        self._questions += document_set.is_small
+        try:
+            await self.lock.acquire()
+        finally:
+            self._questions -= document_set.is_small
+
+    async def _make_fit(self, call: Call, asked_at: float) -> None:
+        """Returns once the server is fit for a session, or gives up the lock."""
         server = self.server
-        await self.lock.acquire()
         try:
             if server.failure and not server.crashed_at:
                 raise Superseded

@@ -35,6 +35,11 @@ class DocumentSet:
     overlays: Sequence[SourceFile] = ()
     """Content that is not on disk. The next session that does not name it takes it away."""
 
+    @property
+    def is_small(self) -> bool:
+        """Its session is soon over, and leaves the server's other work as it was."""
+        return len(self.files) < 2 and not self.overlays
+
 
 class ServerSession:
     def __init__(
@@ -45,8 +50,11 @@ class ServerSession:
         patience: float,
         on_progress: Callable[[], None],
         release: Callable[[], None],
+        is_awaited: Callable[[], bool],
     ) -> None:
         self.server = server
+        self._is_awaited = is_awaited
+        """Whether a small session is waiting for this one's end."""
         self.asked = False
         """Whether anything had to be asked of the server."""
         self.used = {file.path for file in (*document_set.files, *document_set.overlays)}
@@ -118,8 +126,13 @@ class ServerSession:
         if not self.server.launch.record.only_reads(file.path):
             self._included.append(file)
 
-    async def diagnose(self, files: Sequence[SourceFile]) -> list[list[Raw] | Failure]:
-        """Each file's findings, proved complete by the server's barrier."""
+    async def diagnose(
+        self, files: Sequence[SourceFile], *, may_stop: bool = False
+    ) -> list[list[Raw] | Failure]:
+        """Each file's findings, proved complete by the server's barrier.
+
+        With `may_stop` they are checked in turn, and the rest left out once a question waits.
+        """
         server = self.server
         if isinstance(server, CommandServer):
             return await self._run_command(server, files)
@@ -176,8 +189,13 @@ class ServerSession:
         # While an overlay is being reopened, the files that include it would see the disk.
         overlays = () if barrier.by_request else self._document_set.overlays
         alone = max([alone, *(n for n, file in enumerate(files, 1) if file in overlays)])
-        verdicts = [await one(file) for file in files[:alone]]
-        verdicts += await all_of([one(file) for file in files[alone:]])
+        verdicts = []
+        for file in files if may_stop else files[:alone]:
+            verdicts.append(await one(file))
+            if may_stop and self._is_awaited():
+                break
+        files = files[: len(verdicts)] if may_stop else files
+        verdicts += await all_of([one(file) for file in files[len(verdicts) :]])
         # Last and in turn, or the fault would show in the files that import this one.
         return [
             await one(file, confirm=True) if on_trial and is_clean(verdict) else verdict

@@ -126,26 +126,30 @@ class Checker:
         async def serve(launch: Launch, own: list[_Job]) -> None:
             size = _FILES_PER_ROUND if launch.record.check else _FILES_PER_SESSION
             async with room:
-                for start in range(0, len(own), size):
+                start = 0
+                while start < len(own):
                     if self._total > _FILES_PER_SESSION:
                         done = f"{self._done + start:,} of {self._total:,}"
                         self._call.progress(f"Checked {done} files with {launch.record.id}…")
-                    await self._ask_server(launch, own[start : start + size])
+                    start += await self._ask_server(launch, own[start : start + size])
 
         await all_of([serve(launch, own) for launch, own in groups.values()])
 
-    async def _ask_server(self, launch: Launch, jobs: Sequence[_Job]) -> None:
+    async def _ask_server(self, launch: Launch, jobs: Sequence[_Job]) -> int:
+        """Returns how many of the jobs, from the first on, have had their answer."""
         files = [job.file for job in jobs if job.file]
         saved = [file for file in files if file.path not in self._overlays]
         record, name = launch.record, self._call.place.rules.name
         overlays = [f for f in self._overlays.values() if f in files or record.serves(name(f.path))]
         document_set = DocumentSet(saved, min(job.read_at for job in jobs), overlays)
+        # Elsewhere each file would cost a round trip, and overlays are costly to take away.
+        may_stop = record.single_threaded and self._call.place.on_host and not overlays
 
         async def work(session: ServerSession) -> list[CheckerResult]:
-            answers, parts = await session.diagnose(files), []
+            answers, parts = await session.diagnose(files, may_stop=may_stop), []
             journal = await self._call.journal(launch.tree)
             self._services.confirmations.note(self._call, journal, session.server)
-            for job, file, answer in zip(jobs, files, answers, strict=True):
+            for job, file, answer in zip(jobs, files, answers, strict=False):
                 job.asked |= session.asked
                 part = _part(launch, job, answer)
                 if job.selection.helper == launch.record.id:
@@ -166,8 +170,9 @@ class Checker:
                 raise
             failure = self._given_up.setdefault(launch.key, failure)
             parts = [_part(launch, job, failure) for job in jobs]
-        for job, part in zip(jobs, parts, strict=True):
+        for job, part in zip(jobs, parts, strict=False):
             job.parts[launch.record.id] = part
+        return len(parts)
 
     async def _conclude(self, job: _Job) -> Verdict:
         if job.file is None:

@@ -1,11 +1,13 @@
 """The replies to TypeScript's own requests for diagnostics."""
 
 from lspgate.api import SourceFile
+from lspgate.api.together import all_of
 from lspgate_servers.sessions.barriers import Barrier
 from lspgate_servers.sessions.notifications import Raw
 from lspgate_servers.sessions.server import Server
 from lspgate_servers.sessions.sync import DocumentSync
 
+_REQUESTS = ("syntacticDiagnosticsSync", "semanticDiagnosticsSync")
 _TS_SEVERITIES = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
 
 
@@ -13,8 +15,8 @@ async def tsserver(server: Server, sync: DocumentSync, file: SourceFile) -> list
     sync.documents.send(file)
     subject = {"file": server.rules.to_uri(file.path)}
     found = []
-    for request in ("syntacticDiagnosticsSync", "semanticDiagnosticsSync"):
-        reply = await server.ask_tsserver(request, subject)
+    replies = await all_of([server.ask_tsserver(request, subject) for request in _REQUESTS])
+    for request, reply in zip(_REQUESTS, replies, strict=True):
         if not isinstance(reply, dict) or "body" not in reply:
             raise server.fault(f"gave no answer to {request}")
         found += reply["body"]

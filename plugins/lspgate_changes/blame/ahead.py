@@ -1,0 +1,26 @@
+"""Checking files before the first edit, which then finds its baselines and a warm server."""
+
+import time
+from contextlib import suppress
+
+from lspgate.api import Call, servers_of
+from lspgate_changes.blame.reports import Outdated, Reports
+from lspgate_changes.workspace import Workspace
+
+_SECONDS = 30
+_FEW_FILES = 16
+"""So many are soon checked when they are needed."""
+_AT_ONCE = 4
+"""The first edit's report may have to wait for these."""
+
+
+async def check_ahead(workspace: Workspace, call: Call) -> None:
+    """Ends with the first change, since its report needs the server."""
+    deadline, moment = time.monotonic() + _SECONDS, await workspace.look(call)
+    paths = [*filter(moment.now.get, map(call.show, await servers_of(call).slow_at_first(call)))]
+    reports = Reports(workspace, moment)
+    with suppress(Outdated):
+        for start in range(0, len(paths) if len(paths) > _FEW_FILES else 0, _AT_ONCE):
+            if reports.moment.now != moment.now or time.monotonic() > deadline:
+                return
+            await reports.present(moment.now, paths[start : start + _AT_ONCE])

@@ -1,0 +1,68 @@
+"""Work in the background on a server that checks one file at a time."""
+
+import asyncio
+
+import pytest
+
+from changes.scenes import assert_caught, commit
+from support.agents import Player
+from support.project import until
+from support.scripted import PULL, scripted
+
+HOVER = "textDocument/hover"
+FILES = {f"m{number:02}.my": "BAD\n" for number in range(20)}
+
+
+@pytest.fixture
+def server(project):
+    commit(project, {"lib.py": None, "app.py": None, **FILES})
+    return scripted(project, {"single_threaded": True})
+
+
+def checked(server):
+    return [m["params"]["textDocument"]["uri"].rpartition("/")[2] for m in server.received(PULL)]
+
+
+async def at_rest(project):
+    await until(lambda: not any(each.tasks for each in project.kernel.conversations.all()))
+
+
+async def test_a_question_goes_between_two_files_of_a_check(project, server):
+    server.set(hold=[PULL])
+    checking = asyncio.create_task(project.call("check", paths=["."]))
+    await server.until(PULL)
+    at = {"file_path": "m19.my", "line": 1, "character": 1}
+    asking = asyncio.create_task(project.call("LspHover", project.caller(conversation="b"), **at))
+    await until(lambda: project.servers()[0]["slots"] == 2)
+    server.set(hold=[])
+    assert "BAD" in (await asking).text
+    assert sorted(found.file for found in (await checking).diagnostics) == [*FILES]
+    assert [m["method"] for m in server.received(PULL, HOVER)] == [PULL, HOVER, *[PULL] * 19]
+
+
+async def test_the_first_edit_finds_its_baseline(project, server):
+    agent = Player(project)
+    await agent.start()
+    await at_rest(project)
+    assert set(checked(server)) == set(FILES)
+    await assert_caught(agent, {"m05.my": "BAD\nnew BAD\n"}, "m05.my:2")
+    changes = server.received("textDocument/didChange")
+    assert [m["params"]["contentChanges"] for m in changes] == [[{"text": "BAD\nnew BAD\n"}]]
+
+
+async def test_a_change_ends_the_checking_ahead(project, server):
+    server.set(hold=[PULL])
+    await Player(project).start()
+    await server.until(PULL)
+    await until(lambda: "busy" in project.servers()[0]["purpose"])
+    project.write({"m19.my": "fine\n"})
+    server.set(hold=[])
+    await at_rest(project)
+    assert len(set(checked(server))) <= 5
+
+
+async def test_another_project_is_left_alone(project, server):
+    project.write({"other/my.toml": "", "other/a.my": ""})
+    await Player(project).start()
+    await at_rest(project)
+    assert set(checked(server)) == set(FILES) and len(server.launches) == 1
