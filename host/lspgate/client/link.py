@@ -21,11 +21,15 @@ def greeting(directory: str | None = None, **fields: object) -> dict[str, object
 
 class Link:
     def __init__(self, address: Address, hello: dict[str, object], patience: float = 60) -> None:
+        line = wire.to_json(hello).encode() + b"\n"
+        if len(line) > wire.MAX_GREETING_BYTES:
+            limit = f"{wire.MAX_GREETING_BYTES >> 20} MiB"
+            raise Unavailable(f"The call is over the limit of {limit}. Send less at once.")
         # A daemon that is leaving, being idle or outdated, drops a caller without accepting it.
         for _ in range(3):
             self.socket = reach(address, patience)
             try:
-                self.socket.sendall(wire.to_json(hello).encode() + b"\n")
+                self.socket.sendall(line)
                 if self.receive() is not None:
                     self.socket.settimeout(None)
                     return

@@ -11,6 +11,7 @@ from typing import Any
 
 import lspgate
 from lspgate.api import Action, Call, Command, Failure, Limits, Params, Result, hookimpl
+from lspgate.client.wire import MAX_GREETING_BYTES
 from lspgate.core.folders import find_folders
 from lspgate.core.kernel import Kernel
 from lspgate.core.plugins import PluginError
@@ -21,7 +22,6 @@ from lspgate.system import daemons, sockets
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.5
-_MAX_GREETING_BYTES = 16 * 2**20
 
 
 def serve(listener: int, socket: str, log_file: str, state: str | None) -> None:
@@ -58,7 +58,7 @@ class Daemon:
     async def run(self, listener: int) -> None:
         asyncio.get_running_loop().set_exception_handler(_log_unless_failure)
         daemons.when_told_to_end(self._leaving.set)
-        serving = sockets.serve(listener, self._socket, self._accept, _MAX_GREETING_BYTES)
+        serving = sockets.serve(listener, self._socket, self._accept, MAX_GREETING_BYTES)
         server = asyncio.create_task(serving)
         server.add_done_callback(lambda _: self._leaving.set())
         housekeeping = asyncio.create_task(self._keep_house())
