@@ -43,7 +43,7 @@ def listed(text: str, under: str = "") -> set[Error]:
 def report(text: str, own: set[Error], due: set[Error]) -> list[str]:
     """`own` is what the agent's edits have left, and `due` the part that it has yet to hear."""
     missed = set() if is_in_doubt(text) else due - listed(text)
-    return _each("blamed falsely", listed(text) - own) + _each("not told", missed)
+    return _blame(text, own) + _each("not told", missed)
 
 
 def stop(
@@ -51,7 +51,7 @@ def stop(
 ) -> list[str]:
     """`warned` is what earlier stops were for, since each set of errors is refused only once."""
     held = listed(text, "Your changes left" if is_refused else "The agent stopped with")
-    found = _each("blamed falsely", listed(text) - own)
+    found = _blame(text, own)
     found += ["refused for no error"] if is_refused and not held else []
     found += [] if is_refused else _each("passed at once", held - warned)
     return found + ([] if is_in_doubt(text) else _each("not held against the stop", due - held))
@@ -85,6 +85,10 @@ def growth(rests: Sequence[Rest]) -> list[str]:
         grown[part] = size > first.stored.get(part, 0) + kept + _STORED_GROWTH
     span = f"between calls {first.calls:,} and {last.calls:,}"
     return [f"growth of {what} {span}" for what, has_grown in grown.items() if has_grown]
+
+
+def _blame(text: str, own: set[Error]) -> list[str]:
+    return _each("blamed falsely", listed(text) - listed(text, "or a person made meanwhile") - own)
 
 
 def _each(mistake: str, errors: set[Error]) -> list[str]:

@@ -48,6 +48,7 @@ class Soak:
                 await self._talk(plan.calls // 20)
                 stage.retire_daemon()
                 plan.upgrade()
+                print(f"upgraded after {self.report.calls.total():,} calls", file=sys.stderr)
                 stage.is_calm = False
                 self.report.faults["upgrade"] += 1
             for agent in self._speakers:

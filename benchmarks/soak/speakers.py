@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from random import Random
 from subprocess import PIPE
@@ -32,6 +33,8 @@ class Speaker:
         self._report = stage.report
         self._env = {**stage.project.daemon_env(), "LSPGATE_ON": site.on}
         self.id = f"c{next(_numbers)}"
+        self._trail: deque[str] = deque(maxlen=14)
+        """What it last did and heard, which explains a mistake."""
 
     async def move(self) -> None:
         move = self.random.random()
@@ -89,6 +92,7 @@ class Speaker:
         return answer
 
     async def _heard(self, name: str, text: str, has_failed: bool, is_excused: bool = True) -> None:
+        self._trail.append(f"{self._report.calls.total()} {self.id} {name}: {text[:260]!r}")
         if judges.is_own_fault(text) or (has_failed and (self.stage.is_calm or not is_excused)):
             self._report.problems.append(f"{name} failed in {self.site.root.name}: {text}")
         if has_failed:
@@ -99,7 +103,9 @@ class Speaker:
     def _judge(self, kind: str, mistakes: Sequence[str], text: str, counts: bool = True) -> None:
         self._report.judged[kind] += counts
         where = f"{self.site.root.name}, {self.id}"
-        self._report.problems += [f"{kind} in {where}: {one}\n{text}" for one in mistakes[:1]]
+        for mistake in mistakes[:1]:
+            lines = [f"{kind} in {where}: {mistake}", *self._trail, text]
+            self._report.problems.append("\n".join(lines))
 
 
 class Agent(Speaker):
@@ -150,6 +156,7 @@ class Agent(Speaker):
         self._judge("gates", ["denied"] * is_denied, text, not judges.is_in_doubt(text))
         is_unseen = judges.is_in_doubt(text)
         self._package.save(file, file.toggled(), self.random)
+        self._trail.append(f"wrote {file.stamp} to {file.path.name}")
         _, text = await self._hook("after", **given, tool_response={})
         if is_unseen and _LOST in text:
             self._unseen |= self._package.errors_from(file)
