@@ -1,12 +1,14 @@
 import functools
 import gc
 import signal
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
 
 from lspgate.core import plugins
 from lspgate_law import extensions
+from support.caps import capped
 from support.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,6 +25,12 @@ extensions.entry_points = functools.cache(extensions.entry_points)
 
 def pytest_collection_finish():
     gc.freeze()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    with capped() if item.get_closest_marker("limit") else nullcontext():
+        return (yield)
 
 
 def pytest_unconfigure():

@@ -144,6 +144,7 @@ async def test_a_daemon_that_is_frozen_and_then_killed(project):
     assert not await Player(project, "cursor", cli=True).send("before", **agent.use("Read"))
 
 
+@pytest.mark.limit("A hook's payload")
 async def test_a_bad_command_line_a_huge_payload_and_a_deleted_folder(project):
     agent = Player(project, "gemini", cli=True)
     payload = json.dumps(agent.payload("before", **agent.shell_use("true")))

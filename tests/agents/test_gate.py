@@ -132,6 +132,7 @@ async def test_a_stop_is_refused_once_for_one_reason(project, gate, name):
 
 
 @each_agent
+@pytest.mark.limit("Refused stops in a row")
 async def test_no_gate_can_keep_an_agent_in_a_loop(project, gate, name):
     agent = Player(project, name)
     gate.rule = lambda _: Denial(f"Reason {len(gate.asked)}.")
@@ -148,6 +149,7 @@ async def test_a_turn_that_the_person_cut_short_is_not_resumed(project, gate):
 
 
 @each_agent
+@pytest.mark.limit("A hook's reply")
 async def test_a_huge_and_unencodable_denial_still_fits(project, gate, name):
     gate.rule = lambda _: Denial("bad \udcff name\n" + "漢字\x1b\n" * 300_000 + "The way out.")
     heard = await Player(project, name).shell("true")

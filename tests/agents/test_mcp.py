@@ -226,6 +226,7 @@ async def test_a_call_in_flight_fails_clearly_and_the_next_one_works(project, re
     await until(lambda: conversations(project) == [])
 
 
+@pytest.mark.limit("An MCP message")
 async def test_junk_spoils_nothing_and_the_last_request_is_answered(project, relay):
     relay.process.stdin.write(b"junk\n\n[]\n\xff\xfe\n" + b"[" * 100_000 + b"\n")
     relay.send(id="odd", method="tools/call", params=7)

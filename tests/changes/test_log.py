@@ -4,6 +4,8 @@ import os
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from lspgate_changes.history import log
 from support.agents import Player
 from support.editing import Editor, places
@@ -21,6 +23,7 @@ def query(project, statement):
         return connection.execute(statement).fetchone()
 
 
+@pytest.mark.limit("max_history_bytes")
 async def test_stored_content_stays_within_its_limit_and_code_goes_last(project):
     project.configure("", max_history_bytes=100_000)
     project.write({"a.py": TY.bad} | {f"{n}.csv": f"{n}," * 10_000 for n in range(10)})

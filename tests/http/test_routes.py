@@ -60,6 +60,7 @@ async def test_a_foreign_origin_is_refused(project, serving, tokens):
 
 
 @pytest.mark.parametrize("how", [{}, {"Transfer_Encoding": "chunked"}])
+@pytest.mark.limit("An HTTP body")
 async def test_a_body_has_a_size_limit(curl, tokens, how):
     body = {"command": "x" * 2**16}
     assert (await curl("/brain/lsp/install", tokens["admin"], body, **how)).code == 413

@@ -16,6 +16,7 @@ def names(server, method):
     return [message["params"]["textDocument"]["uri"].rpartition("/")[2] for message in sent]
 
 
+@pytest.mark.limit("max_documents")
 async def test_the_document_used_longest_ago_is_closed(project):
     server = scripted(project, limits={"max_documents": 2})
     project.write({f"{name}.my": "fine\n" for name in "abc"})

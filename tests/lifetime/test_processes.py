@@ -33,6 +33,7 @@ async def test_an_unknown_request_gets_an_error_and_not_silence(project):
 
 
 @pytest.mark.parametrize("hurried", [False, True])
+@pytest.mark.limit("first_answer_seconds")
 async def test_a_command_that_sleeps_for_ever(project, hurried):
     sleep = unique_sleep()
     limits = {} if hurried else {"first_answer_seconds": 0.3}
@@ -124,6 +125,7 @@ async def test_a_crash_is_noticed_though_a_child_holds_the_pipes(project, caplog
     assert "Traceback" not in caplog.text
 
 
+@pytest.mark.limit("answer_seconds")
 async def test_a_frozen_server_is_replaced(project):
     server = scripted(project)
     assert lines(await check(project)) == [1]
@@ -151,6 +153,7 @@ async def test_a_frame_that_is_split_inside_a_character(project):
         ("Content-Length: 99999999999\r\n\r\n", "over the limit"),
     ],
 )
+@pytest.mark.limit("max_frame_bytes")
 async def test_junk_on_stdout_is_a_clear_failure(project, junk, told):
     server = scripted(project, before={"initialize": junk})
     result = await check(project)
@@ -217,6 +220,7 @@ async def test_ten_calls_at_once_start_one_server(project):
     assert len(server.launches) == 1 and project.servers()[0]["slots"] == 10
 
 
+@pytest.mark.limit("idle_seconds")
 async def test_forty_roots_leave_no_process_or_descriptor_behind(project):
     server, me = scripted(project, limits={"idle_seconds": 1, "max_servers": 4}), psutil.Process()
 

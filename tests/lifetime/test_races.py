@@ -121,6 +121,7 @@ async def test_a_server_that_is_stopped_during_its_launch_is_not_left_behind(pro
     assert not project.servers() and not server.alive
 
 
+@pytest.mark.limit("max_servers")
 async def test_a_busy_server_is_never_evicted(project):
     server = scripted(project, limits={"max_servers": 1, "idle_seconds": 0.01}, hold=[PULL])
     busy = asyncio.create_task(check(project, "one/a.my"))
