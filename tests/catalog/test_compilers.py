@@ -233,6 +233,51 @@ POWERSHELL = [
         {"my tööl.ps1": CLEAN, "Shop.psm1": [2]},
     )
 ]
+JULIA = [
+    (
+        {
+            "src/my tööl.jl": '\ufeffusing Absent\r\ngröße = "é"\r\nmkdir("ran")\r\n',
+            "src/two.jl": "a = 1\nf(é b) = 2\nc = )\n",
+            "src/open.jl": "function f()\n  1\n",
+            "src/empty.jl": "",
+        },
+        {"src/my tööl.jl": CLEAN, "src/two.jl": [2], "src/open.jl": [2], "src/empty.jl": CLEAN},
+    ),
+    (
+        {"Project.toml": '[compat]\njulia = "1.99"\n'},
+        {"src/two.jl": "wants Julia 1.99", "src/empty.jl": CLEAN},
+    ),
+]
+ZIG = [
+    (
+        {
+            "build.zig.zon": '.{\n    .minimum_zig_version = "0.9.0",\n}\n',
+            "src/my tööl.zig": '\ufeffconst far = @import("absent");\r\n',
+            "src/idle.zig": "fn a() void {\n    missing();\n}\nfn b(unused: u8) void {}\n",
+        },
+        {"src/my tööl.zig": CLEAN, "src/idle.zig": [2, 4]},
+    ),
+    (
+        {"build.zig.zon": '.{\n    .minimum_zig_version = "0.99.0-dev.1",\n}\n'},
+        {"src/my tööl.zig": CLEAN, "src/idle.zig": "wants Zig 0.99"},
+    ),
+]
+SCALA = [
+    (
+        {
+            "my é/Use.scala": "package app\r\nval sum = Sums.total(1)\r\n",
+            "Sums.java": "package app; class Sums { static int total(int a) { return a; } }",
+            "other/pom.xml": "",
+            "other/Far.scala": "import cats.Monad\n",
+        },
+        {"my é/Use.scala": CLEAN, "other/Far.scala": "only sbt's"},
+    ),
+    (
+        {"Bad.scala": "\nimport app.gone\n"},
+        {"Bad.scala": [2], "my é/Use.scala": STOPPED},
+    ),
+    ({"Bad.scala": "import cats.Monad\n"}, {"Bad.scala": "imports a library"}),
+]
 STORIES = {
     "dotnet": CSHARP,
     "mix": ELIXIR,
@@ -243,6 +288,9 @@ STORIES = {
     "terraform": TERRAFORM,
     "rscript": R,
     "pwsh": POWERSHELL,
+    "julia": JULIA,
+    "zig": ZIG,
+    "scalac": SCALA,
 }
 """Each step is what is written, and for some files the lines with errors or why it is unknown."""
 
@@ -251,7 +299,41 @@ STORIES = {
 async def test_a_file_is_clean_only_if_the_compiler_got_to_it(project, server):
     project.use(*case_of(server).groups)
     await project.call("trust")
-    for files, expected in STORIES[server]:
+    await tell(project, STORIES[server])
+
+
+SBT = """lazy val lib = project.settings(
+  scalaVersion := "2.13.16",
+  libraryDependencies += "org.apache.commons" % "commons-lang3" % "3.17.0")
+lazy val app = project.dependsOn(lib).settings(scalaVersion := "3.7.4")
+"""
+SUMS = "object Sums { def total(a: Int) = org.apache.commons.lang3.math.NumberUtils.max(a, 1) }\n"
+
+
+async def test_an_sbt_build_with_a_library_and_both_versions_of_scala(project):
+    project.use("scala")
+    # Unlike conda's, the system's JDK trusts the system's certificates.
+    project.env["JAVA_HOME"] = "/usr/lib/jvm/default-java"
+    project.env["PATH"] = f"{project.env['JAVA_HOME']}/bin:{project.env['PATH']}"
+    project.configure("", first_answer_seconds=600, answer_seconds=600)
+    sums, use = "lib/src/main/scala/target/Süms.scala", "app/src/test/scala/Use.scala"
+    project.write({"build.sbt": SBT, "project/build.properties": "sbt.version=1.12.6\n"})
+    project.write({sums: SUMS, use: "\nval sum = Sums.total(1)\n", "notes/Old.scala": "old"})
+    project.commit()
+    project.shell("sbt", "--batch", "Test/compile")
+    project.git("clean", "-fdxq")
+    await project.call("trust")
+    story = [
+        ({}, {sums: CLEAN, use: CLEAN, "notes/Old.scala": LEFT_OUT}),
+        ({sums: SUMS.replace("total", "tota1")}, {sums: CLEAN, use: [2]}),
+        ({sums: SUMS + "object Bad { missing }\n"}, {sums: [2], use: STOPPED}),
+        ({"build.sbt": SBT.replace("3.17.0", "3.16.0")}, {sums: "fails offline"}),
+    ]
+    await tell(project, story)
+
+
+async def tell(project, story):
+    for files, expected in story:
         project.write(files)
         before = set(project.root.rglob("*"))
         for name, due in expected.items():
@@ -266,7 +348,7 @@ async def test_a_file_is_clean_only_if_the_compiler_got_to_it(project, server):
         assert set(project.root.rglob("*")) == before
 
 
-@pytest.mark.parametrize("server", ["dotnet", "mix", "erlc", "ghc", "dune", "perl"])
+@pytest.mark.parametrize("server", ["dotnet", "mix", "erlc", "ghc", "dune", "perl", "scalac"])
 async def test_a_compiler_that_runs_the_projects_code_waits_for_trust(project, server):
     case = case_of(server)
     project.use(*case.groups)
