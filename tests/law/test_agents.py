@@ -2,9 +2,11 @@
 
 import pytest
 
+from lspgate.api import hookimpl
 from support.agents import AGENTS, Player
 from support.law import FINE, GOOD, MISTYPED, PRINTS, andon_byte, evidence, gate, govern
 from support.places import placed
+from support.project import until
 
 
 @pytest.mark.parametrize(
@@ -147,6 +149,37 @@ async def test_what_a_person_does_counts_at_once(project, deed, stays):
     project.write(deed)
     assert (await agent.shell("true")).denied == stays
     assert await andon_byte(project) == str(int(stays))
+
+
+@pytest.mark.parametrize("gate_was_first", [False, True])
+@pytest.mark.parametrize(
+    "deed",
+    [
+        {"lspgate.toml": '[law]\nexclude = ["a.py"]\n'},
+        {"lspgate.toml": '[law]\nseverity = { HOUSE-001 = "warning" }\n'},
+    ],
+)
+async def test_a_late_report_does_not_bring_back_an_older_rule(project, deed, gate_was_first):
+    """A review runs in the background, so a person can change the rules just before it reports."""
+    reports = []
+
+    class Listener:
+        @hookimpl
+        def lspgate_judged(self, call, judgement):
+            reports.append((call, judgement))
+
+    project.plugins.append(Listener())
+    govern(project)
+    agent = Player(project)
+    await agent.write({"a.py": PRINTS})
+    await until(lambda: reports[-1][1].rest == "clean")
+    call, report = reports[-1]
+    project.write(deed)
+    if gate_was_first:
+        assert not (await agent.shell("true")).denied
+    await project.kernel.notify("lspgate_judged", call=call.renewed(), judgement=report)
+    assert await andon_byte(project) == "0"
+    assert not (await agent.shell("true")).denied
 
 
 async def test_a_type_error_that_a_person_fixed_while_the_daemon_was_down(project):

@@ -5,10 +5,11 @@ from typing import Any
 
 from lspgate.api import Call, Failure, SourceFile
 from lspgate_law.chain.log import View
+from lspgate_law.events.findings import place_of
 from lspgate_law.gate.classifier import Classifier
 from lspgate_law.gate.findings import errors
 from lspgate_law.law import Law
-from lspgate_law.state import RecordedFinding, State
+from lspgate_law.state import FileFindings, RecordedFinding, State
 
 
 async def catch_up(law: Law, call: Call, owners: Sequence[str] = ()) -> View:
@@ -18,6 +19,9 @@ async def catch_up(law: Law, call: Call, owners: Sequence[str] = ()) -> View:
     if law_files == view.state.law_files and not await _changed(law, call, view.state, owners):
         return view
     async with law.exclusively() as state:
+        # The hashes first, so that the settings cannot be older than what goes on record.
+        law_files = await law.contents.law_files(call.renewed())
+        call = await _with_present_settings(call) if law_files != state.law_files else call
         stale, events = await _changed(law, call, state, owners), dict[str, dict[str, Any]]()
         if law_files != (known := state.law_files):
             content = {
@@ -32,6 +36,31 @@ async def catch_up(law: Law, call: Call, owners: Sequence[str] = ()) -> View:
         if events:
             await law.record_all(call, events)
     return law.view
+
+
+async def by_present_rules(
+    law: Law, call: Call, charges: dict[str, FileFindings]
+) -> dict[str, FileFindings]:
+    """Without what only older rules found, as a check in the background may still report.
+
+    Call it within `law.exclusively`. A later change of the rules is then left to `catch_up`.
+    """
+    ruled = [file for file, one in charges.items() if any(f["ruled"] for f in one["faults"])]
+    if not ruled:
+        return charges
+    again, kept = await _check_again(law, await _with_present_settings(call), ruled), {**charges}
+    for file in ruled:
+        if again["content"][file] == charges[file]["digest"]:  # Or `catch_up` sees to it.
+            present = set(map(place_of, again["detail"]["verdicts"][file]["faults"]))
+            faults = [f for f in kept[file]["faults"] if not f["ruled"] or place_of(f) in present]
+            kept[file] = {**kept[file], "faults": faults}
+    return kept
+
+
+async def _with_present_settings(call: Call) -> Call:
+    """Work in the background has those of the call that began it."""
+    # Entering would begin an ended conversation anew.
+    return call.renewed() if call.conversation.ended else await call.host.enter(call.caller)
 
 
 async def _changed(law: Law, call: Call, state: State, owners: Sequence[str]) -> set[str]:

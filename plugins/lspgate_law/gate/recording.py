@@ -18,7 +18,7 @@ from lspgate.api import (
     servers_of,
 )
 from lspgate_law.events.findings import place_of, with_others_counted
-from lspgate_law.gate.catching_up import catch_up
+from lspgate_law.gate.catching_up import by_present_rules, catch_up
 from lspgate_law.gate.classifier import Classifier
 from lspgate_law.gate.findings import by_file, diagnostics, errors, summary
 from lspgate_law.hashing import fingerprint
@@ -60,9 +60,9 @@ async def _record_verdict_event(
         "documents": [_document(call, verdict, findings) for verdict, findings, _ in fresh],
         "children": [_child(v, part, counting) for v in verdicts for part in v.parts],
     }
+    charges = by_file(await _new(law, call, classifier, verdicts, counting), verdicts)
     detail = {
         "incomplete": unknown,
-        "charges": by_file(await _new(law, call, classifier, verdicts, counting), verdicts),
         "verdicts": {
             verdict.file: {
                 "mark": mark,
@@ -80,7 +80,7 @@ async def _record_verdict_event(
                 outcome="blocked" if counting else "unknown" if unknown else "admitted",
                 content={verdict.file: verdict.digest for verdict in verdicts},
                 facts=facts,
-                detail=detail,
+                detail={**detail, "charges": await by_present_rules(law, call, charges)},
             )
 
 
@@ -94,7 +94,9 @@ async def record_changes(law: Law, call: Call, report: ChangeReport) -> None:
     await _current(law, call)
     async with law.exclusively() as state:
         held = state.charges.get(conversation_owner(call.account.name, author), {})
-        charges, changed = _differences(classifier, held, report), report.changes.paths
+        charges = await by_present_rules(law, call, _differences(classifier, held, report))
+        charges = {file: one for file, one in charges.items() if one["faults"] or file in held}
+        changed = report.changes.paths
         edits = Laws.of(call.host).last_edits.setdefault(call.conversation, {})
         is_edit = bool(changed) and edits.get((call.site, author)) is not report.changes
         edits[call.site, author] = report.changes
