@@ -1,13 +1,12 @@
 """Which source files hold a word. grep reads them where they are, once for each word."""
 
-import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-from lspgate.api import Call, Failure, Journal
+from lspgate.api import Call, Journal
 from lspgate.api.grammars import family_of
+from lspgate.api.grep import grep
 from lspgate.api.notebooks import code_of, is_notebook
 from lspgate_projects.reading import read_all
 from lspgate_projects.repository import Listings
@@ -15,9 +14,6 @@ from lspgate_servers.catalog.kinds import language_of
 from lspgate_servers.catalog.records import catalog_of
 
 _MAX_WORDS = 256
-_FEW = 8
-"""Reading this many files is quicker than starting grep."""
-_GREP_RAN = (0, 1, 123)
 
 _Key = tuple[object, ...]
 
@@ -55,13 +51,8 @@ class TextSearch:
 
 
 async def matching(call: Call, paths: Sequence[str], word: str, *, whole: bool = True) -> set[str]:
-    if len(paths) > _FEW:
-        grep = ["xargs", "-0", "grep", "-lsFw" if whole else "-lsFi", "-e", word]
-        names = b"\0".join(map(os.fsencode, paths))
-        with suppress(Failure):  # Where there is no grep.
-            done = await call.place.run(grep, call.place.root, {"LC_ALL": "C"}, stdin=names)
-            if done.code in _GREP_RAN and not done.stderr:
-                return set(os.fsdecode(done.stdout).split("\n")).intersection(paths)
+    if (found := await grep(call, [word], paths, "w" if whole else "i")) is not None:
+        return found
     edge = r"(?<!\w){}(?!\w)" if whole else "(?i){}"
     pattern, found = re.compile(edge.format(re.escape(word))), set()
     for start in range(0, len(paths), 256):
