@@ -35,7 +35,9 @@ class Check:
 
     @property
     def breaks(self) -> bool:
-        return any(f.is_sure and f.diagnostic.severity == "error" for f in self.report.new)
+        """A stand-in's errors count: nothing else may notice, and the refusal can be forced."""
+        new = (f for f in self.report.new if not (f.may_be_older or f.part.left_out))
+        return any(f.diagnostic.severity == "error" for f in new)
 
     async def result(self, call: Call, is_applied: bool) -> Result:
         report, new = self.report, self.new

@@ -4,14 +4,18 @@ import keyword
 import re
 from contextlib import suppress
 
-from lspgate.api import Call, Declaration, Failure, servers_of
+from lspgate.api import Call, Declaration, Failure, SourceFile, servers_of
+from lspgate_repairs.edits import Edit
 from lspgate_repairs.foreign import foreign, without_foreign
 from lspgate_repairs.moves.rust import spare_variables
-from lspgate_repairs.proposals import Proposal, ask_for_edit, refusal
+from lspgate_repairs.proposals import Proposal, WorkspaceEdit, ask_for_edit, refusal
+from lspgate_repairs.staging import read
 from lspgate_repairs.symbols import own_declaration
 
 _WORD = re.compile(r"[\w$]+")
 _NAME = re.compile(r"(?!\d)[#@']?[\w$]+[?!']?")
+_BARE = r"(?<![\w$.:]){}(?![\w$])"
+_MAX_CLASHES = 5
 
 
 async def propose_rename(
@@ -40,7 +44,7 @@ async def propose_rename(
         )
     if found.kind == "module":
         await spare_variables(call, change)
-    doubts += await _clashes(call, found, new_name)
+    doubts += await _clashes(call, found, new_name, change)
     title = f"Rename `{symbol}` to `{new_name}`"
     return await without_foreign(call, Proposal(title, "rename", None, change, gaps, doubts=doubts))
 
@@ -50,12 +54,35 @@ def last_name(symbol: str) -> str:
     return ["", *_WORD.findall(symbol)][-1]
 
 
-async def _clashes(call: Call, found: Declaration, new_name: str) -> list[str]:
+async def _clashes(
+    call: Call, found: Declaration, new_name: str, change: WorkspaceEdit
+) -> list[str]:
     """In some languages the later of two declarations wins, and no checker objects."""
-    name, file = found.name.removesuffix(last_name(found.name)) + new_name, found.file
-    if found.span and name != found.name and new_name in file.text:
+    name, clashes = found.name.removesuffix(last_name(found.name)) + new_name, []
+    if not found.span or name == found.name:
+        return []
+    # A file that imports a top-level name has it among its own.
+    for path in dict.fromkeys([found.file.path, *(change.edits if name == new_name else ())]):
         with suppress(Failure):
-            other = await servers_of(call).declaration(call, name, file.path)
-            if other.span and (other.name, other.file.path) == (name, file.path):
-                return [f"{call.show(file.path)}:{other.line} already declares `{name}`."]
-    return []
+            file, is_home = await read(call, path), path == found.file.path
+            if new_name not in file.text:
+                continue
+            if is_home or any(_binds(file, edit) for edit in change.edits[path]):
+                other = await servers_of(call).declaration(call, name, path)
+                is_bound = other.file.path == path or (
+                    name == new_name and re.search(_BARE.format(re.escape(name)), file.text)
+                )
+                if other.span and other.name == name and is_bound:
+                    where = f"{call.show(other.file.path)}:{other.line}"
+                    user = f", which {call.show(path)} uses" * (other.file.path != path)
+                    clashes.append(f"{where} already declares `{name}`{user}.")
+    return clashes[:_MAX_CLASHES]
+
+
+def _binds(file: SourceFile, edit: Edit) -> bool:
+    """Not as `module.name`, nor as `name as alias`."""
+    (line, start), (_, end) = (
+        file.from_lsp({"line": line, "character": at}) for line, at in (edit.start, edit.end)
+    )
+    before, after = file.line(line)[: start - 1], file.line(line)[end - 1 :]
+    return not (before.endswith((".", "::")) or after.startswith(" as "))

@@ -116,6 +116,37 @@ async def test_rename_edit_and_fix(project):
     assert text(project, CART).endswith("    return Decimal(a)\n")
 
 
+async def test_a_rename_may_not_take_a_name_that_an_importer_has(project):
+    """Python lets the later binding win, so `loud` would call itself and no checker objects."""
+    loud = "from a import say\n\n\ndef loud(text):\n    say(text.upper())\n"
+    apart = "import a\n\n\ndef tell(text):\n    a.say(text)\n"
+    project.write({"a.py": "def say(text): ...\n", "b.py": loud, "c.py": apart})
+    clash = await refused(project, "rename", symbol="say", new_name="loud")
+    assert "b.py:4 already declares `loud`" in clash.text
+    await change(project, "rename", symbol="say", new_name="tell")
+    assert "a.tell(text)" in text(project, "c.py")
+
+
+async def test_a_rename_that_breaks_code_is_refused_while_the_checker_is_missing(project):
+    project.configure('[[server]]\nid = "mypy"\ncommand = ["no-such-mypy"]\n')
+    classes = "class A:\n    def size(self, x): ...\nclass B(A):\n    def weigh(self): ...\n"
+    project.write({"mypy.ini": "[mypy]\n", "a.py": f"{classes}B().size(1)\n"})
+    assert "stands in" in (await project.call("check", paths=["a.py"])).text
+    broken = await refused(project, "rename", symbol="B.weigh", new_name="size")
+    assert broken.data["refusal"] == "new-errors" and "a.py:5" in broken.text
+
+
+async def test_a_move_finds_its_importers_although_grep_fails(project):
+    broken = project.home / "bin/grep"
+    broken.parent.mkdir()
+    broken.write_text("#!/bin/sh\necho 'grep: memory exhausted' >&2\nexit 2\n")
+    broken.chmod(0o755)
+    project.env["PATH"] = f"{broken.parent}:{project.env['PATH']}"
+    project.write(SHOP | {f"tests/test_{n}.py": "" for n in range(9)})
+    await change(project, "move", file_path=CART, new_path="src/shop/basket.py", force=True)
+    assert "basket.total(" in text(project, TEST)
+
+
 async def test_a_missing_import_is_the_one_that_the_project_uses(project):
     usual = "from datetime import datetime\n"
     project.write(
