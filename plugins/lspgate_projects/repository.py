@@ -64,7 +64,7 @@ async def changed_files(call: Call) -> list[str]:
     except Failure as failure:
         if failure.reason != "unreadable":
             raise
-        cause = f"git reports no changes here ({failure.message})."
+        cause = f"git cannot say what has changed here ({failure.message})."
         raise Failure("unreadable", f"{cause} Name a file or a folder, such as `.`") from failure
 
 

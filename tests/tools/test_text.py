@@ -46,6 +46,15 @@ def test_a_huge_message_is_cut():
     assert len(text) < 600 and "1,048,076 more characters" in text
 
 
+async def test_of_a_checkers_background_only_the_cause_is_shown(project):
+    overriding = "class A:\n    def f(self, x): ...\nclass B(A):\n    def f(self): ...\n"
+    project.write({"a.py": f"import nowhere\n{overriding}"})
+    result = await project.call("check", paths=["a.py"])
+    assert [found.message.count("\ninfo: ") > 1 for found in result.diagnostics] == [True, True]
+    missing, _, cause, _ = result.text.splitlines()
+    assert "`nowhere` [ty " in missing and cause.startswith("    parameter `x` is missing [ty ")
+
+
 async def test_hints_stay_out_of_the_text(project):
     PYRIGHT.prepare(project)
     project.write({"main.py": "def f(unused: int) -> None:\n    return\n    print(1)\n"})

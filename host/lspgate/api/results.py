@@ -28,7 +28,7 @@ class Diagnostic:
 
     def describe(self, limit: int = 500) -> str:
         """The finding as an agent reads it, with a long message cut short."""
-        message = self.message.strip()
+        message = _without_background(self.message.strip())
         if len(message) > limit:
             message = f"{message[:limit]}… ({len(message) - limit:,} more characters)"
         message = "\n    ".join(line.strip() for line in message.splitlines() if line.strip())
@@ -38,6 +38,16 @@ class Diagnostic:
     def rank(self) -> tuple[int, str, int, int]:
         """The sort key that puts errors first, then follows the files."""
         return SEVERITIES.index(self.severity), self.file, self.line, self.character
+
+
+def _without_background(message: str) -> str:
+    """Of the lines that a checker labels `info:`, the first may name the cause, and is kept.
+
+    The others are lectures and lists, such as of every folder that was searched for a module.
+    """
+    head, *infos = message.split("\ninfo: ")
+    cause = [info for info in infos[:1] if not info.endswith(":")]
+    return "\n".join([head, *cause]).strip()
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from lspgate_agents.setup.registration import (
     paths_of,
 )
 from lspgate_agents.setup.sharing import is_tracked, set_excluded
-from lspgate_agents.setup.trial import examine
+from lspgate_agents.setup.trial import NO_AGENT, examine
 from lspgate_agents.switch import is_off
 
 
@@ -53,7 +53,7 @@ async def set_up(call: Call, params: Setup) -> Result:
         ending = await _finish(call, params)
     else:  # There is no project to install for.
         ending = Result() if params.agent else await examine(call)
-    text = "\n".join(filter(None, [*lines, ending.text, *conflicts]))
+    text = "\n".join(filter(None, [*lines, ending.text.replace(NO_AGENT, "").rstrip(), *conflicts]))
     is_ill = bool(conflicts or ending.exit)
     data = result.data | ending.data
     return Result("problems" if is_ill else "ok", text, data=data, exit=int(is_ill))

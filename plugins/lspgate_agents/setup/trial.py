@@ -35,6 +35,7 @@ _PLACE = re.compile(r'--on[",\s]+([\w:.-]+)')
 _ILL = ("stale", "fails")
 
 Row = dict[str, Any]
+NO_AGENT = "No agent is set up here. Run `lspgate setup`."
 
 
 async def examine(call: Call) -> Result:
@@ -52,7 +53,7 @@ async def examine(call: Call) -> Result:
             where = f" in {row['file']}" if "file" in row else ""
             lines.append(f"  {row['state']:<8} {row['part']}{where}")
             lines += [f"           {line}" for line in row["detail"].splitlines()]
-    text = "\n".join(lines) or "No agent is set up here. Run `lspgate setup`."
+    text = "\n".join(lines) or NO_AGENT
     is_ill = any(row["is_ill"] for row in rows)
     return Result("problems" if is_ill else "ok", text, data={"agents": rows}, exit=int(is_ill))
 

@@ -143,7 +143,7 @@ def _with_bodies(call: Call, result: Result, found: Sequence[Declaration], offse
         shown, heading = call.show(each.file.path), each.file.line(each.line)
         lines.append(f"{shown}:{first}-{last} {each.name}".rstrip())
         if each.kind == "module" and not each.span:
-            lines[-1] = f"{shown} is a module. LspDocumentSymbol lists its names."
+            lines[-1] = f"{shown} is a module. LspDocumentSymbol (`outline`) lists its names."
         for number, text in enumerate(each.lines or [heading] * (each.kind == "name"), first):
             is_long = len(text) > _LONGEST_LINE
             lines.append(f"{number}\t{excerpt(text, _LONGEST_LINE) if is_long else text}")

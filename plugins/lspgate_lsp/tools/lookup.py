@@ -117,7 +117,8 @@ class _Lookup:
             return Failure("bad-position", f"{cause}\n{listed(call, others)}", candidates=spelt)
         return Failure(
             "bad-position",
-            f"No source file declares or uses `{name}`. LspWorkspaceSymbol finds similar names.",
+            f"No source file declares or uses `{name}`. "
+            "LspWorkspaceSymbol (`symbols`) finds similar names.",
         )
 
     async def _read(self, name: str) -> list[SourceFile]:

@@ -63,8 +63,8 @@ async def resolve(request: FileRequest, params: Position) -> ResolvedPosition:
     where = shown if params.line is None else f"line {params.line} of {shown}"
     raise Failure(
         "bad-position",
-        f"There is no `{name}` in {where}. LspDocumentSymbol lists the file's names, and "
-        "without a file all are searched.",
+        f"There is no `{name}` in {where}. LspDocumentSymbol (`outline`) lists the file's names, "
+        "and without a file all are searched.",
     )
 
 
