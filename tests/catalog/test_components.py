@@ -244,3 +244,14 @@ async def test_deno_among_node(project):
     for path, cause in {"old/a.ts": "`exclude`", "src/far.ts": "deno cache"}.items():
         result = await project.call("check", paths=[path])
         assert result.failed and cause in result.text, result.text
+
+
+async def test_deno_judges_the_new_texts_of_files_that_changed_together(project):
+    """While it is busy with the others, a question can overtake the changes sent before it."""
+    DENO.prepare(project, "deno")
+    paths = [f"use{n}.ts" for n in range(130)]
+    for turn, kind in enumerate(["number", "string"] * 2):
+        user = f'import {{ one }} from "./lib.ts";\nexport const n: {kind} = one;\n'
+        project.write({"lib.ts": "export const one = 1;\n", **dict.fromkeys(paths, user)})
+        expected = sorted(f"{path}:2" for path in paths[:16] if kind == "string")
+        assert await errors(project, *paths[:16]) == expected, turn

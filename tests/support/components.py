@@ -51,7 +51,7 @@ class Framework:
         link_packages(project.root, self.name, "typescript")
 
     def own_errors(self, project):
-        argv = [program(self.checker[0], "web", "deno"), *self.checker[1:]]
+        argv = [program(self.checker[0], "deno" if self is DENO else "web"), *self.checker[1:]]
         done = subprocess.run(argv, cwd=project.root, env=project.env, capture_output=True)
         text = re.sub(r"\x1b\[\d+m", "", (done.stdout + done.stderr).decode())
         return sorted(f"{file}:{line}" for file, line in re.findall(self.error, text, re.MULTILINE))

@@ -182,6 +182,8 @@ class ServerRecord(Table):
     """It takes no word of changes on disk, and its own watcher may be later than the question."""
     needs_reopening: bool = False
     """It cannot take a whole new text for a file that is open."""
+    reorders: bool = False
+    """It handles a burst of messages in any order, so each change is waited for."""
     keeps_opened_text: bool = False
     """After a close it takes the text with which a file was opened for the file's."""
     indexes_late: bool = False

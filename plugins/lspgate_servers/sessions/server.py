@@ -17,6 +17,7 @@ from lspgate_servers.catalog.launch import Launch
 from lspgate_servers.protocol.capabilities import CLIENT, is_offered, provider_key
 from lspgate_servers.protocol.connection import Connection
 from lspgate_servers.protocol.errors import Rejection
+from lspgate_servers.protocol.lockstep import LockstepConnection
 from lspgate_servers.sessions.notifications import Notifications, Raw
 from lspgate_servers.sessions.phases import Phase, move
 
@@ -159,7 +160,8 @@ class Server:
         await asyncio.wait([self._spawning])
         if self._process is None:
             return
-        connection = Connection(self._process, self.notifications.answer, self._hear)
+        kind = LockstepConnection if self.launch.record.reorders else Connection
+        connection = kind(self._process, self.notifications.answer, self._hear)
         self._connection = connection
         self._readers.append(self._begin(self._listen(connection, limits)))
         await self._shake_hands(os.getpid() if place.on_host else None)
