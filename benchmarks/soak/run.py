@@ -44,16 +44,9 @@ class Soak:
                     random = Random(f"{plan.seed} {site.root.name} {n}")
                     self._speakers.append(kind(stage, site, random))
             if plan.upgrade:
-                stage.is_calm = True
-                await self._talk(plan.calls // 20)
-                stage.retire_daemon()
-                plan.upgrade()
-                print(f"upgraded after {self.report.calls.total():,} calls", file=sys.stderr)
-                stage.is_calm = False
-                self.report.faults["upgrade"] += 1
-            for agent in self._speakers:
-                if isinstance(agent, Agent):
-                    agent.moves += agent.newer_moves
+                await self._upgrade(plan.upgrade)
+            for agent in self._agents:
+                agent.moves += agent.newer_moves
             shown = 0
             for number in range(1, plan.rounds + 1):
                 # One daemon lives through the middle, so that no kill hides its growth.
@@ -63,12 +56,28 @@ class Soak:
                 print(f"{self.report.calls.total():,} calls", file=sys.stderr)
                 print(*self.report.problems[shown:], sep="\n", file=sys.stderr)
                 shown = len(self.report.problems)
-            await asyncio.gather(*map(self._validate_chain, self._speakers[:: plan.readers + 1]))
+            await asyncio.gather(*map(self._validate_chain, self._agents))
             stage.processes()
             stage.retire_daemon()
             stage.project.cli("daemon", "stop")
             await stage.expect_no_orphan()
         self.report.problems += judges.growth(self.report.young) + judges.growth(self.report.old)
+
+    @property
+    def _agents(self) -> list[Agent]:
+        return [speaker for speaker in self._speakers if isinstance(speaker, Agent)]
+
+    async def _upgrade(self, install: Callable[[], None]) -> None:
+        """The conversations and the release's Python client live on. Its answers are not judged."""
+        self._stage.is_calm = True
+        await self._talk(max(self._plan.calls // 20, 100))
+        await asyncio.gather(*(agent.hand_over() for agent in self._agents))
+        self._stage.retire_daemon()
+        install()
+        self._stage.is_calm = False
+        self.report.problems.clear()
+        self.report.judged.clear()
+        self.report.faults[f"upgrade after {self.report.calls.total():,} calls"] += 1
 
     async def _talk(self, goal: int) -> None:
         async def talk(speaker: Speaker) -> None:
@@ -104,8 +113,7 @@ class Soak:
 
     async def _rest(self) -> None:
         """With no more faults every move must get a definite answer, and leave nothing running."""
-        stage, speakers = self._stage, self._speakers
-        agents = [speaker for speaker in speakers if isinstance(speaker, Agent)]
+        stage, speakers, agents = self._stage, self._speakers, self._agents
         stage.kill_daemon()
         # A fault may still be on its way to the daemon. The client may be older than the hooks.
         await agents[0].ask()

@@ -120,7 +120,7 @@ class Agent(Speaker):
         self._heard_of: set[Error] = set()
         self._warned: set[Error] = set()
         self._unseen: set[Error] = set()
-        """From edits of which lspgate said, both before and after, that it could not see them."""
+        """From edits whose two hooks both said that they failed, or that the release missed."""
         self.moves: list[Callable[[], Awaitable[None]]] = [self.write, self.write, self.stop]
         self.newer_moves = [self.what_if, self.rename, self.replace]
 
@@ -147,6 +147,7 @@ class Agent(Speaker):
         for file in self._files:
             self._package.save(file, CLEAN, self.random)
         self.id, self._settled, self._warned = f"c{next(_numbers)}", set(), set()
+        self._unseen = set()
 
     async def write(self) -> None:
         file = self.random.choice(self._files)
@@ -160,19 +161,23 @@ class Agent(Speaker):
         _, text = await self._hook("after", **given, tool_response={})
         if is_unseen and _LOST in text:
             self._unseen |= self._package.errors_from(file)
-        # A second error on one line may pass as the first.
-        lines = {error[:2] for error in self._settled}
-        due = {error for error in self._own - self._heard_of if error[:2] not in lines}
-        mistakes = judges.report(text, self._own, due)
+        mistakes = judges.report(text, self._own, _apart(self._own - self._heard_of, self._settled))
         self._judge("after-edit reports", mistakes, text, not judges.is_in_doubt(text))
         self._note(text)
 
     async def stop(self) -> None:
         is_refused, text = await self._hook("stop", stop_hook_active=False)
-        mistakes = judges.stop(text, is_refused, self._own, self._own - self._unseen, self._warned)
+        due = _apart(self._own, self._unseen)
+        mistakes = judges.stop(text, is_refused, self._own, due, self._warned)
         self._judge("stops", mistakes, text, not judges.is_in_doubt(text))
         self._warned |= self._own
         self._note(text)
+
+    async def hand_over(self) -> None:
+        """Before an upgrade. What the release holds against a stop must be held afterwards."""
+        _, text = await self._hook("stop", stop_hook_active=False)
+        self._unseen, self._warned = self._own - judges.listed(text), self._warned | self._own
+        self._heard_of, self._settled = self._own, self._own
 
     async def what_if(self) -> None:
         package, file = self._package, self.random.choice(self._package.files)
@@ -256,6 +261,12 @@ class Agent(Speaker):
         self._report.calls["hook in doubt" if judges.is_in_doubt(text) else "hook"] += 1
         await self._heard(event, text, judges.is_in_doubt(text))
         return heard.denied, text
+
+
+def _apart(errors: set[Error], others: set[Error]) -> set[Error]:
+    """Those on other lines, since a second error on one line may pass as the first."""
+    lines = {error[:2] for error in others}
+    return {error for error in errors if error[:2] not in lines}
 
 
 def _failed(answer: Any) -> bool:
