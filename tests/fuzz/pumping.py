@@ -3,6 +3,7 @@
 import itertools
 import resource
 import sys
+import time
 
 from lspgate_agents.adapters import patch
 from lspgate_law.gate import shell, windows_shells
@@ -27,7 +28,7 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
     for unit in map("".join, itertools.combinations(TOKENS, width)):
         print(repr(unit), flush=True)
-        spent = int(resource.getrusage(resource.RUSAGE_SELF).ru_utime)
+        spent = int(time.process_time())
         resource.setrlimit(resource.RLIMIT_CPU, (spent + 5, resource.RLIM_INFINITY))
         for read in READERS:
             read(f"lspgate lspgate.toml {unit * (size // len(unit))}")

@@ -86,7 +86,7 @@ async def test_a_remote_reply_is_its_own_bytes_or_the_place_is_lost(seeds):
         asked = asyncio.gather(*(helper.ask("read") for _ in range(3)), return_exceptions=True)
         await asyncio.sleep(0)
         parts = [b"\n", b"\0", b"\xff", b"x" * 50, *tokens, *(each[1:] + b"\n" for each in tokens)]
-        replies = [spliced(random, parts).replace(each + b"\n", b"") for each in tokens]
+        replies = [spliced(random, parts).replace(each + b"\n", b"-") for each in tokens]
         data = b"".join(b"\n%b%b\n" % pair for pair in zip(replies, tokens, strict=True))
         cut = random.choice([len(data), random.randrange(len(data))])
         await trickle(random, streams[0], data[:cut])
@@ -119,6 +119,7 @@ def odd_value(random, keys):
     return random.choice([text, text, [text], [text], [text, 1], [[text]], {text: text}, 1, True])
 
 
+@pytest.mark.timeout(900)
 async def test_no_project_file_is_a_fault_of_ours(project, seeds):
     project.write({"sound/a.py": "", "odd/a.py": "def f(): ...", "odd/a.ts": ""})
     for random in seeds(6):
