@@ -28,6 +28,8 @@ async def claimed(workspace: Workspace, call: Call, files: Sequence[str]) -> Asy
     async def open_call() -> bool:
         if is_own := is_unclaimed():
             await workspace.authorship.open(call, who, id, list(files))
+            # If a fault leaves it open, a person may write these files long before it is closed.
+            workspace.authorship.doubt(who, id)
         return is_own
 
     async def close_call(after: Call) -> None:

@@ -22,7 +22,7 @@ from lspgate_changes.own_edits import claimed, note_told
 from lspgate_changes.report import describe
 from lspgate_changes.review import MAX_PASSES, RESTLESS
 from lspgate_changes.what_if import foresee
-from lspgate_changes.workspace import Workspace
+from lspgate_changes.workspace import Moment, Workspace
 from lspgate_changes.workspaces import Workspaces
 
 
@@ -53,7 +53,8 @@ class Service:
         self, call: Call, baseline: Snapshot, skip: Callable[[str], bool] = lambda _: False
     ) -> ChangeReport:
         async def one_pass(call: Call) -> ChangeReport:
-            report = await _judge(self._workspaces.of(call), call, baseline, skip)
+            workspace = self._workspaces.of(call)
+            report = await _judge(workspace, await workspace.look(call), baseline, skip)
             if not await servers_of(call).confirm(call):
                 raise Outdated
             return report
@@ -64,11 +65,16 @@ class Service:
         self._workspaces.visit(call)
         return claimed(self._workspaces.of(call), call, files)
 
-    async def judge_own(self, call: Call, baseline: Snapshot) -> ChangeReport:
+    async def judge_own(self, call: Call, before: Snapshot, files: Sequence[str]) -> ChangeReport:
         workspace = self._workspaces.of(call)
-        report = await _until_settled(
-            call, lambda c: _judge(workspace, c, baseline, lambda _: False, count_fixed=True)
-        )
+
+        async def one_pass(call: Call) -> ChangeReport:
+            # Made anew for each pass, or what others changed meanwhile would count as this edit's.
+            moment = await workspace.look(call)
+            baseline = moment.now.with_ids({file: before.get(file) for file in files})
+            return await _judge(workspace, moment, baseline, lambda _: False, count_fixed=True)
+
+        report = await _until_settled(call, one_pass)
         note_told(workspace, report)
         return report
 
@@ -94,12 +100,12 @@ async def _until_settled(
 
 async def _judge(
     workspace: Workspace,
-    call: Call,
+    moment: Moment,
     baseline: Snapshot,
     skip: Callable[[str], bool],
     count_fixed: bool = False,
 ) -> ChangeReport:
-    moment = await workspace.look(call)
+    call = moment.call
     rows = await _real_changes(workspace, call, baseline.changes_to(moment.now))
     baseline, now = moment.now.before(rows), moment.now
     assessment = Assessment(Reports(workspace, moment), baseline, [Run(baseline, now)], now)

@@ -89,7 +89,6 @@ async def check_applied(
         written = [after_moves(f.file, transaction.moves) for f in transaction.files if f.after]
         if before is None or not all(map(now.get, written)):
             raise Failure("incomplete", "Not all of them have a known past. Check them anew.")
-        baseline = now.with_ids({file: before.get(file) for file in files})
-        return Check(await changes_of(call).judge_own(call, baseline))
+        return Check(await changes_of(call).judge_own(call, before, files))
     except Failure as failure:
         return Check(ChangeReport(), failure)

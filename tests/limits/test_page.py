@@ -48,7 +48,7 @@ def test_no_limit_is_undocumented(constants):
 def test_each_row_states_the_values_in_the_code(constants):
     units = {"": 1, " KiB": 2**10, " MiB": 2**20, " GiB": 2**30}
     for row, text in LISTED["rows"].items():
-        numbers = re.findall(r"(\d[\d,]*)( [KMG]iB)?", ROWS[row].partition("|")[0])
+        numbers = re.findall(r"(\d[\d,]*)( [KMG]iB)?", ROWS[row])
         values = [getattr(importlib.import_module(m), name) for m, name in named(text, constants)]
         stated = {int(number.replace(",", "")) * units[unit] for number, unit in numbers}
         assert stated == {max(v.values()) if isinstance(v, dict) else v for v in values}, row

@@ -3,6 +3,7 @@
 import pytest
 
 from lspgate.api import Failure
+from lspgate_changes.blame.reports import Outdated
 from lspgate_changes.history.authorship import Authorship
 from support.agents import Player
 from support.editing import Editor, places
@@ -207,10 +208,34 @@ async def test_the_edit_is_its_own_beside_a_tool_that_never_reported_back(projec
     assert [found["file"] for found in (await agent.stop()).data["own"]] == [TEST]
 
 
-async def test_an_edit_that_could_not_be_logged_beforehand_is_not_forgotten(project, monkeypatch):
-    async def fail(*_):
-        raise Failure("unavailable", "The connection ended.")
+async def fail(*_):
+    raise Failure("unavailable", "The connection ended.")
 
+
+async def test_a_person_is_not_taken_for_an_edit_whose_end_was_not_logged(project, monkeypatch):
+    project.write(SHOP)
+    monkeypatch.setattr(Authorship, "close", fail)
+    await change(
+        project, "rename", project.caller(conversation="one"), symbol="total", new_name="a"
+    )
+    project.write({TEST: "x: int = ''\n"})
+    stop = await Editor(project).stop()
+    assert stop.data["own"] == [] and "after your edit" not in stop.text
+
+
+async def test_what_a_person_breaks_during_the_check_is_not_the_edits(project, monkeypatch):
+    async def interrupted(*_, **__):
+        monkeypatch.undo()
+        project.write({"other.py": "x: int = ''\n"})
+        raise Outdated
+
+    project.write(SHOP)
+    monkeypatch.setattr("lspgate_changes.service._judge", interrupted)
+    told = (await change(project, "replace", **BREAKING)).data["new_diagnostics"]
+    assert [found["file"] for found in told] == [TEST] and (project.root / "other.py").exists()
+
+
+async def test_an_edit_that_could_not_be_logged_beforehand_is_not_forgotten(project, monkeypatch):
     project.write(SHOP)
     project.commit()
     monkeypatch.setattr(Authorship, "open", fail)

@@ -145,8 +145,8 @@ class Changes(Protocol):
     def own_edit(self, call: Call, files: Sequence[str]) -> AbstractAsyncContextManager[None]:
         """What the block writes to these files, as shown, is the calling agent's own edit."""
 
-    async def judge_own(self, call: Call, baseline: Snapshot) -> ChangeReport:
-        """`judge` for such an edit. The caller tells the agent, so no later report repeats it."""
+    async def judge_own(self, call: Call, before: Snapshot, files: Sequence[str]) -> ChangeReport:
+        """`judge` for such an edit alone. The caller tells the agent, so no report repeats it."""
 
     async def what_if(self, call: Call, files: Unsaved) -> ChangeReport:
         """What `judge` would say once these files were saved.

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lspgate.api import Call, ChangeSet, Diagnostic, PathChange, Snapshot
 from lspgate.api.changes import UNREAD
@@ -60,6 +60,10 @@ class Authorship:
         for prefix, repository in self._tracker.repositories.items() if paths is None else ():
             tool.git[prefix] = await self._states.of(call, repository)
         self._log.open(tool)
+
+    def doubt(self, who: Who, id: str) -> None:
+        """Should this call never report back, its changes are only uncertainly its author's."""
+        self._log.save(replace(self._log.calls[_key(who, id)], is_last=False))
 
     def is_open(self, who: Who, id: str) -> bool:
         return _key(who, id) in self._log.calls
