@@ -183,7 +183,7 @@ async def _finish(call: Call, params: Setup) -> Result:
         lines += ["", doctor.text]
         data = dict(doctor.data)
         is_ill |= doctor.failed or any(row["is_ill"] for row in data.get("agents", ()))
-    if ids and not params.agent:
+    if ids:
         on = [] if call.caller.on == "host" else ["--on", call.caller.on]
         lines.append(f"To install what is missing: lspgate server install {shlex.join(ids + on)}")
         data["offer"] = {"question": f"Install {', '.join(ids)} now?", "params": {"yes": True}}

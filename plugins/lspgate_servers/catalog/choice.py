@@ -44,10 +44,9 @@ class Selection:
     @property
     def lacks(self) -> list[str]:
         instead = f" {self.stand_in} stands in, and its errors block nothing." * bool(self.stand_in)
-        return [
-            f"The gate is not judging by {id}, which the project configures.{instead} {why}"
-            for id, why in self.absent
-        ]
+        ids, ways = ", ".join(id for id, _ in self.absent), (why for _, why in self.absent)
+        head = f"The gate is not judging by {ids}, which the project configures.{instead}"
+        return [" ".join([head, *map(str, ways)])] if self.absent else []
 
     def blank(self, verdict: Verdict) -> Verdict:
         """A verdict with all that is known before any server is asked."""
