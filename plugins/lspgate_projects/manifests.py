@@ -1,14 +1,13 @@
 """Reading the files that describe projects, each once."""
 
-import tomllib
 from collections.abc import Callable
 from typing import Any
 
 from lspgate.api import Failure, Journal, Place
 from lspgate.api.places import unreadable
 from lspgate_projects.project import strings
+from lspgate_projects.settings_files import MAX_BYTES, table_in
 
-MAX_BYTES = 2**19
 _MAX_CHAIN = 32
 
 Document = dict[str, Any]
@@ -59,7 +58,7 @@ class Manifests:
             if (text := await self.text(path)) is None:
                 return None
             try:
-                self._documents[path] = (tomllib.loads if path.endswith(".toml") else _json)(text)
+                self._documents[path] = table_in(path, text)
             except (ValueError, RecursionError) as error:
                 raise Broken(f"{self._show(path)} cannot be parsed: {str(error)[:200]}") from None
         return self._documents[path]
@@ -101,17 +100,3 @@ class Manifests:
 def setting(layers: list[tuple[str, Document]], key: str) -> tuple[str, Any]:
     """The value that wins, and the folder that its paths start from."""
     return next(((at, each[key]) for at, each in layers if key in each), (layers[0][0], None))
-
-
-def _json(text: str) -> Document:
-    import pyjson5
-
-    try:
-        document = pyjson5.decode(text)
-    except pyjson5.Json5Exception as error:
-        if isinstance(error, pyjson5.Json5EOF) and "{" not in text:
-            return {}  # TypeScript takes a file with nothing but comments.
-        raise ValueError(error.message) from None
-    if not isinstance(document, dict):
-        raise ValueError("it holds no object")
-    return document
