@@ -7,27 +7,19 @@ name that is looked up by a string, no server can tell.
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING
 
 from lspgate.api import Call, Failure, Location, SourceFile
 from lspgate.api.grammars import BY_EXTENSION
 from lspgate.api.syntax import context_at, nodes_at, parse
 from lspgate.api.together import all_of
 from lspgate_lsp.tools.requests import FileRequest, ask
+from lspgate_lsp.tools.search import python_names, rust_names
 from lspgate_lsp.tools.search.scope import mentions_in, some_of
-from lspgate_lsp.tools.search.syntax import is_declaration, nodes_of
+from lspgate_lsp.tools.search.syntax import is_declaration
 from lspgate_lsp.tools.search.uses import REFERENCES, Search, definitions, spot
-from lspgate_projects.reading import read_all
 from lspgate_servers.services import LspServices
 
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
-
 _MAX_ASKED = {True: 3000, False: 300}
-_PROTOCOLS = ("collections.abc", "importlib.abc", "io", "asyncio.protocols")
-_BY_STRING = re.compile(r"attr\w*\(|patch|mock|fixture|__slots__")
-_FILE_NAME = re.compile(r"\w+\.(?:py|txt|json|html|toml|md|cfg|ini|ya?ml|csv|log)")
 
 
 async def explain(
@@ -42,7 +34,7 @@ async def explain(
     declarations = {key for search in searches for key in search.declarations}
     home, declared = await first.heading(), first.anchors[0].declared
     is_function = re.search(rf"\b(def|class)\s+{re.escape(first.word)}\b", home)
-    is_associated = await _is_rust_associated(call, declared)
+    is_associated = await rust_names.is_associated(call, declared)
 
     async def question(places: Sequence[Location], request: FileRequest) -> list[list[Location]]:
         return await all_of([definitions(request, request.file, at) for at in places])
@@ -87,45 +79,14 @@ async def explain(
                     raise
         for at, found in zip(code, meanings, strict=True):
             uses += [at] if declarations.intersection(map(spot, found)) else []
-            is_other = found or (is_associated and _is_rust_value(file, at, first.word))
+            is_other = found or (is_associated and rust_names.is_value(file, at, first.word))
             unclear += [] if is_other else [at]
     return uses, unclear
-
-
-def is_hook(search: Search) -> bool:
-    """Whether it is a method of a protocol that Python's classes meet without inheriting it.
-
-    A plain word such as `close` counts only if nothing else calls it.
-    """
-    word, is_used = search.word, search.found.keys() - search.declarations
-    classes = (each for name in _PROTOCOLS for each in vars(import_module(name)).values())
-    is_known = any(isinstance(each, type) and word in vars(each) for each in classes)
-    is_hook = word.endswith("__") or (is_known and ("_" in word or not is_used))
-    return is_hook and bool(search.anchors[0].declared.container)
 
 
 def doubt(word: str, unclear: Sequence[Location]) -> str:
     places = some_of([*dict.fromkeys(f"{at.file}:{at.line}" for at in unclear)])
     return f"`{word}` also stands where no server can tell what it means: {places}."
-
-
-async def _is_rust_associated(call: Call, declared: Location) -> bool:
-    """Whether it is a function of an `impl` or a trait."""
-    paths = [call.locate(declared.file)] if declared.file.endswith(".rs") else []
-    for file in (await read_all(call, paths)).values():
-        kinds = [node.kind() for node in nodes_of(file, declared)]
-        is_function = kinds[1:2] in (["function_item"], ["function_signature_item"])
-        return is_function and kinds[3:4] in (["impl_item"], ["trait_item"])
-    return False
-
-
-def _is_rust_value(file: SourceFile, at: Location, word: str) -> bool:
-    """A field or a variable. Such a function stands only as `Type::f`, `value.f()` or `fn f`."""
-    line, nodes = at.source_line or "", nodes_of(file, at)
-    before, after = line[: at.character - 1].rstrip(), line[at.character - 1 + len(word) :]
-    is_called = before.endswith(".") and re.match(r"\s*(\(|::|$)", after)
-    is_in_macro = any(node.kind() == "token_tree" for node in nodes) and not before.endswith(".")
-    return not (before.endswith(("::", "fn")) or is_called or is_in_macro)
 
 
 def _contexts(file: SourceFile, places: Sequence[Location]) -> Iterator[tuple[Location, str]]:
@@ -139,21 +100,7 @@ def _contexts(file: SourceFile, places: Sequence[Location]) -> Iterator[tuple[Lo
         offset = sum(len(line) + 1 for line in file.lines[: at.line - 1]) + at.character - 1
         context = context_at(root, offset)
         is_quoted = context == "string" and grammar == "python"
-        yield at, _meaning(nodes_at(root, offset)) if is_quoted else context
-
-
-def _meaning(nodes: Sequence["SgNode"]) -> str:
-    """Of a string such as `"shop.cart.total"`, or that of `getattr(cart, "total")`."""
-    text = nodes[0].text()
-    statement = next((n.text() for n in nodes if n.kind().endswith("statement")), "")
-    plain = "expected" if re.match(r"(self\.)?assert", statement) else "string"
-    if not re.fullmatch(r"[\w.:]+", text):
-        return plain
-    if statement.startswith("__all__"):
-        return "export"
-    is_listed = any(node.kind() in ("list", "tuple", "set") for node in nodes[2:3])
-    is_path = not text.isidentifier() and not _FILE_NAME.fullmatch(text)
-    return "lookup" if is_listed or is_path or _BY_STRING.search(statement[:500]) else plain
+        yield at, python_names.meaning_of_string(nodes_at(root, offset)) if is_quoted else context
 
 
 def _is_bare(at: Location) -> bool:

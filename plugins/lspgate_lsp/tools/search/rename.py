@@ -6,8 +6,9 @@ from typing import Any
 from lspgate.api import Call, Failure, Location, SourceFile
 from lspgate_lsp.tools.locations import word_at
 from lspgate_lsp.tools.requests import FileRequest, ask
-from lspgate_lsp.tools.search.mentions import doubt, explain, is_hook
+from lspgate_lsp.tools.search.mentions import doubt, explain
 from lspgate_lsp.tools.search.overrides import overrides_of
+from lspgate_lsp.tools.search.python_names import is_hook
 from lspgate_lsp.tools.search.quoted import ask_everywhere
 from lspgate_lsp.tools.search.scope import Unsearched
 from lspgate_lsp.tools.search.shorthand import WITH_SHORTHAND, as_attribute
