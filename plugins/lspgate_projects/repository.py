@@ -1,41 +1,31 @@
 """What git knows of a folder. It is only ever read."""
 
-import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from itertools import compress
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Change, Failure, Journal
+from lspgate.api.git import Answer, git
 from lspgate_paths import respellings
 
-_READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0"}
 
-
-async def _git(call: Call, folder: str, *arguments: str) -> str:
-    """Raises `Failure("unreadable")` where git is missing, or objects."""
-    try:
-        argv = ["git", "-c", "core.fsmonitor=false", *arguments]
-        done = await call.place.run(argv, folder, _READ_ONLY)
-    except Failure as failure:
-        if failure.reason != "server-error":
-            raise
-        raise Failure("unreadable", "git is missing") from failure
-    if done.code:
-        raise Failure("unreadable", " ".join(done.stderr.decode(errors="replace").split())[:400])
-    return os.fsdecode(done.stdout)
+async def _git(call: Call, folder: str, *arguments: str) -> Answer:
+    if (answer := await git(call, *arguments, folder=folder)).code:
+        raise Failure("unreadable", answer.complaint)
+    return answer
 
 
 async def _listed(call: Call, folder: str) -> set[str]:
     output = await _git(call, folder, "ls-files", "-z", "-co", "--exclude-standard")
-    return {call.place.rules.join(folder, name) for name in output.split("\0")[:-1]}
+    return {call.place.rules.join(folder, name) for name in output.fields}
 
 
 async def _changed(call: Call, folder: str) -> set[str]:
     prefix = await _git(call, folder, "rev-parse", "--show-prefix")
     status = await _git(call, folder, "status", "--porcelain", "-z", "-uall", "--no-renames", ".")
-    start = len("XY ") + len(prefix.rstrip("\n"))
-    return {call.place.rules.join(folder, entry[start:]) for entry in status.split("\0")[:-1]}
+    start = len("XY ") + len(prefix.text)
+    return {call.place.rules.join(folder, entry[start:]) for entry in status.fields}
 
 
 async def _with_nested(
@@ -52,7 +42,7 @@ async def _with_nested(
         except Failure:
             found |= {path for path in journal.files if call.place.rules.contains(inner, path)}
             continue
-        if not (await call.place.kinds([call.place.rules.join(inner, own.rstrip("\n"))]))[0]:
+        if not (await call.place.kinds([call.place.rules.join(inner, own.text)]))[0]:
             found |= await _with_nested(call, journal, inner, ask)
     return found.intersection(journal.files)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lspgate.api import Call, servers_of
+from lspgate.api.git import git
 from lspgate_paths import folders_up
 from lspgate_repairs.proposals import Proposal, some_of
 from lspgate_repairs.staging import is_source, read
@@ -76,8 +77,8 @@ async def _git(call: Call, paths: Sequence[str], verb: str, *arguments: str) -> 
     """The fields of git's answer about these files."""
     place = call.place
     names = {call.show(path): path for path in paths if place.rules.contains(place.root, path)}
-    if not names or not await place.which(["git"]):
+    if not names:
         return []
-    argv = ["git", "-c", "core.fsmonitor=false", verb, "-z", "--stdin", *arguments]
-    done = await place.run(argv, place.root, stdin=b"\0".join(map(os.fsencode, names)))
-    return [names.get(name, name) for name in map(os.fsdecode, done.stdout.split(b"\0")[:-1])]
+    stdin = b"\0".join(map(os.fsencode, names))
+    answer = await git(call, verb, "-z", "--stdin", *arguments, stdin=stdin)
+    return [names.get(name, name) for name in answer.fields]

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from lspgate.api import Call, Failure, servers_of
+from lspgate.api.git import git
 from lspgate_repairs.plans import Move
 from lspgate_repairs.staging import Rewrite
 from lspgate_repairs.writes import content, stamps
@@ -49,15 +50,12 @@ async def index_entries(call: Call, paths: Sequence[str]) -> dict[str, str]:
     """What git's index holds for these files and folders. Staging or committing changes it."""
     rules, root = call.place.rules, call.place.root
     names = [rules.relative(path, root) for path in paths if rules.contains(root, path)]
-    if not await call.place.which(["git"]):
-        return {}
-    git = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
     entries = {}
     for start in range(0, len(names), _FILES_PER_COMMAND):
         some = names[start : start + _FILES_PER_COMMAND]
-        argv = [*git, "ls-files", "-z", "--stage", "--recurse-submodules", "--", *some]
-        for line in (await call.place.run(argv, root)).stdout.split(b"\0")[:-1]:
-            entry, _, name = os.fsdecode(line).partition("\t")
+        listing = ("--literal-pathspecs", "ls-files", "-z", "--stage", "--recurse-submodules", "--")
+        for line in (await git(call, *listing, *some)).fields:
+            entry, _, name = line.partition("\t")
             entries[rules.join(root, name)] = entry
     return entries
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lspgate.api import Call, Failure, Store
+from lspgate.api.git import git
 from lspgate_rules.model import Pack
 from lspgate_rules.packs import FOLDER, parse_pack
 
@@ -34,23 +35,15 @@ async def versions_of(call: Call, pack_id: str, wanted: set[str]) -> dict[str, D
     known: dict[str, Definitions] = _store(call).read().get(pack_id, {})
     if wanted <= known.keys():
         return known
-    history = await _git(call, "log", f"-{_COMMITS}", "--format=", "--raw", "--no-abbrev", FOLDER)
-    blobs = (line.split()[3] for line in history.decode(errors="replace").splitlines() if line)
+    history = await git(call, "log", f"-{_COMMITS}", "--format=", "--raw", "--no-abbrev", FOLDER)
+    blobs = (line.split()[3] for line in history.text.splitlines() if line)
     for blob in dict.fromkeys(blobs):
-        pack = parse_pack(blob, await _git(call, "cat-file", "blob", blob))
+        pack = parse_pack(blob, (await git(call, "cat-file", "blob", blob)).output)
         if pack.id == pack_id and pack.version is not None:
             known.setdefault(pack.version, pack.definitions)
         if wanted <= known.keys():
             break
     return known
-
-
-async def _git(call: Call, *arguments: str) -> bytes:
-    """What git prints; nothing where there is no git or no repository."""
-    if not await call.place.which(["git"]):
-        return b""
-    argv = ["git", "-c", "log.showSignature=false", *arguments]
-    return (await call.place.run(argv, call.place.root)).stdout
 
 
 def _store(call: Call) -> Store:

@@ -4,19 +4,20 @@ import os
 import re
 from pathlib import Path
 
-from lspgate.api import Call, Failure
+from lspgate.api import Call
+from lspgate.api.git import git
 
 _MARK = b"# Added by `lspgate setup`:\n"
 
 
 async def is_tracked(call: Call, path: Path, top: Path) -> bool:
     """`top` is the checkout that holds the file."""
-    return bool(await _git(call, "-C", str(top), "ls-files", "--", str(path)))
+    return bool((await git(call, "ls-files", "--", str(path), folder=str(top))).output)
 
 
 async def set_excluded(call: Call, path: Path, top: Path, excluded: bool) -> bool:
     """List a file in this clone's own ignore file, or take it off. True if that changed it."""
-    found = await _git(call, "rev-parse", "--git-path", "info/exclude", "--show-prefix")
+    found = (await git(call, "rev-parse", "--git-path", "info/exclude", "--show-prefix")).text
     if not found:
         return False
     name, _, prefix = found.partition("\n")
@@ -33,12 +34,3 @@ async def set_excluded(call: Call, path: Path, top: Path, excluded: bool) -> boo
     except OSError:
         return False
     return True
-
-
-async def _git(call: Call, *arguments: str) -> str:
-    """Its output; nothing outside a repository, or with no git."""
-    try:
-        done = await call.place.run(["git", *arguments], call.workspace)
-    except Failure:
-        return ""
-    return "" if done.code else os.fsdecode(done.stdout).rstrip("\n")

@@ -6,11 +6,11 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from lspgate.api import Call, Completed, Failure, PathChange
+from lspgate.api import Call, Failure, PathChange
 from lspgate.api.changes import LINK
+from lspgate.api.git import git
 from lspgate_paths import respellings
 
-_READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 
 
@@ -45,11 +45,11 @@ class Repository:
     async def at(cls, call: Call, prefix: str) -> "Repository | None":
         """None where there is none. Raises `Failure("unreadable")` where git refuses one."""
         folder = call.locate(prefix)
-        done = await _run(call, folder, ["rev-parse", "--absolute-git-dir", "--git-common-dir"])
+        done = await git(call, "rev-parse", "--absolute-git-dir", "--git-common-dir", folder=folder)
         if done.code == 0:
-            lines = os.fsdecode(done.stdout).splitlines()
+            lines = done.text.splitlines()
             return cls(prefix, *(call.place.rules.join(folder, line) for line in lines[:2]))
-        said = " ".join(done.stderr.decode(errors="replace").split())[:400]
+        said = done.complaint
         is_marked = (await call.place.kinds([call.locate(f"{prefix}.git")]))[0]
         if is_marked or "safe.directory" in said:
             raise Failure("unreadable", f"git cannot read the repository in {folder}: {said}")
@@ -57,21 +57,20 @@ class Repository:
 
     async def ask(self, call: Call, *arguments: str, stdin: bytes = b"") -> bytes | None:
         """The output, or None where git objects."""
-        done = await _run(call, call.locate(self.prefix), arguments, stdin)
-        return done.stdout if done.code == 0 else None
+        done = await git(call, *arguments, folder=call.locate(self.prefix), stdin=stdin)
+        return done.output if done.code == 0 else None
 
     async def fields(self, call: Call, *arguments: str, stdin: bytes = b"") -> list[str]:
         """The entries of a listing made with `-z`."""
-        return os.fsdecode(await self.ask(call, *arguments, stdin=stdin) or b"").split("\0")[:-1]
+        return (await git(call, *arguments, folder=call.locate(self.prefix), stdin=stdin)).fields
 
     async def working_tree(self, call: Call, present: set[str]) -> Listing:
         listing = Listing()
         argv = ("ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard")
-        done = await _run(call, call.locate(self.prefix), argv)
+        done = await git(call, *argv, folder=(folder := call.locate(self.prefix)))
         if done.code:
-            said = " ".join(done.stderr.decode(errors="replace").split())[:400]
-            raise Failure("unreadable", f"git cannot list {call.locate(self.prefix)}: {said}")
-        for entry in os.fsdecode(done.stdout).split("\0")[:-1]:
+            raise Failure("unreadable", f"git cannot list {folder}: {done.complaint}")
+        for entry in done.fields:
             if entry.startswith("? "):
                 if entry.endswith("/"):
                     listing.nested[self.prefix + entry[2:]] = None
@@ -173,13 +172,3 @@ class Repository:
 
 def _lines(words: Iterable[str]) -> bytes:
     return "".join(f"{word}\n" for word in words).encode()
-
-
-async def _run(call: Call, folder: str, arguments: Sequence[str], stdin: bytes = b"") -> Completed:
-    argv = ["git", "-c", "core.fsmonitor=false", *arguments]
-    try:
-        return await call.place.run(argv, folder, _READ_ONLY, stdin=stdin)
-    except Failure as failure:
-        if failure.reason != "server-error":
-            raise
-        return Completed(127, b"", failure.message.encode(errors="replace"))

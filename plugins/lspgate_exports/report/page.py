@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from importlib.resources import files
 
 from lspgate.api import VERSION, Call, Failure, Result, counted
+from lspgate.api.git import git
 from lspgate.api.law import Entry
 from lspgate_exports import params
 from lspgate_exports.mining.history import history
@@ -72,10 +73,6 @@ def _page(title: str, body: list[Markup]) -> Markup:
 
 async def _revision(call: Call) -> str:
     """The branch and commit, which tell a reviewer what the page is about. Empty outside git."""
-    try:
-        argv = ["git", "rev-parse", "HEAD", "--abbrev-ref", "HEAD"]
-        done = await call.place.run(argv, call.place.root)
-    except Failure:
-        return ""
-    commit, _, branch = done.stdout.decode(errors="replace").strip().partition("\n")
-    return "" if done.code else f"{branch} at {commit[:10]}"
+    answer = await git(call, "rev-parse", "HEAD", "--abbrev-ref", "HEAD")
+    commit, _, branch = answer.output.decode(errors="replace").strip().partition("\n")
+    return commit and f"{branch} at {commit[:10]}"

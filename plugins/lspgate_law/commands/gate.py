@@ -4,7 +4,8 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from lspgate.api import Call, Failure, Params, Result
+from lspgate.api import Call, Params, Result
+from lspgate.api.git import git
 from lspgate.api.law import LAW
 from lspgate.api.results import Status
 from lspgate_law.commands.params import GateCheck
@@ -98,8 +99,4 @@ def _ending(found: GateResult, gate: Gate) -> tuple[Status, str | None, int]:
 
 async def _prefix(call: Call) -> str:
     """The workspace's path in its repository, from whose top CI systems count."""
-    try:
-        done = await call.place.run(["git", "rev-parse", "--show-prefix"], call.place.root)
-    except Failure:
-        return ""
-    return done.stdout.decode(errors="replace").strip("\r\n") if done.code == 0 else ""
+    return (await git(call, "rev-parse", "--show-prefix")).text

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lspgate.api import Call, Failure
+from lspgate.api.git import git
 from lspgate.api.globs import matcher
 from lspgate_rules.model import Hit, Lookup
 
@@ -75,11 +76,8 @@ def _from_elsewhere(hit: Hit) -> Hit:
 
 
 async def _is_ignored(call: Call, path: str) -> bool:
-    if await call.place.which(["git"]):
-        argv = ["git", "-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--", path]
-        code = (await call.place.run(argv, call.place.root)).code
-        if code in (0, 1):
-            return code == 0
+    if (code := (await git(call, "check-ignore", "--quiet", "--", path)).code) in (0, 1):
+        return code == 0
     # A sandbox may have the files without git, or without the repository.
     try:
         listing = await call.read(await call.place.admit(call.locate(".gitignore")))
