@@ -185,3 +185,13 @@ async def test_one_agents_parallel_commands_are_its_own(project):
     project.write({"lib.py": BROKEN})
     assert errors("\n".join([(await finish(agent, tool)).text for tool in tools])) == [CALL]
     await assert_refused(agent, CALL)
+
+
+async def test_a_first_edit_with_no_before_hook_to_a_file_that_another_agent_wrote(project):
+    project.write({"a.py": ""})
+    project.commit()
+    await Editor(project, "earlier").write({"a.py": "x = 1\n"})
+    agent = Editor(project)
+    project.write({"a.py": "x: str = 1\n"})
+    assert "a.py:1:" in (await agent.end({"paths": ["a.py"]})).text
+    assert (await agent.stop()).data["unchecked"]

@@ -188,12 +188,13 @@ class Authorship:
             unknown = now.with_ids(dict.fromkeys(paths or (), UNREAD))
             before = await self._commits.merge_base(call, "HEAD") or unknown
             position = 0
-        claimed = {p for e in log.since(position) if e.changes.authors for p in e.changes.paths}
-        rows = [
-            row
-            for row in before.changes_to(now)
-            if row.new_path not in claimed and (paths is None or row.new_path in paths)
-        ]
+        claimed: dict[str, str | None] = {}
+        for row in (
+            row for e in log.since(position) if e.changes.authors for row in e.changes.rows
+        ):
+            claimed |= {row.old_path: None, row.new_path: row.new_id}
+        unclaimed = before.with_ids(claimed).changes_to(now)
+        rows = [row for row in unclaimed if paths is None or row.new_path in paths]
         log.append([PathChange(row.new_path, row.new_id, row.old_path, row.old_id) for row in rows])
         await self.meet(call, who)
         log.append(rows, [who.key], sure=False)
