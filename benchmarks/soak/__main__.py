@@ -67,11 +67,6 @@ def show(report: Report, seconds: float, verbose: bool) -> None:
         print(f"{name:<18} {value}")
     for problem in report.problems[:60]:
         print(f"  {problem}")
-    for rest in sorted([*report.young, *report.old]):
-        age = "young" if rest in report.young else "old"
-        stored = ", ".join(f"{part} {size // 1024:,}" for part, size in sorted(rest.stored.items()))
-        held = f"{rest.megabytes:.0f} MB, {rest.descriptors} descriptors"
-        print(f"after {rest.calls:>6,}: {age} daemon {held}; KiB of {stored}")
     for excuse, count in report.excuses.most_common(200 if verbose else 0):
         print(f"{count:>6} {excuse}")
 

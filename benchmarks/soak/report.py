@@ -14,6 +14,11 @@ class Rest(NamedTuple):
     stored: dict[str, int]
     """The bytes of each part of the state folder."""
 
+    def describe(self, age: str) -> str:
+        stored = ", ".join(f"{part} {size // 1024:,}" for part, size in sorted(self.stored.items()))
+        held = f"{self.megabytes:.0f} MB, {self.descriptors} descriptors"
+        return f"after {self.calls:>6,}: {age} daemon {held}; KiB of {stored}"
+
 
 @dataclass
 class Report:

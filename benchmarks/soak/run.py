@@ -53,7 +53,6 @@ class Soak:
                 stage.may_kill_daemon = not plan.rounds * 0.3 < number < plan.rounds
                 await self._talk(plan.calls * number // plan.rounds)
                 await self._rest()
-                print(f"{self.report.calls.total():,} calls", file=sys.stderr)
                 print(*self.report.problems[shown:], sep="\n", file=sys.stderr)
                 shown = len(self.report.problems)
             await asyncio.gather(*map(self._validate_chain, self._agents))
@@ -132,6 +131,7 @@ class Soak:
         calls, megabytes = self.report.calls.total(), daemon.memory_info().rss / 2**20
         rests = self.report.young if stage.may_kill_daemon else self.report.old
         rests.append(Rest(calls, megabytes, daemon.num_fds(), stage.stored()))
+        print(rests[-1].describe("young" if stage.may_kill_daemon else "old"), flush=True)
 
     async def _validate_chain(self, speaker: Speaker) -> None:
         self._stage.is_calm = True

@@ -121,6 +121,8 @@ class Agent(Speaker):
         self._warned: set[Error] = set()
         self._unseen: set[Error] = set()
         """From edits whose two hooks both said that they failed, or that the release missed."""
+        self._mended: set[Error] = set()
+        """Earlier conversations' errors, which lspgate may not have seen go."""
         self.moves: list[Callable[[], Awaitable[None]]] = [self.write, self.write, self.stop]
         self.newer_moves = [self.what_if, self.rename, self.replace]
 
@@ -144,6 +146,7 @@ class Agent(Speaker):
     async def begin_anew(self) -> None:
         """The person mends what the last conversation left."""
         await self.end()
+        self._mended |= self._own | self._settled
         for file in self._files:
             self._package.save(file, CLEAN, self.random)
         self.id, self._settled, self._warned = f"c{next(_numbers)}", set(), set()
@@ -155,7 +158,11 @@ class Agent(Speaker):
         given = {**tool, "tool_input": {"file_path": str(file.path)}}
         is_denied, text = await self._hook("before", **given)
         self._judge("gates", ["denied"] * is_denied, text, not judges.is_in_doubt(text))
-        is_unseen = judges.is_in_doubt(text)
+        if is_unseen := judges.is_in_doubt(text):
+            self._settled |= self._mended
+            self._unseen |= self._mended
+        else:
+            self._mended = set()
         self._package.save(file, file.toggled(), self.random)
         self._trail.append(f"wrote {file.stamp} to {file.path.name}")
         _, text = await self._hook("after", **given, tool_response={})

@@ -173,7 +173,7 @@ class Stage:
     def stored(self) -> dict[str, int]:
         sizes: dict[str, int] = {}
         for folder, _, names in os.walk(self.project.state):
-            part = "/".join(Path(folder).relative_to(self.project.state).parts[:2])
+            part = "/".join(Path(folder).relative_to(self.project.state).parts[:2]) or "."
             for name in names:
                 with suppress(OSError):
                     sizes[part] = sizes.get(part, 0) + Path(folder, name).lstat().st_size
