@@ -8,6 +8,7 @@ import json
 import re
 import sys
 import tempfile
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,8 @@ def _lines(kernel: Kernel, name: str, before: str) -> Iterable[str]:
             return _catalog()
         case ["settings"]:
             return _settings(_shared_defaults(kernel), before)
+        case ["settings", "server"]:
+            return _server_keys(before)
         case ["settings", key]:
             return _settings(_defaults(_sections(kernel)[key].shape), before)
     raise ValueError(f"Nothing generates `{name}`.")
@@ -74,7 +77,7 @@ def _commands(commands: CommandLine) -> Iterator[str]:
 
 def _actions(actions: Iterable[Action[Any]]) -> Iterator[str]:
     for action in sorted(actions, key=lambda action: action.name):
-        if not action.command and not action.tool:
+        if not action.command and not action.tool and action.name != "LspEdit":
             yield f"- `{action.name}({', '.join(action.params.model_fields)})`: {action.summary}"
 
 
@@ -84,11 +87,28 @@ def _catalog() -> Iterator[str]:
 
     yield _row(["Id", "Language", "Barrier", "Verified", "`server install` fetches"])
     yield "|---|---|---|---|---|"
-    for record in sorted(built_in().values(), key=lambda record: record.language):
+    records = sorted(built_in().values(), key=lambda record: record.language)
+    plain = [r for r in records if r.barrier == "auto" and not (r.samples or r.install.packages)]
+    for record in (record for record in records if record not in plain):
         samples = [sample for sample in VERIFIED if sample.server == record.id]
         verified = ", ".join(dict.fromkeys(s.language + "*" * s.is_extended for s in samples))
         packages = " ".join(f"`{package}`" for package in record.install.packages)
         yield _row([f"`{record.id}`", record.language, record.barrier, verified, packages])
+    named = ", ".join(f"`{record.id}` ({record.language})" for record in plain)
+    yield from _paragraph(f"Not verified, with the barrier `auto`, for you to install: {named}.")
+
+
+def _server_keys(before: str) -> Iterator[str]:
+    """A key without a row describes a quirk, and the schema explains it."""
+    defaults, rows = _defaults(ServerRecord), _meanings(before)
+    yield from _settings({key: value for key, value in defaults.items() if key in rows}, before)
+    quirks = ", ".join(f"`{key}`" for key in defaults if key not in rows)
+    schema = "[The schema](../../plugins/lspgate_servers/catalog/schema.py)"
+    yield from _paragraph(f"{schema} explains the keys for a server's quirks: {quirks}.")
+
+
+def _paragraph(text: str) -> list[str]:
+    return ["", *textwrap.wrap(text, 100, break_on_hyphens=False, break_long_words=False)]
 
 
 def _sections(kernel: Kernel) -> dict[str, Section[Any]]:
@@ -114,8 +134,12 @@ def _defaults(shape: Any) -> dict[str, object]:
     return {name: field.default for name, field in table.model_fields.items()}
 
 
+def _meanings(table: str) -> dict[str, str]:
+    return dict(re.findall(r"^\| `(\S+?)[` ].*\| (.+) \|$", table, re.MULTILINE))
+
+
 def _settings(defaults: dict[str, object], before: str) -> Iterator[str]:
-    meanings = dict(re.findall(r"^\| `(\S+?)[` ].*\| (.+) \|$", before, re.MULTILINE))
+    meanings = _meanings(before)
     yield "| Key and default | Meaning |"
     yield "|---|---|"
     for key, default in defaults.items():

@@ -110,7 +110,7 @@ def constructor(parameters, documented):
 
 def hooks():
     """By entry-point group and decorator."""
-    table = section("plugins.md", "## Hooks").partition("They may change in any release")[0]
+    table = section("plugins.md", "## Hooks").partition("may change in any release")[0]
     own = re.findall(r"(?m)^\| `(\w+\(.*?\))`( ᵃ)?", table)
     law = [
         (f"{name}({', '.join(inspect.signature(spec).parameters)})", "be async" in spec.__doc__)

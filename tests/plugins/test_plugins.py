@@ -126,7 +126,7 @@ async def test_no_approval_hides_a_denial(project, first, no):
 
 
 def test_the_manual_names_every_hook_and_only_names_that_exist():
-    documented = set(re.findall(r"^\| `(lspgate_\w+)\(", PAGE, re.MULTILINE))
+    documented = set(re.findall(r"`(lspgate_\w+)[(`]", PAGE))
     assert documented == {name for name in vars(hookspecs) if name.startswith("lspgate_")}
     stable = PAGE.partition("## The stable part")[2].partition("\n## ")[0]
     cells = " ".join(re.findall(r"^\| (`.*?) \|", stable, re.MULTILINE))

@@ -144,7 +144,8 @@ class ServerRecord(Table):
     ) = None
     """The one of `lspgate_servers.adapters` that `{adapter}` is the folder of."""
     launcher: list[str] = []
-    """A script, with arguments, that Python runs in place of `command`, which follows them."""
+    """A script, with arguments, that Python runs in place of `command`, which follows them.
+    `{shared}` is lspgate's cache folder."""
 
     install: Install = Install()
     install_hint: str = ""
@@ -195,6 +196,7 @@ class ServerRecord(Table):
     """It calls a file that the project excludes clean, but answers other requests with null."""
     component: Component | None = None
     territory: Territory | None = None
+    """There it is the only primary, and it serves nothing else."""
     imports: list[Extension] = []
     """Files that it is never sent, but reads from the disk."""
     internal_paths: list[str] = []
