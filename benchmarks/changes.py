@@ -81,8 +81,8 @@ class Session:
         return said + self.hook("after", "PostToolUse", **tool) + self.hook("stop", "Stop")
 
     def await_answer(self) -> None:
-        argv = ("--conversation", self._id, "tool", "call", "edit.report", '{"wait": 3600}')
-        done = self.project.cli(*argv, timeout=3600)
+        argv = ("--conversation", self._id, "tool", "call", "edit.report", '{"wait": 600}')
+        done = self.project.cli(*argv, timeout=700)
         assert done.returncode in (0, 1), done
 
     def harmless(self, step: str | tuple[Path, str]) -> None:

@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 
@@ -31,7 +31,6 @@ class Corpus:
 
 
 RICH = Corpus("rich", "py", r"(?m)^def {}\(", "added: complex, ", "rich/console.py", "probe = {}\n")
-DJANGO = replace(RICH, folder="django", hub="django/utils/functional.py")
 RXJS = Corpus(
     "src",
     "ts",

@@ -4,8 +4,8 @@
 
 first     A new daemon gets the start hook and, 10 s later, an edit. A daemon that has reviewed
           others gets the same one. The edits add an error in a function, or break its callers.
-large     Edits in Django's source distribution, each until the stop has its answer. Two in three
-          change a function's body, and the others break its callers.
+large     Edits in a source distribution, each until the stop has its answer. Two in three change a
+          function's body, and the others break its callers. LangChain declares types, Django none.
 agents    Fifty MCP clients in one checkout, of which eight edit and ask without a pause.
 beside    Definitions are asked while another conversation checks all of the project, and without.
 """
@@ -21,6 +21,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
@@ -29,14 +30,15 @@ from typing import Any
 import psutil
 
 from benchmarks.changes import SERVERS, Session, command_time, with_statement
-from benchmarks.corpora import DJANGO, Corpus, breaking_edits
+from benchmarks.corpora import RICH, Corpus, breaking_edits
 from benchmarks.inner_loop import Row, editing, ratio
 from benchmarks.stage import McpAgent, timed, workspace
 from support.toolchain import LSPGATE, copy_rich
 
 Edit = tuple[Path, str]
 _PAUSE_SECONDS = 10
-_FIRST_ROUNDS, _LARGE_ROUNDS = 5, 21
+_FIRST_ROUNDS = 5
+_LARGE = ("langchain-community==0.3.27", "django==5.2.1")
 _AGENTS, _BUSY = 50, 8
 
 
@@ -84,34 +86,35 @@ def first(server: str) -> Iterator[Row]:
             yield ratio(f"{title}: first report of {kind}", took, usual, 1.5)
 
 
-def fetch_django(root: Path) -> None:
+def fetch(release: str, root: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", scratch]
-        subprocess.run([*pip, "--no-binary=django", "django==5.2.1"], check=True)
+        subprocess.run([*pip, f"--no-binary={release.partition('=')[0]}", release], check=True)
         with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as archive:
             archive.extractall(scratch, filter="data")
         for path in next(Path(scratch).glob("*/")).iterdir():
             path.rename(root / path.name)
 
 
-def large(server: str) -> Iterator[Row | str]:
+def large(server: str, release: str, rounds: int) -> Iterator[Row | str]:
     if SERVERS[server][2].suffix != "py":
         return
-    with workspace(server, fetch_django) as project:
-        sources = sources_of(project, DJANGO)
+    corpus = replace(RICH, folder=release.partition("=")[0].replace("-", "_"))
+    with workspace(server, partial(fetch, release)) as project:
+        sources = sources_of(project, corpus)
         count, whole = len([*project.root.rglob("*.py")]), command_time(project, server)
         session, times = Session(project), []
-        inside, breaks = mistakes(sources), breaking_edits(DJANGO, sources)
-        for edits in itertools.islice(itertools.cycle([inside, inside, breaks]), _LARGE_ROUNDS):
+        inside, breaks = mistakes(sources), breaking_edits(corpus, sources)
+        for edits in itertools.islice(itertools.cycle([inside, inside, breaks]), rounds):
             path, text = next(edits)
             said = session.change((path, text))
             times.append(session.last("after", "stop"))
-            # Past the stop's own wait, the answer is what `edit report` waits for.
+            # Past the stop's own wait, the answer is what `edit.report` waits for.
             times[-1] += timed(session.await_answer) if "unknown" in said else 0
             session.change((path, sources[path]))
             session.await_answer()
-            print(path.name, round(times[-1]), said[:150].split("\n")[0], file=sys.stderr)
-    yield ratio(f"{server} on Django, {count:,} files: edit to stop", median(times), whole, 0.1)
+            print(f"  {path.name}: {times[-1]:.0f} ms", file=sys.stderr)
+    yield ratio(f"{server}, {release}, {count:,} files", median(times), whole, 0.1)
     yield f"  The slowest of {len(times)} took {max(times) / whole:.2f}×."
 
 
@@ -181,10 +184,16 @@ def main() -> None:
     )
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--servers", nargs="+", choices=SERVERS, default=list(SERVERS))
+    parser.add_argument("--releases", nargs="+", default=_LARGE, help="for `large`: NAME==VERSION")
+    parser.add_argument("--edits", type=int, default=21, help="for `large`")
     given = parser.parse_args()
     parts: dict[str, Iterator[Row | str]] = {
         "first": (row for server in given.servers for row in first(server)),
-        "large": (row for server in given.servers for row in large(server)),
+        "large": (
+            row
+            for release, server in itertools.product(given.releases, given.servers)
+            for row in large(server, release, given.edits)
+        ),
         "agents": agents(),
         "beside": (row for server in given.servers for row in beside(server)),
     }

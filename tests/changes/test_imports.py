@@ -247,3 +247,77 @@ async def test_a_changed_file_still_passes_on_what_another_change_does_to_it(pro
     files = {"a.py": "x = 1", "b.py": "from a import x\ny = x", "c.py": "from b import y"}
     change = {"a.py": "x = ''", "b.py": files["b.py"] + "\nz = 1"}
     assert await affected(project, files, change) == ["c.py"]
+
+
+@pytest.mark.parametrize(
+    ("middle", "users"),
+    [
+        ("def a() -> int: return f(1)", ""),
+        ("class A:\n    '''Calls f.'''\n    def m(self) -> int: return f(1)", ""),
+        ("def a(): return f(1)", "a"),
+        ("def c(): return f(1)\nb = c()", "b"),
+        ("class a:\n    def m(self) -> None: self.x = f(1)", "a"),
+        ("def b(x=f(1)) -> int: return 1", "b"),
+        ("if f(1):\n    a = 1", "a"),
+        ("def __getattr__(name): return f(1)", "ab"),
+        ("if f(1):\n    from other import *", "ab"),
+        ("import lib", "ab"),
+        ("def broken(", "ab"),
+    ],
+)
+async def test_a_python_importer_passes_on_what_mentions_the_name(project, middle, users):
+    files = {f"{name}.py": f"from middle import {name}" for name in "abf"}
+    files |= {"lib.py": LIB, "middle.py": f"from lib import f\n{middle}\n"}
+    found = await affected(project, files, {"lib.py": WIDER})
+    assert found == [*(f"{name}.py" for name in users), "f.py", "middle.py"]
+
+
+@pytest.mark.parametrize(
+    ("middle", "users"),
+    [
+        ("export function a(): number { return g(1); }", ""),
+        ("export function a() { return g(1); }", "a"),
+        ("const c = g(1);\nexport type b = typeof c;", "b"),
+        ("export { g as a };", "a"),
+        ("export { f as b } from './lib';", "b"),
+        ("export = { c: g };", "ab"),
+        ("export * from './lib';", "ab"),
+    ],
+)
+async def test_a_typescript_importer_passes_on_what_mentions_the_name(project, middle, users):
+    files = {f"{name}.ts": f"import {{ {name} }} from './middle';" for name in "ab"}
+    files |= {"lib.ts": TS_LIB, "middle.ts": f"import {{ f as g }} from './lib';\n{middle}\n"}
+    found = await affected(project, files, {"lib.ts": TS_WIDER})
+    assert found == [*(f"{name}.ts" for name in users), "middle.ts"]
+
+
+async def test_past_the_importers_that_are_read_each_passes_on_everything(project):
+    files = {f"m{n:02}.py": "from lib import f\nx = 1" for n in range(40)}
+    files |= {"lib.py": LIB, "first.py": "from m00 import x", "last.py": "from m39 import x"}
+    found = await affected(project, files, {"lib.py": WIDER})
+    assert "last.py" in found and "first.py" not in found
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("user.py", "import pkg\npkg.lib.f(1)"),
+        ("user.py", "import os, pkg as p\nmodule = p.lib"),
+        ("user.py", "from elsewhere import pkg\npkg.lib.f(1)"),
+        ("user.py", "from pkg import *\nlib.f(1)"),
+        ("pkg/__init__.py", "from .lib import g\nlib.f(1)"),
+    ],
+)
+async def test_a_submodule_that_only_its_package_imports(project, name, text):
+    files = {"pkg/__init__.py": "from .lib import g", "pkg/lib.py": f"{LIB}g = 1", name: text}
+    assert await affected(project, files, {"pkg/lib.py": f"{WIDER}g = 1"}) == [name]
+
+
+@pytest.mark.parametrize("head", ["class A:", "def f(self):", "def f(self) -> int:"])
+def test_nobody_sees_a_docstring(head):
+    def interface(body):
+        return Python().interface("a.py", f"{head}\n    {body}\n")
+
+    assert interface("'One.'") == interface('"""Two."""') != interface("x = 'One.'")
+    if "->" not in head:
+        assert interface("f'{(a := 1)}'") != interface("f'{(a := 2)}'")

@@ -248,3 +248,9 @@ async def test_a_break_in_files_with_other_line_ends(project, end):
     texts = {"lib.py": LIB, "app.py": APP}
     commit(project, {name: f"# A note.\n{texts[name]}".replace("\n", end) for name in texts})
     await assert_caught(Player(project), SED, "app.py:3")
+
+
+async def test_a_caller_that_reaches_a_submodule_through_its_package(project):
+    files = {"pkg/__init__.py": "from .lib import g\n", "pkg/lib.py": f"{LIB}g = 1\n"}
+    commit(project, files | {"lib.py": None, "app.py": "import pkg\npkg.lib.f(1)\n"})
+    await assert_caught(Player(project), {"pkg/lib.py": f"{BROKEN}g = 1\n"}, CALL)

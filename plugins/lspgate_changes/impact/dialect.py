@@ -46,6 +46,9 @@ class Arrival:
 class Dialect:
     """By default nothing is proved, and a change to one source affects all."""
 
+    imports_by_name = False
+    """A name that a file imports matters only to those of its declarations that mention it."""
+
     def reads(self, path: str) -> bool:
         """Whether a file that is no source of the language has a place in its graph."""
         return False

@@ -1,22 +1,23 @@
 """The files whose verdict can differ between two snapshots. All others are proved to keep it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
-from lspgate.api import Call, FileKinds, PathChange, Snapshot, SourceFile, servers_of
+from lspgate.api import Call, FileKinds, PathChange, Snapshot, servers_of
 from lspgate.api.changes import LINK
 from lspgate.api.grammars import family_of
 from lspgate_changes.impact.compiled import C, Go, Rust
 from lspgate_changes.impact.dialect import ANY, IN_BODIES, SOME_OF, Arrival, Dialect, Imports
+from lspgate_changes.impact.differences import Differences
 from lspgate_changes.impact.index import IGNORED, Index
-from lspgate_changes.impact.interfaces import Difference, Interface, compare
+from lspgate_changes.impact.interfaces import ALL, Difference
 from lspgate_changes.impact.java import Java
 from lspgate_changes.impact.python import Python
 from lspgate_changes.impact.scripts import Scripts
 from lspgate_changes.impact.typescript import TypeScript
 from lspgate_changes.recent import Recent
-from lspgate_changes.tree.blobs import has_content
 from lspgate_changes.tree.reading import ancestors, name_of
 from lspgate_changes.tree.tracker import Tracker
 
@@ -28,7 +29,11 @@ _DIALECTS = {
     "rust": Rust(),
     "java": Java(),
 }
-_ALL = Difference(None)
+_MAX_TRACED = 32
+"""Through so many importers a change is followed name by name. Reading more costs what it saves."""
+
+_Keys = list[tuple[str, str | None]]
+"""Each with the name that it stands for, if only one."""
 
 
 @dataclass
@@ -60,8 +65,7 @@ class Graph:
         self._snapshot = Snapshot({})
         self._indexes: dict[str, Index] = {}
         self._impacts: Recent[tuple[Snapshot, Snapshot], Impact] = Recent(64)
-        self._interfaces: Recent[tuple[str, str], Interface | None] = Recent(64)
-        self._differences: Recent[PathChange, Difference] = Recent(4096)
+        self._differences = Differences(tracker.blobs)
         self._scripts = Scripts(kinds)
 
     def family(self, path: str) -> str | None:
@@ -75,9 +79,8 @@ class Graph:
 
     async def prepare_for_edit(self, call: Call, path: str) -> None:
         """Read the file's present interface, which the edit will be compared with."""
-        dialect, id = _DIALECTS.get(self.family(path) or ""), self._tracker.now.get(path)
-        if dialect and id and has_content(id):
-            await self._interface(call, dialect, path, id)
+        if dialect := _DIALECTS.get(self.family(path) or ""):
+            await self._differences.interface(call, dialect, path, self._tracker.now.get(path))
 
     async def impact(self, call: Call, old: Snapshot, new: Snapshot) -> Impact:
         if (known := self._impacts.get((old, new))) is None:
@@ -160,7 +163,7 @@ class Graph:
             if (more := dialect.arrival_keys(arrival)) is None:
                 return True
             keys += more
-        differences = {row: await self._difference(call, dialect, row) for row in own}
+        differences = {row: await self._differences.of_change(call, dialect, row) for row in own}
         seeds = [row for row in own if differences[row].names != frozenset()]
         if not (seeds or keys):
             return False
@@ -172,36 +175,62 @@ class Graph:
         past.unread = {p: new.get(p) for p in moved_on if self._is_in(family, p)}
         await past.catch_up(call, blobs)
         index = await self._index(call, family)
-        is_whole = False
+        is_whole, named = False, []
         for row in seeds:
-            path, difference = row.new_path, differences[row]
+            path = row.new_path
             versions = before[path] or Imports(), after[path] or Imports()
             libraries = {*versions[0].libraries} ^ {*versions[1].libraries}
             is_whole |= any(version.is_global or version.configures for version in versions)
             is_whole |= any(index.users(library) <= changed for library in libraries)
-            keys += [
-                *self._keys(dialect, path, difference),
-                *(k for v in versions for k in v.provides),
-            ]
+            named += self._keys_of(dialect, path, differences[row])
+            keys += [key for version in versions for key in version.provides]
         reached = await self._mentions(call, index, arrivals, new)
-        seen = set(reached)
         keys += [key for path in reached for key in self._keys(dialect, path)]
         keys += [ANY] if seeds else []
         impact.paths |= dict.fromkeys(reached)
-        fired: set[str] = set()
-        for key in keys:
-            if key in fired:
-                continue
-            fired.add(key)
-            for source in (index, past):
-                impact.paths |= dict.fromkeys(sorted(source.users(IN_BODIES + key)))
-                for user in sorted(source.users(key) - seen):
-                    seen.add(user)
-                    if self.family(user) == family:
-                        impact.paths[user] = None
-                    is_whole |= source.files[user].is_global
-                    keys += [*self._keys(dialect, user), *source.files[user].provides]
-        return is_whole
+        async with index.lock:
+            first = [*named, *((key, None) for key in keys)]
+            return (
+                await self._follow_users(call, family, (index, past), first, new, impact)
+                or is_whole
+            )
+
+    async def _follow_users(
+        self,
+        call: Call,
+        family: str,
+        indexes: Sequence[Index],
+        keys: _Keys,
+        new: Snapshot,
+        impact: Impact,
+    ) -> bool:
+        """Add the users of these keys, and of what those pass on. True if one is global."""
+        dialect, is_global = _DIALECTS[family], False
+        fired: set[tuple[str, str | None]] = set()
+        traced: set[str] = set()
+        whole: set[str] = set()
+        while keys := [key for key in dict.fromkeys(keys) if key not in fired]:
+            fired.update(keys)
+            taken: dict[str, set[str | None]] = {}
+            for (key, name), index in product(keys, indexes):
+                impact.paths |= dict.fromkeys(sorted(index.users(IN_BODIES + key)))
+                for user in sorted(index.users(key) - whole):
+                    taken.setdefault(user, set()).add(name)
+            keys = []
+            for user, names in taken.items():
+                impact.paths |= {user: None} if self.family(user) == family else {}
+                for imports in (index.files[user] for index in indexes if user in index.files):
+                    is_global |= imports.is_global
+                    keys += [(key, None) for key in imports.provides]
+                difference, has_room = ALL, user in traced or len(traced) < _MAX_TRACED
+                if dialect.imports_by_name and None not in names and has_room:
+                    traced.add(user)
+                    difference = await self._differences.of_importer(
+                        call, dialect, user, self._id(new, user), filter(None, names)
+                    )
+                whole.update([user] if difference.names is None else ())
+                keys += self._keys_of(dialect, user, difference)
+        return is_global
 
     async def _mentions(
         self, call: Call, index: Index, arrivals: Sequence[Arrival], snapshot: Snapshot
@@ -216,25 +245,6 @@ class Graph:
             reached += [p for p, file in files.items() if any(w in file.text for w in wanted)]
         return sorted(reached)
 
-    async def _difference(self, call: Call, dialect: Dialect, row: PathChange) -> Difference:
-        if not (has_content(row.old_id) and has_content(row.new_id)):
-            return _ALL
-        if (known := self._differences.get(row)) is None:
-            ids = (str(row.old_id), str(row.new_id))
-            known = compare(*[await self._interface(call, dialect, row.new_path, id) for id in ids])
-            self._differences.put(row, known)
-        return known
-
-    async def _interface(
-        self, call: Call, dialect: Dialect, path: str, id: str
-    ) -> Interface | None:
-        if (known := self._interfaces.get((path, id))) is None:
-            for data in (await self._tracker.blobs.read(call, [(path, id)])).values():
-                text = "\n".join(SourceFile(path, data).lines)
-                known = None if "\0" in text else dialect.interface(path, text)
-                self._interfaces.put((path, id), known)
-        return known
-
     def _arrivals(self, rows: Sequence[PathChange], old: Snapshot, new: Snapshot) -> list[Arrival]:
         paths = [row.new_path for row in rows if not (row.old_id and row.new_id)]
         now, folders = self._tracker.now, self._tracker.folders
@@ -244,13 +254,18 @@ class Graph:
         counts = Counter(folder for path in lacking for folder in ancestors(path))
         return [Arrival(p, [f for f in ancestors(p) if folders[f] <= counts[f]]) for p in paths]
 
-    def _keys(self, dialect: Dialect, path: str, difference: Difference = _ALL) -> Iterator[str]:
+    def _keys(self, dialect: Dialect, path: str) -> list[str]:
+        return [key for key, _ in self._keys_of(dialect, path, ALL)]
+
+    def _keys_of(self, dialect: Dialect, path: str, difference: Difference) -> _Keys:
+        keys: _Keys = []
         for key in (key for name in self._tracker.names_of(path) for key in dialect.keys(name)):
-            yield from [key] if difference.is_exported else []
+            keys += [(key, None)] if difference.is_exported else []
             if difference.names is None:
-                yield SOME_OF + key
+                keys.append((SOME_OF + key, None))
             else:
-                yield from (f"{key}.{name}".lstrip(".") for name in difference.names)
+                keys += [(f"{key}.{name}".lstrip("."), name) for name in sorted(difference.names)]
+        return keys
 
     def _has(self, language: str) -> bool:
         """False for one that joins another's family, and has no file here to be configured."""

@@ -25,7 +25,8 @@ class Index:
         self.unread: dict[str, str | None] = {}
         """The ids that it has yet to take in. So reading can be cut off and resumed."""
         self._users: dict[str, set[str]] = {}
-        self._lock = asyncio.Lock()
+        self.lock = asyncio.Lock()
+        """Whoever holds it sees no file come, go or change."""
 
     def users(self, key: str) -> set[str]:
         return self._users.get(key) or set()
@@ -41,7 +42,7 @@ class Index:
                 self._users.setdefault(key, set()).add(path)
 
     async def catch_up(self, call: Call, blobs: Blobs) -> None:
-        async with self._lock:
+        async with self.lock:
             while self.unread:
                 ids = dict(self.unread)
                 paths = list(ids)

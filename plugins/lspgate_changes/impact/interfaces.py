@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 WORD = re.compile(r"[\w$]+")
-_ENDS_THE_MODULE = frozenset({"raise", "assert", "exit", "throw"})
+_BEARS_ON_ALL = re.compile(r"\b(raise|assert|exit|throw|__getattr__)\b|\b(import\s*\*|export\s*=)")
+"""A statement that can end the module, or declare names that it does not spell."""
 
 
 class Declaration(NamedTuple):
@@ -33,6 +34,9 @@ class Difference:
     """Those whose meaning may differ. None for all."""
     is_exported: bool = True
     """Whether it also shows to a file that imports the module as a whole."""
+
+
+ALL = Difference(None)
 
 
 def parse(text: str, grammar: str) -> "SgNode":
@@ -63,7 +67,7 @@ class Visible:
 def compare(old: Interface | None, new: Interface | None) -> Difference:
     """A name differs if its declaration does, or if that mentions a name that differs."""
     if old is None or new is None:
-        return Difference(None)
+        return ALL
     kept = kept_lines(old, new)
     same = [old[i] for i, _ in kept]
     changed = [
@@ -72,18 +76,34 @@ def compare(old: Interface | None, new: Interface | None) -> Difference:
         for index, declaration in enumerate(side)
         if index not in indexes
     ]
-    if not all(declaration.names for declaration in changed):
-        return Difference(None)
+    return (
+        _spread(changed, _users(same if changed else ())) if all(d.names for d in changed) else ALL
+    )
+
+
+def through(interface: Interface | None, names: Iterable[str]) -> Difference:
+    """What differs in a file once these names, which it imports, mean something else."""
+    if interface is None:
+        return ALL
+    users = _users(interface)
+    return _spread([user for name in names for user in users.get(name, ())], users)
+
+
+def _users(declarations: Iterable[Declaration]) -> dict[str, list[Declaration]]:
     users: dict[str, list[Declaration]] = {}
-    for declaration in same if changed else ():
+    for declaration in declarations:
         for word in {*WORD.findall(declaration.text), *declaration.names}:
             users.setdefault(word, []).append(declaration)
+    return users
+
+
+def _spread(changed: list[Declaration], users: Mapping[str, list[Declaration]]) -> Difference:
     names: set[str] = set()
     reached = set(changed)
     for declaration in changed:
         own = set(declaration.names or WORD.findall(declaration.text))
-        if not declaration.names and own & _ENDS_THE_MODULE:
-            return Difference(None)
+        if not declaration.names and _BEARS_ON_ALL.search(declaration.text):
+            return ALL
         for name in own - names:
             changed += [user for user in users.get(name, ()) if user not in reached]
             reached.update(users.get(name, ()))

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from lspgate_changes.impact.dialect import SOME_OF, Arrival, Dialect, Imports
@@ -18,6 +19,8 @@ _IMPORT = re.compile(
 )
 _DYNAMIC = re.compile(r"""(?:import_module|__import__)\s*\(\s*(?:name\s*=\s*)?["']([\w.]+)""")
 _NAME = re.compile(r"(?:^|,)\s*(\w+(?:\s*\.\s*\w+)*)")
+_ALIAS = re.compile(r"\b(\w+)\s+as\s+(\w+)")
+_DOTTED = re.compile(r"(?<![\w.])\w+(?:\.\w+)+")
 _EXISTS = "?"
 """Begins a key that only a module's coming or going answers to."""
 
@@ -34,22 +37,31 @@ _DECLARING: dict[str, Any] = {
         {"kind": "attribute", "inside": {"kind": "as_pattern_target", "stopBy": "end"}},
     ]
 }
-_WANTED: dict[str, Any] = {
-    "any": [{"kind": kind} for kind in ("comment", "function_definition", "yield")] + [_DECLARING]
+_DOCSTRING: dict[str, Any] = {
+    "kind": "string",
+    "inside": {"kind": "expression_statement", "not": {"has": {"nthChild": 2}}},
+    "not": {"has": {"kind": "interpolation"}},
 }
+_KINDS = [{"kind": kind} for kind in ("comment", "function_definition", "yield")]
+_WANTED: dict[str, Any] = {"any": [*_KINDS, _DOCSTRING, _DECLARING]}
 _STUB = re.compile(r"""pass\b|raise\b|\.\.\.|[rRuU]?["']""")
 
 
 class Python(Dialect):
+    imports_by_name = True
+
     def imports(self, path: str, text: str) -> Imports:
         text = re.sub(r"\\\r?\n", " ", text)
         package = _parts(path.rpartition("/")[0])
         modules = [name.strip(".").split(".") for name in _DYNAMIC.findall(text)]
-        sources = set()
+        sources, bound = set(), dict[str, str]()
+        starred = package[-1:] if "__init__." in path else []
         for line in re.finditer(r"^.*\bimport\b", text, re.MULTILINE) if "import" in text else ():
             for found in _statements(text, line.start(), line.end()):
                 listed = re.sub(r"#.*", "", found["listed"] or found["names"] or "")
                 names = [re.sub(r"\s", "", name).split(".") for name in _NAME.findall(listed)]
+                bound |= {alias: name for name, alias in _ALIAS.findall(listed)}
+                bound |= {name[0]: name[0] for name in names if name[0] not in bound}
                 if found["module"] is None:
                     modules += [name[: n + 1] for name in names for n in range(len(name))]
                     continue
@@ -58,9 +70,11 @@ class Python(Dialect):
                 base = package[: max(len(package) - dots + 1, 0)] if dots else []
                 base += filter(None, module.split("."))
                 modules += [base] if "*" in listed else [base + name for name in names]
+                starred += base[-1:] if "*" in listed else []
                 sources.add(SOME_OF + ".".join(base))
         needs = sources | {".".join(module) for module in modules}
         needs |= {_EXISTS + ".".join(m[:n]) for m in modules for n in range(1, len(m))}
+        needs |= _submodules(text, bound, starred)
         return Imports(needs, is_global=_parts(path)[-1:] in (["__builtins__"], ["builtins"]))
 
     def keys(self, path: str) -> Iterable[str]:
@@ -87,7 +101,7 @@ class Python(Dialect):
         return ("/".join([*parts[:-1], "__init__.py"]), parts[-1]) if is_submodule else None
 
     def interface(self, path: str, text: str) -> Interface | None:
-        """Without comments, and without the bodies of functions that declare what they return."""
+        """Without comments, docstrings and the bodies of functions that declare their result."""
         root, hidden, functions, marks = parse(text, "python"), [], [], []
         for node in root.find_all(**_WANTED):
             kind = node.kind()
@@ -95,6 +109,8 @@ class Python(Dialect):
                 return None
             if kind == "function_definition":
                 functions.append(node)
+            elif kind == "string":
+                hidden.append((node, '""'))
             elif kind != "comment":
                 marks.append((node.range().start.index, kind))
             elif not re.match(r"#\s*(type|pyright|ty|mypy):", node.text()):
@@ -106,8 +122,8 @@ class Python(Dialect):
                 # A checker also sees whether it is a generator, and whether it is a stub.
                 if inside <= {"yield"}:
                     steps = (n for n in body.children() if n.kind() != "comment")
-                    is_stub = all(_STUB.match(step.text()) for step in steps)
-                    hidden.append((body, body.text() if is_stub else f"<{len(inside)}>"))
+                    if not all(_STUB.match(step.text()) for step in steps):
+                        hidden.append((body, f"<{len(inside)}>"))
         visible, is_package = Visible(text, hidden), "__init__." in path
         statements = ((node, visible.of(node)) for node in root.children())
         return [
@@ -135,6 +151,20 @@ def _declared(node: "SgNode", text: str, is_package: bool) -> list[Declaration]:
     # A module's dunder names, such as `__all__`, speak of all of it.
     is_simple = not name.startswith("__") and not re.search(r"\bglobal\b", text)
     return [Declaration((name,) if is_simple else (), text)]
+
+
+def _submodules(text: str, bound: Mapping[str, str], starred: Sequence[str]) -> set[str]:
+    """After `import a`, `a.b.f` is at hand if anything that `a` loads has imported from `a.b`.
+
+    `bound` has each imported name's own. Those of `starred` packages need no prefix.
+    """
+    needs = set()
+    for dotted in set(_DOTTED.findall(text)) if bound or starred else ():
+        head, *rest = dotted.split(".")
+        needs |= {f"{package}.{head}" for package in starred}
+        if head in bound:
+            needs |= {f"{a}.{b}" for a, b in pairwise([bound[head], *rest])}
+    return needs
 
 
 def _statements(text: str, start: int, end: int) -> Iterable[re.Match[str]]:

@@ -48,6 +48,8 @@ _WANTED: dict[str, Any] = {"any": [{"kind": kind} for kind in ("ERROR", "comment
 
 
 class TypeScript(Dialect):
+    imports_by_name = True
+
     def reads(self, path: str) -> bool:
         return path.endswith((".json", ".jsonc"))
 
