@@ -14,8 +14,8 @@ from lspgate.api import (
     counted,
 )
 from lspgate.api.changes import Unsaved
+from lspgate.api.results import some_of
 from lspgate_repairs.plans import Transaction, after_moves
-from lspgate_repairs.proposals import some_of
 from lspgate_repairs.staging import outcome, resolve
 
 _SHOWN_FINDINGS = 20

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from lspgate.api import Call, Failure, SourceFile, counted, servers_of
+from lspgate.api.results import some_of
 from lspgate_repairs.edits import Edit, Point
-from lspgate_repairs.proposals import Proposal, WorkspaceEdit, some_of
+from lspgate_repairs.proposals import Proposal, WorkspaceEdit
 from lspgate_repairs.quick_fixes import imports, offers_for, span_of
 
 Wanted = Callable[[Point, Point], bool]

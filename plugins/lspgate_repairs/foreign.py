@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from lspgate.api import Call, servers_of
 from lspgate.api.git import git
+from lspgate.api.results import some_of
 from lspgate_paths import folders_up
-from lspgate_repairs.proposals import Proposal, some_of
+from lspgate_repairs.proposals import Proposal
 from lspgate_repairs.staging import is_source, read
 
 _HEADER_LINES = 40

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from lspgate.api import Call, Failure, Store, counted
+from lspgate.api.results import some_of
 from lspgate.system.locks import locked_async
 from lspgate_repairs.later_work import index_entries, new_words
 from lspgate_repairs.plans import Move, folder_of
@@ -167,10 +168,9 @@ async def _record_rollback(call: Call, journal: Mapping[str, Any], undone: Outco
     if not left:
         return "has been rolled back."
     how = f"is not rolled back: {undone.obstacle}" if undone.obstacle else "has been rolled back"
-    more = f" and {len(left) - _NAMED_FILES:,} more" if len(left) > _NAMED_FILES else ""
     return (
         f"{how}. These files differ from before the repair and are left as they are, "
-        f"so check them: {', '.join(left[:_NAMED_FILES])}{more}. Their old bytes are in {kept}."
+        f"so check them: {some_of(left, _NAMED_FILES)}. Their old bytes are in {kept}."
     )
 
 

@@ -42,11 +42,6 @@ class Proposal:
     """Why it may be wrong, which only someone who reads the code can tell."""
 
 
-def some_of(names: Sequence[str], limit: int = 8) -> str:
-    more = f" and {len(names) - limit:,} more" if names[limit:] else ""
-    return ", ".join(names[:limit]) + more
-
-
 async def ask_for_edit(
     call: Call, path: str, method: str, params: Mapping[str, Any]
 ) -> tuple[WorkspaceEdit, list[str], list[str]]:

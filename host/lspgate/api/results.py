@@ -136,5 +136,10 @@ class Failure(Exception):
         return Result(status, text, self.reason, data=self.data)
 
 
+def some_of(names: Sequence[str], limit: int = 8) -> str:
+    more = f" and {len(names) - limit:,} more" if names[limit:] else ""
+    return ", ".join(names[:limit]) + more
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lspgate.api import counted
+from lspgate.api.results import some_of
 from lspgate_exports.mining.declare import Replay, Variant
 from lspgate_exports.mining.graph import one_line
 
@@ -52,8 +53,7 @@ def variants(replay: Replay) -> str:
 
 
 def some(cases: Sequence[str]) -> str:
-    left = len(cases) - _SHOWN_CASES
-    return ", ".join(cases[:_SHOWN_CASES]) + (f" and {left:,} more" if left > 0 else "")
+    return some_of(cases, _SHOWN_CASES)
 
 
 def _steps(variant: Variant) -> str:

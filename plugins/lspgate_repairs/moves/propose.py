@@ -3,11 +3,12 @@
 import posixpath
 
 from lspgate.api import Call, Failure, servers_of
+from lspgate.api.results import some_of
 from lspgate_repairs.foreign import without_foreign
 from lspgate_repairs.moves import go, manifests, mentions, python, relative, rust
 from lspgate_repairs.moves.relocation import Relocation
 from lspgate_repairs.plans import Move
-from lspgate_repairs.proposals import Proposal, ask_for_edit, some_of
+from lspgate_repairs.proposals import Proposal, ask_for_edit
 from lspgate_repairs.staging import admit_move, is_source
 
 _COMPANIONS = {

@@ -10,11 +10,12 @@ from functools import partial
 
 from lspgate.api import Call, Failure, Location, SourceFile
 from lspgate.api.grammars import BY_EXTENSION
+from lspgate.api.results import some_of
 from lspgate.api.syntax import context_at, nodes_at, parse
 from lspgate.api.together import all_of
 from lspgate_lsp.tools.requests import FileRequest, ask
 from lspgate_lsp.tools.search import python_names, rust_names
-from lspgate_lsp.tools.search.scope import mentions_in, some_of
+from lspgate_lsp.tools.search.scope import mentions_in
 from lspgate_lsp.tools.search.syntax import is_declaration
 from lspgate_lsp.tools.search.uses import REFERENCES, Search, definitions, spot
 from lspgate_servers.services import LspServices
@@ -85,7 +86,7 @@ async def explain(
 
 
 def doubt(word: str, unclear: Sequence[Location]) -> str:
-    places = some_of([*dict.fromkeys(f"{at.file}:{at.line}" for at in unclear)])
+    places = some_of([*dict.fromkeys(f"{at.file}:{at.line}" for at in unclear)], 5)
     return f"`{word}` also stands where no server can tell what it means: {places}."
 
 

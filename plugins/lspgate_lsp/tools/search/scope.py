@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lspgate.api import Call, Failure, Location, SourceFile
+from lspgate.api.results import some_of
 from lspgate_lsp.declarations.tree import declarations_of
 from lspgate_lsp.tools.locations import columns
 from lspgate_projects.model import Membership
@@ -51,15 +52,10 @@ class Unsearched:
     @property
     def gap(self) -> str | None:
         lines = [
-            f"Not searched: {some_of([*files])}. {cause}" if files else cause
+            f"Not searched: {some_of([*files], _MAX_NAMED)}. {cause}" if files else cause
             for cause, files in list(self._files.items())[:_MAX_NAMED]
         ]
         return "\n".join(lines) or None
-
-
-def some_of(names: Sequence[str]) -> str:
-    rest = len(names) - _MAX_NAMED
-    return ", ".join(names[:_MAX_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 async def mentions_in(call: Call, file: SourceFile, word: str) -> list[Location]:
