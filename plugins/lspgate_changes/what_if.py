@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from lspgate.api import Call, ChangeReport, ChangeSet, Failure, Verdict
 from lspgate.api.journal import PACKAGE_FOLDERS, UNTRACKED_FOLDERS
 from lspgate_changes.blame.assessment import Assessment, batches
-from lspgate_changes.blame.reports import Outdated, Reports
+from lspgate_changes.blame.reports import MAX_OVERLAYS, Outdated, Reports
 from lspgate_changes.history.log import Run
 from lspgate_changes.tree.blobs import blob_id
 from lspgate_changes.tree.tracker import is_read_by_servers
@@ -31,7 +31,8 @@ async def foresee(
     new, fixed = [], 0
     with workspace.tracker.blobs.holding(data for data in contents.values() if data is not None):
         paths = list(dict.fromkeys([*assessment.checkable(contents), *await assessment.scope()]))
-        for some in batches(paths):
+        # Of so many only those asked about are overlaid, so each batch would need the replica anew.
+        for some in [paths] if len(contents) > MAX_OVERLAYS else batches(paths):
             if len(verdicts) > len(some):
                 call.progress(f"Checked {len(verdicts):,} of {len(paths):,} affected files…")
             await reports.present(now, [path for path in some if now.get(path)])

@@ -255,3 +255,5 @@ async def test_deno_judges_the_new_texts_of_files_that_changed_together(project)
         project.write({"lib.ts": "export const one = 1;\n", **dict.fromkeys(paths, user)})
         expected = sorted(f"{path}:2" for path in paths[:16] if kind == "string")
         assert await errors(project, *paths[:16]) == expected, turn
+    renamed = await project.call("LspEdit", kind="rename", symbol="one", new_name="unit")
+    assert "No new error or warning in 131 files" in renamed.text, renamed.text

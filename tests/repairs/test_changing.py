@@ -137,6 +137,15 @@ async def test_a_rename_that_breaks_code_is_refused_while_the_checker_is_missing
     assert broken.data["refusal"] == "new-errors" and "a.py:5" in broken.text
 
 
+async def test_a_rename_in_many_files_is_tried_without_a_copy_of_the_project(project):
+    users = {f"use{n}.py": "from lib import tax\n\ndue: int = tax(1)\n" for n in range(101)}
+    hidden = "from lib import *\n\n\ndef f(levy: str) -> int:\n    return tax(1)\n"
+    project.write({"lib.py": "def tax(n: int) -> int:\n    return n\n", "z.py": hidden, **users})
+    result = await refused(project, "rename", symbol="tax", new_name="levy")
+    assert [found["file"] for found in result.data["new_diagnostics"]] == ["z.py"], result.text
+    assert [server["root"] for server in project.servers()] == [str(project.root)]
+
+
 async def test_a_move_finds_its_importers_although_grep_fails(project):
     broken = project.home / "bin/grep"
     broken.parent.mkdir()

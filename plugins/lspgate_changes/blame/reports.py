@@ -10,7 +10,7 @@ from lspgate_changes.tree.reading import name_of
 from lspgate_changes.tree.tracker import is_read_by_servers
 from lspgate_changes.workspace import Moment, Workspace
 
-_MAX_OVERLAYS = 100
+MAX_OVERLAYS = 100
 _MAX_ATTEMPTS = 3
 
 
@@ -91,7 +91,7 @@ class Reports:
             if len(self.workspace.tracker.names_of(path)) == 1  # A link would show today's text.
             if not (kinds.configures(name_of(path)) and self.graph.family(path))
         ]
-        paths = [path for path in paths if path in asked] if len(paths) > _MAX_OVERLAYS else paths
+        paths = [path for path in paths if path in asked] if len(paths) > MAX_OVERLAYS else paths
         return await self.workspace.tracker.blobs.files(self.moment.call, snapshot, paths)
 
     async def _ask(
