@@ -2,8 +2,8 @@
 
 import itertools
 import resource
+import signal
 import sys
-import time
 
 from lspgate_agents.adapters import patch
 from lspgate_law.gate import shell, windows_shells
@@ -28,7 +28,6 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
     for unit in map("".join, itertools.combinations(TOKENS, width)):
         print(repr(unit), flush=True)
-        spent = int(time.process_time())
-        resource.setrlimit(resource.RLIMIT_CPU, (spent + 5, resource.RLIM_INFINITY))
+        signal.setitimer(signal.ITIMER_PROF, 5)  # Its signal ends the process.
         for read in READERS:
             read(f"lspgate lspgate.toml {unit * (size // len(unit))}")

@@ -63,6 +63,6 @@ def test_each_row_is_tried():
 def test_the_caps_hold():
     with pytest.raises(MemoryError), capped():
         bytes(2**31)
-    with pytest.raises(pytest.fail.Exception, match="CPU time"), capped(seconds=0):
+    with pytest.raises(pytest.fail.Exception, match="CPU time"), capped(seconds=0.01):
         while True:
             pass

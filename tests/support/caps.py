@@ -1,4 +1,4 @@
-"""A cap on memory and CPU time, which the programs that are started meanwhile inherit."""
+"""A cap on memory, which the programs that are started meanwhile inherit, and on CPU time."""
 
 import resource
 import signal
@@ -11,24 +11,20 @@ import pytest
 @contextmanager
 def capped(size=2**30, seconds=20):
     """Beyond what this process has used so far. CPU time does not depend on the machine's load."""
-    me, overruns = psutil.Process(), []
+    before, overruns = resource.getrlimit(resource.RLIMIT_DATA), []
 
     def overrun(*_):
         overruns.append(True)
         pytest.fail(f"over {seconds} s of CPU time")
 
-    caps = {
-        resource.RLIMIT_DATA: me.memory_info().data + size,
-        resource.RLIMIT_CPU: int(sum(me.cpu_times()[:2])) + seconds,
-    }
-    before = {kind: resource.getrlimit(kind) for kind in caps}
-    handler = signal.signal(signal.SIGXCPU, overrun)
+    handler = signal.signal(signal.SIGPROF, overrun)
     try:
-        for kind, cap in caps.items():
-            resource.setrlimit(kind, (cap, before[kind][1]))
+        cap = psutil.Process().memory_info().data + size
+        resource.setrlimit(resource.RLIMIT_DATA, (cap, before[1]))
+        signal.setitimer(signal.ITIMER_PROF, seconds)
         yield
     finally:
-        for kind, limits in before.items():
-            resource.setrlimit(kind, limits)
-        signal.signal(signal.SIGXCPU, handler)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        resource.setrlimit(resource.RLIMIT_DATA, before)
+        signal.signal(signal.SIGPROF, handler)
     assert not overruns, "a background task ran over the CPU time"
