@@ -45,6 +45,14 @@ async def test_a_project_that_chose_mypy_is_judged_by_mypy_alone(project):
     ]
 
 
+async def test_several_missing_checkers_make_one_note_and_one_command(project):
+    project.configure(f'{NO_MYPY}\n[[server]]\nid = "ruff"\ncommand = ["no-such-ruff"]\n')
+    project.write({"pyproject.toml": "[tool.mypy]\n[tool.ruff]\n", "a.py": ""})
+    *_, warning, way = (await project.call("agent.setup", agent="claude")).text.splitlines()
+    assert "not judging by mypy, ruff," in warning and warning.count("stands in") == 1
+    assert way == "To install what is missing: lspgate server install mypy ruff"
+
+
 async def test_the_person_hears_once_that_the_gate_is_not_judging(project):
     narrow_path(project, "sh", "git")
     project.configure(NO_MYPY)
