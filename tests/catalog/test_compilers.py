@@ -278,6 +278,31 @@ SCALA = [
     ),
     ({"Bad.scala": "import cats.Monad\n"}, {"Bad.scala": "imports a library"}),
 ]
+CART = "module cart\nuse tax\ninterface\nmodule subroutine pay()\nend\nend interface\nend\n"
+FORTRAN = [
+    (
+        {
+            "fpm.toml": 'name = "shop"\n',
+            "src/tax.F90": '#include "rate.h"\nMODULE Tax\n  integer :: rate = RATE\nEND MODULE\n',
+            "include/rate.h": "#define RATE 2\n",
+            "src/cart.f90": CART,
+            "src/pay.f90": "submodule (cart) own\ncontains\nmodule procedure pay\nend\nend\n",
+            "app/my tööl.f90": "use :: cart\r\ninclude 'part.f90'\r\nprint *, rate\r\nend\r\n",
+            "app/part.f90": "call pay()\n",
+            "app/far.f90": "use absent\nend\n",
+        },
+        {
+            "app/my tööl.f90": CLEAN,
+            "src/pay.f90": CLEAN,
+            "app/part.f90": "includes it",
+            "app/far.f90": "absent.mod",
+        },
+    ),
+    ({"src/tax.F90": "module tax\nend module\n"}, {"app/my tööl.f90": [3]}),
+    ({"src/tax.F90": "module tax\n)\nend\n"}, {"src/tax.F90": [2], "src/pay.f90": "src/cart.f90"}),
+    # It is told, but as no error: this build's flags are not known.
+    ({"fpm.toml": None, "Makefile": ""}, {"src/tax.F90": []}),
+]
 STORIES = {
     "dotnet": CSHARP,
     "mix": ELIXIR,
@@ -291,6 +316,7 @@ STORIES = {
     "julia": JULIA,
     "zig": ZIG,
     "scalac": SCALA,
+    "gfortran": FORTRAN,
 }
 """Each step is what is written, and for some files the lines with errors or why it is unknown."""
 
@@ -340,7 +366,7 @@ async def tell(project, story):
             result = await project.call("LspDiagnostics", file_path=name)
             if isinstance(due, list):
                 lines = {d.line for d in result.diagnostics if d.severity == "error"}
-                assert sorted(lines) == due, result.text
+                assert result.status == "problems" and sorted(lines) == due, result.text
             elif due == CLEAN:
                 assert result.status == CLEAN, result.text
             else:
