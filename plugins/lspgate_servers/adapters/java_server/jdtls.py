@@ -49,9 +49,11 @@ class Jdtls:
         self._projects = home / "projects"
         self._settings = {**_SETTINGS, "java.home": str(build.jdk.home)}
         self._projects.mkdir()
-        write_projects(self._projects, build.sets, build.jdk)
+        write_projects(self._projects, build.sets, build.jdk, tools, shared)
         options = [f"-Djdt.core.sharedIndexLocation={shared / 'indexes'}", "-Xms100m"]
         options += ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xlog:disable", *_lombok(build)]
+        # A request waits in this pool for a job that needs it too. Two cores give it one thread.
+        options.append("-Djava.util.concurrent.ForkJoinPool.common.parallelism=16")
         # With no names to look up, it asks no site for Gradle's versions or a jar's sources.
         (home / "hosts").write_text(f"127.0.0.1 localhost {platform.node()}\n")
         options.append(f"-Djdk.net.hosts.file={home / 'hosts'}")
