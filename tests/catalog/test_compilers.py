@@ -255,8 +255,10 @@ ZIG = [
             "src/my tööl.zig": '\ufeffconst far = @import("absent");\r\n',
             "src/idle.zig": "fn a() void {\n    missing();\n}\nfn b(unused: u8) void {}\n",
         },
-        {"src/my tööl.zig": CLEAN, "src/idle.zig": [2, 4]},
+        {"src/my tööl.zig": CLEAN, "src/idle.zig": [2, 4], "build.zig.zon": CLEAN},
     ),
+    ({"src/new.zig": "const a = @newer();\n"}, {"src/new.zig": [1]}),
+    ({"build.zig.zon": ".{ .a = b }\n"}, {"src/new.zig": "newer Zig", "build.zig.zon": [1]}),
     (
         {"build.zig.zon": '.{\n    .minimum_zig_version = "0.99.0-dev.1",\n}\n'},
         {"src/my tööl.zig": CLEAN, "src/idle.zig": "wants Zig 0.99"},

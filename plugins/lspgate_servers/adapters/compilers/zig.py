@@ -14,17 +14,19 @@ from pathlib import Path
 
 
 def check(zig: str, file: str) -> Iterator[str]:
-    argv = [zig, "ast-check", "--color", "off"]
+    argv = [zig, "ast-check", "--color", "off", *["--zon"] * file.endswith(".zon")]
     done = subprocess.run(argv, input=Path(file).read_bytes(), capture_output=True)
     said = done.stderr.decode(errors="replace")
     errors = re.findall(r"(?m)^<stdin>(:\d+:\d+: error: .*)", said)
-    if done.returncode and (cause := _other_version(zig) if errors else f"zig failed: {said}"):
+    if done.returncode and (
+        cause := _other_version(zig, said) if errors else f"zig failed: {said}"
+    ):
         errors = [f":1:1: unknown: {' '.join(cause.split())}"]
     yield from (file + error for error in errors)
     yield f"judged {file}"
 
 
-def _other_version(zig: str) -> str | None:
+def _other_version(zig: str, said: str) -> str | None:
     """An older Zig takes newer syntax and builtins for errors."""
     manifest = Path("build.zig.zon")
     text = manifest.read_text("latin-1") if manifest.is_file() else ""
@@ -32,6 +34,8 @@ def _other_version(zig: str) -> str | None:
         own = subprocess.check_output([zig, "version"], text=True)
         if [*map(int, own.split(".")[:2])] < [*map(int, wanted[1].split("."))]:
             return f"The project wants Zig {wanted[1]}. Put that one on PATH"
+    elif builtin := re.search(r"invalid builtin function: '.*'", said):
+        return f"{builtin[0]}. It may be a newer Zig's: set minimum_zig_version in build.zig.zon"
     return None
 
 
