@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -125,10 +125,23 @@ class Python(Dialect):
                     if not all(_STUB.match(step.text()) for step in steps):
                         hidden.append((body, f"<{len(inside)}>"))
         visible, is_package = Visible(text, hidden), "__init__." in path
-        statements = ((node, visible.of(node)) for node in root.children())
         return [
-            each for node, seen in statements if seen for each in _declared(node, seen, is_package)
+            declaration._replace(text=f"{condition} {declaration.text}")
+            for condition, node in _top_level(root)
+            if (seen := visible.of(node))
+            for declaration in _declared(node, seen, is_package)
         ]
+
+
+def _top_level(root: "SgNode") -> Iterator[tuple[str, "SgNode"]]:
+    """A module's statements. Those under `if TYPE_CHECKING` count singly, with that condition."""
+    for node in root.children():
+        condition, block = node.field("condition"), node.field("consequence")
+        test = condition.text() if condition and not node.field("alternative") else ""
+        if block and re.fullmatch(r"(\w+\.)?TYPE_CHECKING", test):
+            yield from ((test, inner) for inner in block.children())
+        else:
+            yield "", node
 
 
 def _declared(node: "SgNode", text: str, is_package: bool) -> list[Declaration]:
