@@ -52,13 +52,12 @@ async def test_the_first_edit_finds_its_baseline(project, server):
 
 async def test_a_change_ends_the_checking_ahead(project, server):
     server.set(hold=[PULL])
-    await Player(project).start()
+    await project.call("edit.start")
     await server.until(PULL)
-    await until(lambda: "busy" in project.servers()[0]["purpose"])
     project.write({"m19.my": "fine\n"})
     server.set(hold=[])
     await at_rest(project)
-    assert len(set(checked(server))) <= 5
+    assert len(checked(server)) == 4
 
 
 async def test_another_project_is_left_alone(project, server):
