@@ -219,8 +219,8 @@ class Review:
         for some in batches(rest):
             verdicts = await whole.verdicts(some)
             await own(verdicts)
-            await self._confirm(some)
             self._note(verdicts)
+            await self._confirm(some)
             await self.publish(some)
         await self._confirm(found.owned)
         await self.publish(found.owned, "clean")

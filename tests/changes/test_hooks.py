@@ -23,6 +23,7 @@ from changes.scenes import (
     paused,
     warmed,
 )
+from lspgate.api import Failure
 from support.agents import Player
 from support.editing import Editor
 from support.project import PATIENCE
@@ -195,3 +196,13 @@ async def test_a_first_edit_with_no_before_hook_to_a_file_that_another_agent_wro
     project.write({"a.py": "x: str = 1\n"})
     assert "a.py:1:" in (await agent.end({"paths": ["a.py"]})).text
     assert (await agent.stop()).data["unchecked"]
+
+
+async def test_a_stop_whose_last_look_fails_is_unknown(project, monkeypatch):
+    async def fail(*_):
+        raise Failure("bad-state", "The disk is full.")
+
+    agent = Editor(project)
+    await agent.write({"a.py": "x: str = 1\n"})
+    monkeypatch.setattr("lspgate_changes.review.Review._confirm", fail)
+    assert "The disk is full." in (await agent.stop()).text
