@@ -20,6 +20,8 @@ def serve():
     def run(connection):
         with connection, suppress(BrokenPipeError):
             request, streams, _, _ = socket.recv_fds(connection, 2**16, 3)
+            if not request:  # The client was killed.
+                return
             stdio = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))
             process = subprocess.Popen(
                 marshal.loads(request), cwd="/", start_new_session=True, **stdio
