@@ -125,7 +125,7 @@ class Soak:
         stage.is_calm = False
         await stage.expect_no_orphan(SERVERS)
         if self._plan.rounds > 1:
-            await asyncio.sleep(5)  # Until idle databases have been closed.
+            await asyncio.sleep(8)  # Until idle databases have been closed.
         daemon = stage.daemon()
         assert daemon, "the daemon has died"
         calls, megabytes = self.report.calls.total(), daemon.memory_info().rss / 2**20
