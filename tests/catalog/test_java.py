@@ -118,31 +118,6 @@ async def test_a_failed_import_is_unknown_with_its_cause_until_it_is_mended(proj
 
 
 @slow
-@pytest.mark.parametrize(("release", "lines"), [(8, [4, 5, 6]), (11, [5, 6])])
-async def test_a_release_limits_the_library(project, release, lines):
-    project.use("java")
-    main = "src/main/java/Main.java"
-    level = f"<properties><maven.compiler.release>{release}</maven.compiler.release></properties>"
-    text = """class Main {
-    Runnable a = () -> new java.util.ArrayList<String>().forEach(s -> s.concat(s + 1));
-    Object b = javax.xml.XMLConstants.XML_NS_URI + new StringBuilder().length();
-    Object c = "".isBlank();
-    Object d = "".formatted();
-    java.util.HexFormat e;
-}
-"""
-    project.write({"pom.xml": pom("app", more=level), main: text})
-    assert await judged(project, main) == [(main, line) for line in lines]
-    found = await project.call("LspGoToDefinition", file_path=main, symbol="concat", body=True)
-    assert "return " in found.data["body"], found.text
-    test = "src/test/java/Trial.java"
-    if release > 8:
-        project.write({"src/main/java/module-info.java": "module app {}", main: None})
-        project.write({test: 'class Trial { int a = ""; }'})
-        assert await judged(project, test) == [(test, 1)]
-
-
-@slow
 async def test_gradle_runs_its_wrapper_only_after_trust(project):
     project.use("java", "gradle")
     main, sums = "app/src/main/java/app/Main.java", "lib/src/main/java/lib/Sums.java"

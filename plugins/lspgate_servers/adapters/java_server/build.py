@@ -33,7 +33,6 @@ class Build:
         self._read_at = -math.inf
         self._holders: dict[Path, SourceSet] = {}
         self._stamps: dict[str, int | None] = {}
-        self._modules: dict[Path, bool] = {}
         self.sets: list[SourceSet] = []
 
     @property
@@ -50,9 +49,9 @@ class Build:
             self._read()  # What was missing lies outside the tree, where nothing is watched.
         elif has_same_jars and all(map(self._is_expected, changed)):
             return False
-        old = self.sets, self._stamps, self._modules
+        old = self.sets, self._stamps
         self._describe()
-        return old != (self.sets, self._stamps, self._modules)
+        return old != (self.sets, self._stamps)
 
     def require(self, path: Path | None) -> None:
         """Raises unless all is there that an answer about this file depends on."""
@@ -99,9 +98,6 @@ class Build:
         is_release = bool(self.sets) and all(each.is_release for each in self.sets)
         self.jdk = self._tools.jdk(level, is_release=is_release)
         self._stamps = {str(jar): stamp(jar) for each in self.sets for jar in each.jars}
-        # One that comes or goes changes how the sets are given to jdtls.
-        modules = (folder / "module-info.java" for folder in self._holders)
-        self._modules = {file: file.is_file() for file in modules}
 
     def holder(self, path: Path) -> SourceSet | None:
         return next((self._holders[at] for at in path.parents if at in self._holders), None)
@@ -109,8 +105,6 @@ class Build:
     def _is_expected(self, path: Path) -> bool:
         if path.suffix != ".java":
             return path.suffix not in (".jar", ".class")
-        if path in self._modules:
-            return self._modules[path] == path.is_file()
         holder = self.holder(path)
         if holder and self.is_plain and path.exists():
             return root_of(path) == (holder.folders[0], holder.package)

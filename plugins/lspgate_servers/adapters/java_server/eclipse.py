@@ -8,16 +8,14 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 from .model import SourceSet
-from .tools import Jdk, Tools
+from .tools import Jdk
 
 _OLDEST_LEVEL = 8
 _FOLDER = "2"
 _NATURE = "org.eclipse.jdt.core.javanature"
 
 
-def write_projects(
-    top: Path, sets: Sequence[SourceSet], jdk: Jdk, tools: Tools, shared: Path
-) -> None:
+def write_projects(top: Path, sets: Sequence[SourceSet], jdk: Jdk) -> None:
     names = {each.name: f"set{number}" for number, each in enumerate(sets)}
     for each in sets:
         home = top / names[each.name]
@@ -40,11 +38,6 @@ def write_projects(
             nested = [f for other in sets for f in other.folders if folder in f.parents]
             left_out = ["/".join([*inside, *f.relative_to(folder).parts, ""]) for f in nested]
             _entry(entries, "src", source).set("excluding", "|".join([*each.excludes, *left_out]))
-        # A module needs the JDK's own modules, which a jar cannot stand for.
-        has_modules = any(_as_module(one) for one in sets if one.name in (each.name, *each.needs))
-        level = max(each.level or jdk.level, _OLDEST_LEVEL)
-        jar = jdk.library_of(level, shared) if each.is_release and not has_modules else None
-        _list_library(entries, each, jar, [jdk, tools.server_jdk])
         _list_dependencies(entries, each, names)
         ElementTree(project).write(home / ".project", "utf-8")
         ElementTree(entries).write(home / ".classpath", "utf-8")
@@ -57,27 +50,14 @@ def _padding(folder: Path, sets: Sequence[SourceSet]) -> list[str]:
     return ["_" for each in inner for _ in each.package.split(".")]
 
 
-def _as_module(own: SourceSet) -> dict[str, str]:
+def _list_dependencies(entries: Element, own: SourceSet, names: dict[str, str]) -> None:
     is_module = not any("module-info" in pattern for pattern in own.excludes) and any(
         (folder / "module-info.java").is_file() for folder in own.folders
     )
-    return {"module": "true"} if is_module else {}
-
-
-def _list_library(entries: Element, own: SourceSet, jar: Path | None, jdks: list[Jdk]) -> None:
+    module = {"module": "true"} if is_module else {}
     exports = ":".join(re.findall(r"--add-exports[=\s]+(\S+=\S+)", own.arguments))
-    opened = {"module": "true", "add-exports": exports} if exports else _as_module(own)
-    if jar and not opened:
-        entry = _entry(entries, "lib", jar.as_posix())
-        sources = (each.home / "lib/src.zip" for each in jdks)
-        if found := next(filter(Path.is_file, sources), None):
-            entry.set("sourcepath", found.as_posix())
-    else:
-        _entry(entries, "con", "org.eclipse.jdt.launching.JRE_CONTAINER", opened)
-
-
-def _list_dependencies(entries: Element, own: SourceSet, names: dict[str, str]) -> None:
-    module = _as_module(own)
+    opened = {"module": "true", "add-exports": exports} if exports else module
+    _entry(entries, "con", "org.eclipse.jdt.launching.JRE_CONTAINER", opened)
     for name in dict.fromkeys(own.needs):
         if name in names and name != own.name:
             _entry(entries, "src", f"/{names[name]}", module)

@@ -49,7 +49,7 @@ class Jdtls:
         self._projects = home / "projects"
         self._settings = {**_SETTINGS, "java.home": str(build.jdk.home)}
         self._projects.mkdir()
-        write_projects(self._projects, build.sets, build.jdk, tools, shared)
+        write_projects(self._projects, build.sets, build.jdk)
         options = [f"-Djdt.core.sharedIndexLocation={shared / 'indexes'}", "-Xms100m"]
         options += ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xlog:disable", *_lombok(build)]
         # A request waits in this pool for a job that needs it too. Two cores give it one thread.

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import string
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,25 +36,6 @@ class Jdk:
 
     def program(self, name: str) -> Path:
         return self.home / "bin" / name
-
-    def library_of(self, release: int, shared: Path) -> Path | None:
-        """A jar of the signatures that its javac reads for `--release`, which jdtls does not."""
-        jar = shared / f"releases/{self.level}/java-{release}.jar"
-        symbols = self.home / "lib/ct.sym"
-        # Before 12, that file has another layout.
-        if release >= self.level or self.level < 12 or not symbols.is_file():
-            return None
-        if not jar.is_file():
-            jar.parent.mkdir(parents=True, exist_ok=True)
-            new = jar.with_suffix(f".{os.getpid()}")
-            digit = (string.digits + string.ascii_uppercase)[release]
-            with zipfile.ZipFile(symbols) as source, zipfile.ZipFile(new, "w") as target:
-                # Each is in RELEASES/MODULE, with one digit for each release that has it.
-                for name in source.namelist():
-                    if found := re.fullmatch(rf"\w*{digit}\w*/[^/]+/(.+/.+)\.sig", name):
-                        target.writestr(f"{found[1]}.class", source.read(name))
-            new.replace(jar)
-        return jar
 
 
 class Tools:
