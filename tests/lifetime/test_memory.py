@@ -1,6 +1,8 @@
 """The memory budget, with real servers."""
 
 import asyncio
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -66,3 +68,15 @@ def test_replicas_give_way_first_and_busy_servers_never():
     assert not budget.fits([busy], 20) and budget.fits([], 100)
     budget.limit = 5
     assert budget.excess([old, new]) == [old], "the last one stays"
+
+
+def test_freed_memory_goes_back_to_the_system():
+    program = """
+import psutil
+from lspgate.system import memory
+kept = [bytes([1]) * 2**14 for _ in range(2000)][::50]
+before = psutil.Process().memory_info().rss
+memory.give_back()
+assert before - psutil.Process().memory_info().rss > 2**24
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

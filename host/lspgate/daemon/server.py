@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import itertools
 import logging
 import os
 import sys
@@ -17,11 +18,12 @@ from lspgate.core.kernel import Kernel
 from lspgate.core.plugins import PluginError
 from lspgate.daemon.installation import Installation, stamp
 from lspgate.daemon.session import Session
-from lspgate.system import daemons, sockets
+from lspgate.system import daemons, memory, sockets
 
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.5
+_TICKS_PER_TRIM = 10
 
 
 def serve(listener: int, socket: str, log_file: str, state: str | None) -> None:
@@ -101,8 +103,10 @@ class Daemon:
 
     async def _keep_house(self) -> None:
         idle_seconds = Limits().idle_seconds
-        while True:
+        for tick in itertools.count(1):
             await asyncio.sleep(_TICK_SECONDS)
+            if tick % _TICKS_PER_TRIM == 0:
+                memory.give_back()
             try:
                 with suppress(Failure):
                     idle_seconds = self._kernel.user_config().limits.idle_seconds

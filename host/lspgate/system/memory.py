@@ -1,5 +1,7 @@
 """How much memory the machine has, and how much of it processes hold."""
 
+import ctypes
+import sys
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +17,12 @@ def total() -> int:
     with suppress(OSError, ValueError):
         return min(size, int(_CONTAINER_LIMIT.read_text()))
     return size
+
+
+def give_back() -> None:
+    """glibc keeps the pages that its threads have freed, unless it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def held_by(pids: Collection[int]) -> dict[int, int]:
