@@ -281,4 +281,5 @@ def _failed(answer: Any) -> bool:
 
 
 def _is_of_a_full_disk(text: str) -> bool:
-    return any(words in text for words in ("No space left", "disk is full", "disk I/O error"))
+    """SQLite and dash's `printf` can both call it an I/O error."""
+    return any(words in text for words in ("No space left", "disk is full", "I/O error"))

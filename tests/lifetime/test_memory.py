@@ -20,8 +20,9 @@ async def test_ten_worktrees_with_an_agent_each_stay_within_the_budget(project):
     project.commit()
     await project.call("check", paths=["a.py"])
     [first] = project.servers()
-    await until(lambda: project.servers()[0]["memory_bytes"])
-    budget = int(3.5 * project.servers()[0]["memory_bytes"])
+    [one] = memory.held_by([first["pid"]]).values()
+    await until(lambda: (project.servers()[0]["memory_bytes"] or 0) > 0.98 * one)
+    budget = int(3.5 * one)
     project.configure("", max_memory_bytes=budget, max_servers=20)
     pids, peak = {first["pid"]}, 0
 
@@ -48,7 +49,7 @@ async def test_ten_worktrees_with_an_agent_each_stay_within_the_budget(project):
     measuring = asyncio.create_task(measure())
     await asyncio.gather(*map(work, range(10)))
     assert measuring.cancel()
-    assert len(pids) > 10 and budget / 2 < peak <= budget
+    assert len(pids) > 10 and one / 2 < peak <= budget
     assert all(each["purpose"].startswith("for c") for each in project.servers())
 
 
