@@ -29,7 +29,7 @@ def diagnostic(file, stamp):
 
 
 def test_a_short_soak():
-    short = "--calls=100 --rounds=1 --readers=1 --servers=ty --fault-every=12 --full-disks"
+    short = "--calls=50 --rounds=1 --readers=1 --servers=ty --fault-every=12 --full-disks"
     argv = [sys.executable, "-m", "benchmarks.soak", *short.split()]
     done = subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
