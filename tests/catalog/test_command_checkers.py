@@ -111,3 +111,17 @@ async def test_only_a_file_that_the_run_got_to_is_clean(project):
     assert (await project.call("check", paths=["c.my"])).status == "unknown"
     project.write({"a.my": "BAD\n"})
     assert "Mend the errors in a.my first" in (await project.call("check", paths=["b.my"])).text
+
+
+async def test_a_checker_that_sees_little_says_so_with_each_verdict_and_once_after_edits(project):
+    project.configure(
+        '[languages]\nmine = ["mine"]\n[[server]]\nid = "mine"\nlanguage = "mine"\n'
+        'command = ["sh", "-n"]\nextensions = [".sh"]\nchecks_only = "syntax"\n'
+        "check.pattern = '(?P<file>.+): (?P<line>\\d+): (?P<message>.*)'"
+    )
+    project.write({"a.sh": "true\n"})
+    note, agent = "note: mine checks only syntax.", Editor(project)
+    result = await project.call("check", paths=["a.sh"])
+    assert result.status == "clean" and result.text.endswith(note)
+    assert (await agent.write({"a.sh": "missing\n"})).text == note
+    assert not (await agent.write({"a.sh": "also_missing\n"})).text

@@ -150,6 +150,8 @@ class ServerRecord(Table):
     install: Install = Install()
     install_hint: str = ""
     """How to get what `install` does not bring: the server itself, or what it `requires`."""
+    checks_only: str = ""
+    """Set where that is less than one would expect. Each verdict then says so."""
     probe: list[str] = []
     """Arguments with which the program must succeed, where a stub may bear its name."""
     prepare: list[str] = []

@@ -206,6 +206,7 @@ def _part(launch: Launch, job: _Job, answer: list[Raw] | Failure) -> CheckerResu
         record.id,
         stand_in=job.selection.stand_in == record.id,
         andon_code_prefixes=record.andon_code_prefixes,
+        notes=[f"{record.id} checks only {record.checks_only}."] if record.checks_only else [],
     )
     assert job.file
     return with_findings(part, answer, job.file, job.verdict.file)
