@@ -14,7 +14,7 @@ from lspgate_rules.model import Hit
 
 SOURCE_ID = "rules"
 
-_KEPT_SCANS = 20_000
+_KEPT_FILES, _KEPT_VERSIONS = 20_000, 4
 _INLINE_BYTES = 200_000
 """A larger file is scanned in a thread, so that other calls go on."""
 
@@ -36,7 +36,8 @@ class Found:
 class RuleSource:
     def __init__(self) -> None:
         self.loader = PackLoader()
-        self._scans: OrderedDict[Hashable, list[Found] | None] = OrderedDict()
+        self._scans: OrderedDict[str, dict[Hashable, list[Found] | None]] = OrderedDict()
+        """The last few of each file, the latest last."""
 
     async def examine(self, call: Call, file: SourceFile) -> CheckerResult | None:
         findings = await self.findings(call, file)
@@ -64,17 +65,18 @@ class RuleSource:
             return None
         book = await self.loader.book(call)
         key = name, file.digest, book.fingerprint, settings.version_scheme, *settings.forbidden
-        if key in self._scans:
-            self._scans.move_to_end(key)
-            scan = self._scans[key]
+        scans = self._scans[file.path] = self._scans.pop(file.path, {})
+        if len(self._scans) > _KEPT_FILES:
+            self._scans.popitem(last=False)
+        if key in scans:
+            scan = scans.pop(key)
+        elif len(file.data) <= _INLINE_BYTES:
+            scan = _scan(book, name, file, settings)
         else:
-            if len(file.data) <= _INLINE_BYTES:
-                scan = _scan(book, name, file, settings)
-            else:
-                scan = await asyncio.to_thread(_scan, book, name, file, settings)
-            self._scans[key] = scan
-            if len(self._scans) > _KEPT_SCANS:
-                self._scans.popitem(last=False)
+            scan = await asyncio.to_thread(_scan, book, name, file, settings)
+        scans[key] = scan
+        if len(scans) > _KEPT_VERSIONS:
+            del scans[next(iter(scans))]
         if not scan:
             return scan
         from lspgate_rules.canary.lookups import look_up

@@ -2,10 +2,13 @@
 
 import os
 import shutil
+from unittest import mock
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from lspgate.api import Change
+from lspgate.api import Change, Journal
 from support.places import placed
 
 CREATED, CHANGED, DELETED = Change.CREATED, Change.CHANGED, Change.DELETED
@@ -132,3 +135,27 @@ async def test_a_project_that_is_its_own_virtualenv_is_still_followed(anywhere, 
     await follower.look()
     anywhere.write({"src/a.py": "22", "lib/python3/site-packages/new.py": ""})
     assert await follower.look() == ({"src/a.py": CHANGED}, True)
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.booleans()), max_size=12))
+def test_each_cursor_gets_the_net_change_or_none(steps):
+    with mock.patch("lspgate.api.journal._HISTORY", 5):
+        journal, versions = Journal("/", "a"), {"a": -1}
+        earlier = {0: dict(versions)}
+        for number, (path, exists) in enumerate(steps):
+            journal.record(path, exists=exists)
+            versions.pop(path, None)
+            versions |= {path: number} if exists else {}
+            earlier[journal.cursor] = dict(versions)
+    kinds = {(0, 1): Change.CREATED, (1, 1): Change.CHANGED, (1, 0): Change.DELETED}
+    for cursor, then in earlier.items():
+        changed = (path for path in "abc" if then.get(path) != versions.get(path))
+        net = {path: kinds[path in then, path in versions] for path in changed}
+        assert journal.since(cursor) in ([net] if journal.cursor - cursor <= 5 else [net, None])
+
+
+def test_saving_one_file_again_and_again_pushes_nothing_out():
+    journal = Journal("/", "ab")
+    for path in "a" + "b" * 60_000:
+        journal.record(path)
+    assert journal.since(0) == {"a": Change.CHANGED, "b": Change.CHANGED}

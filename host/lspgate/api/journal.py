@@ -1,9 +1,9 @@
 """What changed in a tree, and since when. Places write it; anyone reads it."""
 
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Iterable
 from enum import IntEnum
-from itertools import islice
+from itertools import takewhile
 
 from lspgate.api.results import Failure
 from lspgate.tree.listing import Difference
@@ -48,24 +48,26 @@ class Journal:
         """The virtualenvs and package folders seen in a host tree. Some may be gone."""
         self.subscribers: set[object] = set()
         """Whoever needs the history to go on. A place may drop a journal that has none."""
-        self._history: deque[tuple[str, Change] | None] = deque(maxlen=_HISTORY)
+        self._history: OrderedDict[str | int, tuple[int, str, Change]] = OrderedDict()
+        self._oldest = 0
+        """The first cursor that can be answered."""
 
     def record(self, path: str, *, exists: bool = True) -> None:
         known = path in self.files
         if exists:
             self.files.add(path)
-            self._append((path, Change.CHANGED if known else Change.CREATED))
+            self._append(path, Change.CHANGED if known else Change.CREATED)
         elif known:
             self.files.remove(path)
-            self._append((path, Change.DELETED))
+            self._append(path, Change.DELETED)
 
     def record_packages(self) -> None:
-        self._append(None)
+        self.cursor += 1
         self.packages_cursor = self.cursor
 
     def record_link(self, path: str, *, exists: bool = True) -> None:
         (self.links.add if exists else self.links.discard)(path)
-        self._append(None)
+        self.cursor += 1
         self.links_cursor = self.cursor
 
     def record_difference(self, found: Difference) -> None:
@@ -86,6 +88,7 @@ class Journal:
         self.files = set(files)
         self.record_packages()
         self._history.clear()
+        self._oldest = self.cursor
 
     def since(self, cursor: int, *, fleeting: bool = False) -> dict[str, Change] | None:
         """The net change of each file after `cursor`, or None when that is no longer known.
@@ -93,16 +96,13 @@ class Journal:
         With `fleeting`, a file that came and went counts as deleted, and one that went and came
         as created.
         """
-        count = self.cursor - cursor
-        if not count:
-            return {}
-        if count > len(self._history):
+        if cursor < self._oldest:
             return None
         # Read backwards, so that each file ends up with the first thing that happened to it.
-        first = dict(filter(None, islice(reversed(self._history), count)))
+        span = [*takewhile(lambda entry: entry[0] > cursor, reversed(self._history.values()))]
+        first = {path: change for _, path, change in span}
         if fleeting:
-            span = filter(None, islice(reversed(self._history), count))
-            first |= {path: change for path, change in span if change is Change.CREATED}
+            first |= {path: change for _, path, change in span if change is Change.CREATED}
         changes: dict[str, Change] = {}
         for path, change in first.items():
             if path in self.files:
@@ -111,6 +111,11 @@ class Journal:
                 changes[path] = Change.DELETED
         return changes
 
-    def _append(self, entry: tuple[str, Change] | None) -> None:
-        self._history.append(entry)
+    def _append(self, path: str, change: Change) -> None:
         self.cursor += 1
+        # Of a file's edits only the last matters, so saving it again and again takes no room.
+        key = path if change is Change.CHANGED else self.cursor
+        self._history.pop(key, None)
+        self._history[key] = self.cursor, path, change
+        if len(self._history) > _HISTORY:
+            self._oldest = self._history.popitem(last=False)[1][0]

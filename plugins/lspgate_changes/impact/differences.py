@@ -14,7 +14,7 @@ class Differences:
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
         self._interfaces: Recent[tuple[str, str], Interface | None] = Recent(128)
-        self._known: Recent[PathChange, Difference] = Recent(4096)
+        self._known: Recent[PathChange, Difference] = Recent(1024)
 
     async def of_change(self, call: Call, dialect: Dialect, row: PathChange) -> Difference:
         if not (has_content(row.old_id) and has_content(row.new_id)):
