@@ -162,7 +162,7 @@ def breaking(server: str) -> Iterator[Row | str]:
             if len(times) == BREAKS:
                 break
         [checker] = interleaved(3, lambda _: command_time(project, server))
-    yield ratio(f"{title}: a break's report, to command", median(times), checker, 0.25)
+    yield ratio(f"{title}: a break, to command", median(times), checker, 0.25)
     yield f"  The slowest of {len(times)} took {max(times) / checker:.2f}×."
 
 

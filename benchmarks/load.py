@@ -38,6 +38,7 @@ from support.toolchain import LSPGATE, copy_rich
 Edit = tuple[Path, str]
 _PAUSE_SECONDS = 10
 _FIRST_ROUNDS = 5
+_UNKNOWN = "unknown, not clear"
 _LARGE = ("langchain-community==0.3.27", "django==5.2.1")
 _AGENTS, _BUSY = 50, 8
 
@@ -57,7 +58,7 @@ def tried(session: Session, edit: Edit, *hooks: str) -> float | None:
     """The time of these hooks, if the edit brought an error. It is then taken back."""
     before = edit[0].read_text()
     said, took = session.change(edit), session.last(*hooks)
-    assert "unknown" not in said and "pending" not in said, said
+    assert _UNKNOWN not in said and "is pending" not in said, said
     session.change((edit[0], before))
     return took if ": error: " in said else None
 
@@ -110,7 +111,7 @@ def large(server: str, release: str, rounds: int) -> Iterator[Row | str]:
             said = session.change((path, text))
             times.append(session.last("after", "stop"))
             # Past the stop's own wait, the answer is what `edit.report` waits for.
-            times[-1] += timed(session.await_answer) if "unknown" in said else 0
+            times[-1] += timed(session.await_answer) if _UNKNOWN in said else 0
             session.change((path, sources[path]))
             session.await_answer()
             print(f"  {path.name}: {times[-1]:.0f} ms", file=sys.stderr)

@@ -262,6 +262,7 @@ async def test_a_changed_file_still_passes_on_what_another_change_does_to_it(pro
         ("class a:\n    def m(self) -> None: self.x = f(1)", "a"),
         ("def b(x=f(1)) -> int: return 1", "b"),
         ("if f(1):\n    a = 1", "a"),
+        ("if __name__ == '__main__':\n    a = f(1)\n    b = 1", "a"),
         ("def __getattr__(name): return f(1)", "ab"),
         ("if f(1):\n    from other import *", "ab"),
         ("import lib", "ab"),

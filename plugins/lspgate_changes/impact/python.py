@@ -44,6 +44,7 @@ _DOCSTRING: dict[str, Any] = {
 }
 _KINDS = [{"kind": kind} for kind in ("comment", "function_definition", "yield")]
 _WANTED: dict[str, Any] = {"any": [*_KINDS, _DOCSTRING, _DECLARING]}
+_GUARD = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__ == .__main__.")
 _STUB = re.compile(r"""pass\b|raise\b|\.\.\.|[rRuU]?["']""")
 
 
@@ -134,11 +135,11 @@ class Python(Dialect):
 
 
 def _top_level(root: "SgNode") -> Iterator[tuple[str, "SgNode"]]:
-    """A module's statements. Those under `if TYPE_CHECKING` count singly, with that condition."""
+    """A module's statements. Those under one of the usual guards count singly, with its condition."""
     for node in root.children():
         condition, block = node.field("condition"), node.field("consequence")
         test = condition.text() if condition and not node.field("alternative") else ""
-        if block and re.fullmatch(r"(\w+\.)?TYPE_CHECKING", test):
+        if block and _GUARD.fullmatch(test):
             yield from ((test, inner) for inner in block.children())
         else:
             yield "", node
