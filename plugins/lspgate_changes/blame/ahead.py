@@ -17,8 +17,13 @@ _AT_ONCE = 4
 async def check_ahead(workspace: Workspace, call: Call) -> None:
     """Ends with the first change, since its report needs the server."""
     deadline, moment = time.monotonic() + _SECONDS, await workspace.look(call)
+    reports, sources = Reports(workspace, moment), moment.graph.sources.values()
+    samples = [min(own) for own in sources if len(own) > _FEW_FILES]
+    for path, file in (await workspace.tracker.blobs.files(call, moment.now, samples)).items():
+        # The rules and the grammars load on first use.
+        await reports.other_parts(file)
+        await moment.graph.prepare_for_edit(call, path)
     paths = [*filter(moment.now.get, map(call.show, await servers_of(call).slow_at_first(call)))]
-    reports = Reports(workspace, moment)
     with suppress(Outdated):
         for start in range(0, len(paths) if len(paths) > _FEW_FILES else 0, _AT_ONCE):
             if reports.moment.now != moment.now or time.monotonic() > deadline:

@@ -135,7 +135,7 @@ class Python(Dialect):
 
 
 def _top_level(root: "SgNode") -> Iterator[tuple[str, "SgNode"]]:
-    """A module's statements. Those under one of the usual guards count singly, with its condition."""
+    """A module's statements. Those under a usual guard count singly, with its condition."""
     for node in root.children():
         condition, block = node.field("condition"), node.field("consequence")
         test = condition.text() if condition and not node.field("alternative") else ""
