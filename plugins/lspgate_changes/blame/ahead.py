@@ -24,8 +24,10 @@ async def check_ahead(workspace: Workspace, call: Call) -> None:
         await reports.other_parts(file)
         await moment.graph.prepare_for_edit(call, path)
     paths = [*filter(moment.now.get, map(call.show, await servers_of(call).slow_at_first(call)))]
+    if len(paths) <= _FEW_FILES:
+        return
     with suppress(Outdated):
-        for start in range(0, len(paths) if len(paths) > _FEW_FILES else 0, _AT_ONCE):
+        for start in range(0, len(paths), _AT_ONCE):
             if reports.moment.now != moment.now or time.monotonic() > deadline:
                 return
             await reports.present(moment.now, paths[start : start + _AT_ONCE])

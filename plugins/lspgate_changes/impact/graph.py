@@ -136,7 +136,8 @@ class Graph:
             if not (apart := {*map(call.show, found)}):
                 return apart
             index, dialect = await self._index(call, family), _DIALECTS[family]
-            keys = (key for p in self.sources[family] - apart for key in self._keys(dialect, p))
+            near = self.sources[family] - apart
+            keys = (key for path in near for key, _ in self._keys_of(dialect, path, ALL))
             users = apart.intersection(user for key in {ANY, *keys} for user in index.users(key))
             if not users - touched:
                 return apart - users
@@ -175,25 +176,23 @@ class Graph:
         past.unread = {p: new.get(p) for p in moved_on if self._is_in(family, p)}
         await past.catch_up(call, blobs)
         index = await self._index(call, family)
-        is_whole, named = False, []
+        is_whole, first = False, []
         for row in seeds:
             path = row.new_path
             versions = before[path] or Imports(), after[path] or Imports()
             libraries = {*versions[0].libraries} ^ {*versions[1].libraries}
             is_whole |= any(version.is_global or version.configures for version in versions)
             is_whole |= any(index.users(library) <= changed for library in libraries)
-            named += self._keys_of(dialect, path, differences[row])
+            first += self._keys_of(dialect, path, differences[row])
             keys += [key for version in versions for key in version.provides]
         reached = await self._mentions(call, index, arrivals, new)
-        keys += [key for path in reached for key in self._keys(dialect, path)]
-        keys += [ANY] if seeds else []
         impact.paths |= dict.fromkeys(reached)
+        first += [(key, None) for key in keys]
+        first += [key for path in reached for key in self._keys_of(dialect, path, ALL)]
+        first += [(ANY, None)] if seeds else []
         async with index.lock:
-            first = [*named, *((key, None) for key in keys)]
-            return (
-                await self._follow_users(call, family, (index, past), first, new, impact)
-                or is_whole
-            )
+            is_whole |= await self._follow_users(call, family, (index, past), first, new, impact)
+        return is_whole
 
     async def _follow_users(
         self,
@@ -253,9 +252,6 @@ class Graph:
         lacking = (p for p in fleeting if now.get(p) and not (old.get(p) and new.get(p)))
         counts = Counter(folder for path in lacking for folder in ancestors(path))
         return [Arrival(p, [f for f in ancestors(p) if folders[f] <= counts[f]]) for p in paths]
-
-    def _keys(self, dialect: Dialect, path: str) -> list[str]:
-        return [key for key, _ in self._keys_of(dialect, path, ALL)]
 
     def _keys_of(self, dialect: Dialect, path: str, difference: Difference) -> _Keys:
         keys: _Keys = []

@@ -76,9 +76,9 @@ def compare(old: Interface | None, new: Interface | None) -> Difference:
         for index, declaration in enumerate(side)
         if index not in indexes
     ]
-    return (
-        _spread(changed, _users(same if changed else ())) if all(d.names for d in changed) else ALL
-    )
+    if not all(declaration.names for declaration in changed):
+        return ALL
+    return _spread(changed, _users(same if changed else ()))
 
 
 def through(interface: Interface | None, names: Iterable[str]) -> Difference:
