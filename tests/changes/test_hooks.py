@@ -206,3 +206,21 @@ async def test_a_stop_whose_last_look_fails_is_unknown(project, monkeypatch):
     await agent.write({"a.py": "x: str = 1\n"})
     monkeypatch.setattr("lspgate_changes.review.Review._confirm", fail)
     assert "The disk is full." in (await agent.stop()).text
+
+
+async def test_recorded_errors_block_only_while_the_stop_can_confirm_them(project, monkeypatch):
+    async def fail(*_):
+        raise Failure("bad-state", "The disk is full.")
+
+    commit(project)
+    sound = (project.root / "lib.py").read_text()
+    agent = await warmed(project)
+    assert errors((await agent.write({"lib.py": BROKEN})).text) == [CALL]
+    with monkeypatch.context() as patch:
+        patch.setattr("lspgate_changes.workspace.Workspace._update", fail)
+        await agent.write({"lib.py": sound})
+        heard = await agent.stop()
+        assert not heard.denied and "unknown, not clear" in heard.notice
+        assert "The disk is full." in heard.notice and not errors(heard.notice)
+    project.write({"lib.py": BROKEN})
+    await assert_refused(agent, CALL)

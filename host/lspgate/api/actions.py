@@ -107,6 +107,8 @@ class Attempt:
     """The subagent that makes it, if it is not the conversation itself."""
     unchecked: Sequence[str] = ()
     """At a stop: what could not be checked of the agent's changes, and why."""
+    is_reviewed: bool = True
+    """False for a stop whose check failed outright, so that it confirms nothing on record."""
 
 
 @dataclass(frozen=True)

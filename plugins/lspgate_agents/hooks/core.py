@@ -107,7 +107,14 @@ class Hook:
         params = {"agent": event.agent, "running": event.running, "wait": wait, "here": True}
         report = await call.invoke("edit.report", **params)
         unchecked = report.data.get("unchecked", [self._words(report)])
-        attempt = Attempt("stop", "stop", model=self._model, agent=event.agent, unchecked=unchecked)
+        attempt = Attempt(
+            "stop",
+            "stop",
+            model=self._model,
+            agent=event.agent,
+            unchecked=unchecked,
+            is_reviewed="unchecked" in report.data,
+        )
 
         def amend(ruling: Ruling) -> Ruling:
             """Adds what else the stop found, and lets it pass where a refusal would not help."""

@@ -113,6 +113,9 @@ async def _with_the_agents_blockers(call: Call, attempt: Attempt, facts: GateFac
 async def _at_stop(call: Call, attempt: Attempt, facts: GateFacts) -> GateFacts:
     law, owner = law_of(call), _owner(call, attempt.agent)
     blockers = await find_blockers(law, call, owner)
+    if not attempt.is_reviewed:
+        # Another file's edit may have mended a server's error. Rules look at one file, and hold.
+        blockers = replace(blockers, errors=[error for error in blockers.errors if error["ruled"]])
     errors = diagnostics(blockers.errors)
     described = await changes_of(call).describe(call, errors, rulings.SHOWN) if errors else []
     refused = {*law.memory.get(f"stops {owner}", ()), *law.view.state.stops.get(owner, ())}
