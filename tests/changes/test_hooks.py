@@ -224,3 +224,13 @@ async def test_recorded_errors_block_only_while_the_stop_can_confirm_them(projec
         assert "The disk is full." in heard.notice and not errors(heard.notice)
     project.write({"lib.py": BROKEN})
     await assert_refused(agent, CALL)
+
+
+async def test_two_writes_of_one_file_that_never_report_back_leave_both_in_doubt(project):
+    commit(project)
+    agents = [Player(project), Player(project, id="c2")]
+    for agent in agents:
+        await begin(agent, {"lib.py": BROKEN})
+    project.write({"lib.py": BROKEN})
+    for agent in agents:
+        await assert_unknown(agent)

@@ -139,10 +139,14 @@ class Log:
                 # An edit tool that has not reported back may still be waiting for approval.
                 authors |= {rival.author for rival in rivals if rival.paths is None}
                 is_own = wrote
-            else:
+            elif reported:
                 # It writes once, so of several changes to its file the last is its own.
                 is_contested = bool(rivals or entry.changes.authors)
-                is_own = wrote and not (is_contested and (paths <= later_paths or not reported))
+                is_own = wrote and not (is_contested and paths <= later_paths)
+            else:
+                # It may have been declined, but only a known author rules it out.
+                is_own = not (entry.changes.authors and entry.sure)
+                entry.sure &= not (is_own and any(rival.author != call.author for rival in rivals))
             later_paths |= paths
             if is_own:
                 entry.untold += sorted(authors.difference(entry.changes.authors))
