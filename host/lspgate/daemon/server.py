@@ -1,7 +1,6 @@
 """The daemon's life: listen, keep house, leave when idle, outdated or told to."""
 
 import asyncio
-import gc
 import itertools
 import logging
 import os
@@ -16,14 +15,15 @@ from lspgate.client.wire import MAX_GREETING_BYTES
 from lspgate.core.folders import find_folders
 from lspgate.core.kernel import Kernel
 from lspgate.core.plugins import PluginError
+from lspgate.daemon.garbage import Collector
 from lspgate.daemon.installation import Installation, stamp
 from lspgate.daemon.session import Session
-from lspgate.system import daemons, memory, sockets
+from lspgate.system import daemons, sockets
 
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.5
-_TICKS_PER_TRIM = 10
+_TICKS_PER_TIDYING = 10
 
 
 def serve(listener: int, socket: str, log_file: str, state: str | None) -> None:
@@ -33,9 +33,6 @@ def serve(listener: int, socket: str, log_file: str, state: str | None) -> None:
     except (PluginError, OSError) as error:
         sys.exit(str(error))
     os.chdir("/")
-    gc.freeze()
-    gc.set_threshold(20_000)  # By default, large replies are searched over and over.
-    gc.enable()
     asyncio.new_event_loop().run_until_complete(daemon.run(listener))
     os._exit(0)  # All is closed; a worker thread that is stuck must not keep the lock.
 
@@ -56,6 +53,7 @@ class Daemon:
         self._sessions: set[asyncio.Task[Any]] = set()
         self._last_client = time.monotonic()
         self._leaving = asyncio.Event()
+        self._collector = Collector()
 
     async def run(self, listener: int) -> None:
         asyncio.get_running_loop().set_exception_handler(_log_unless_failure)
@@ -105,8 +103,8 @@ class Daemon:
         idle_seconds = Limits().idle_seconds
         for tick in itertools.count(1):
             await asyncio.sleep(_TICK_SECONDS)
-            if tick % _TICKS_PER_TRIM == 0:
-                memory.give_back()
+            if tick % _TICKS_PER_TIDYING == 0:
+                self._collector.tidy()
             try:
                 with suppress(Failure):
                     idle_seconds = self._kernel.user_config().limits.idle_seconds

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_M_ARENA_MAX = -8
 
 
 def total() -> int:
@@ -19,10 +20,19 @@ def total() -> int:
     return size
 
 
+def use_one_heap() -> None:
+    """glibc would give each thread its own, where no other can reuse what is freed."""
+    _ask_glibc("mallopt", _M_ARENA_MAX, 1)
+
+
 def give_back() -> None:
-    """glibc keeps the pages that its threads have freed, unless it is asked."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """glibc keeps freed pages, unless it is asked."""
+    _ask_glibc("malloc_trim", 0)
+
+
+def _ask_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
 
 
 def held_by(pids: Collection[int]) -> dict[int, int]:
