@@ -79,7 +79,7 @@ class Writes:
         for start in range(0, len(paths), _CHECKS_AT_ONCE):
             failures = await asyncio.gather(*map(attempt, paths[start:][:_CHECKS_AT_ONCE]))
             for failure in filter(None, failures):
-                if failure.reason != "unwritable":
+                if failure.reason != "unwritable" or failure.data.get("full_disk"):
                     raise failure
                 raise Failure("gate", failure.message, refusal="unwritable") from failure
 

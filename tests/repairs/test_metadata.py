@@ -1,12 +1,14 @@
 """What a file has besides its bytes is kept, or the repair is refused before any write."""
 
 import os
+import shutil
 
 import pytest
 
+from support.container import Container
 from support.crashes import EDITS, OLD, contents, crash
-from support.places import EVERY_PLACE, PLACES, placed
-from support.repairs import snapshot, staged
+from support.places import EVERY_PLACE, PLACES, enter, placed
+from support.repairs import edit, snapshot, staged
 
 
 async def refused(project):
@@ -59,3 +61,27 @@ async def test_another_owner_is_kept_or_refused(project, kind):
         else:
             assert "c.txt cannot be written: its owner" in await refused(project)
     assert (path.stat().st_uid, path.stat().st_gid) == owner
+
+
+@pytest.mark.parametrize("tools", ["BusyBox", "GNU"])
+async def test_a_full_disk_is_named_and_is_no_refusal(project, monkeypatch, tools):
+    bwrap = project.home / "bwrap"
+    bwrap.write_text(f'#!/bin/sh\nexec {shutil.which("bwrap")} --size 4096 --tmpfs /small "$@"\n')
+    bwrap.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{project.home}:{os.environ['PATH']}")
+    container = Container(project.root.with_name("container"), project.root)
+    if tools == "GNU":
+        container.path = "/usr/bin:/bin"
+    container.start()
+    try:
+        assert (await container.attach(project, dir="/small")).status == "ok"
+        project.on = "sandbox:box"
+        await (await enter(project)).write("/small/a.txt", b"old")  # It takes the only page.
+        plan_id = await staged(project, {"a.txt": [edit(0, 0, 3, "new")]})
+        result = await project.call("repair.apply", plan_id=plan_id)
+        assert (result.status, result.reason) == ("unknown", "unwritable"), result.text
+        assert "a.txt cannot be written: its disk is full" in result.text
+        assert await (await enter(project)).read("/small/a.txt", 9) == b"old"
+    finally:
+        await project.close()
+        container.stop()

@@ -45,6 +45,9 @@ def too_large(path: str, size: int, limit: int, way: str | None = None) -> Failu
 
 
 def unwritable(path: str, cause: str | None) -> Failure:
+    if "No space left" in (cause or ""):  # A shell's tools give no error number.
+        message = f"{path} cannot be written: its disk is full. Free some space and try again."
+        return Failure("unwritable", message, full_disk=True)
     return Failure("unwritable", f"{path} cannot be written: {cause}. Fix that and try again.")
 
 

@@ -98,6 +98,13 @@ make_alike() {
   return 1
 }
 
+# DATA... dash's printf calls every fault an I/O error, so a second try has cat name it.
+fill() {
+  printf %b "$@" 2>/dev/null >"$draft" && return
+  printf %b "$@" 2>/dev/null | cat >"$draft" && echo its disk had a passing fault
+  return 1
+}
+
 # FILE DRAFT DATA...
 draft() {
   file=$1 draft=$2
@@ -105,7 +112,7 @@ draft() {
   writable "$file" || return
   {
     mkdir -p "${file%/*}/" && (umask 077 && set -C && : >"$draft") &&
-      make_alike "$file" "$draft" && printf %b "$@" >"$draft" && chmod "$mode" "$draft"
+      make_alike "$file" "$draft" && fill "$@" && chmod "$mode" "$draft"
   } 2>&1 || { echo; rm -f "$draft"; return 1; }
 }
 
