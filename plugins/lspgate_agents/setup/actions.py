@@ -23,7 +23,7 @@ from lspgate_agents.setup.registration import (
     paths_of,
 )
 from lspgate_agents.setup.sharing import is_tracked, set_excluded
-from lspgate_agents.setup.trial import NO_AGENT, examine
+from lspgate_agents.setup.trial import examine
 from lspgate_agents.switch import is_off
 
 
@@ -52,8 +52,8 @@ async def set_up(call: Call, params: Setup) -> Result:
     if not params.user:
         ending = await _finish(call, params)
     else:  # There is no project to install for.
-        ending = Result() if params.agent else await examine(call)
-    text = "\n".join(filter(None, [*lines, ending.text.replace(NO_AGENT, "").rstrip(), *conflicts]))
+        ending = Result() if params.agent else await examine(call, after_setup=True)
+    text = "\n".join(filter(None, [*lines, ending.text.rstrip(), *conflicts]))
     is_ill = bool(conflicts or ending.exit)
     data = result.data | ending.data
     return Result("problems" if is_ill else "ok", text, data=data, exit=int(is_ill))
@@ -179,7 +179,7 @@ async def _finish(call: Call, params: Setup) -> Result:
     if params.agent:
         lines += [f"warning: {line}" for line in lacks.text.splitlines()]
     else:
-        doctor = await call.invoke("doctor")
+        doctor = await call.invoke("doctor", after_setup=True)
         lines += ["", doctor.text]
         data = dict(doctor.data)
         is_ill |= doctor.failed or any(row["is_ill"] for row in data.get("agents", ()))

@@ -35,10 +35,9 @@ _PLACE = re.compile(r'--on[",\s]+([\w:.-]+)')
 _ILL = ("stale", "fails")
 
 Row = dict[str, Any]
-NO_AGENT = "No agent is set up here. Run `lspgate setup`."
 
 
-async def examine(call: Call) -> Result:
+async def examine(call: Call, after_setup: bool) -> Result:
     if call.account.places is not None and "host" not in call.account.places:
         return Result()
     rows, lines = [], []
@@ -53,7 +52,11 @@ async def examine(call: Call) -> Result:
             where = f" in {row['file']}" if "file" in row else ""
             lines.append(f"  {row['state']:<8} {row['part']}{where}")
             lines += [f"           {line}" for line in row["detail"].splitlines()]
-    text = "\n".join(lines) or NO_AGENT
+    text = (
+        "\n".join(lines)
+        if lines or after_setup
+        else "No agent is set up here. Run `lspgate setup`."
+    )
     is_ill = any(row["is_ill"] for row in rows)
     return Result("problems" if is_ill else "ok", text, data={"agents": rows}, exit=int(is_ill))
 
