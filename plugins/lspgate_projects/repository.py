@@ -1,5 +1,6 @@
 """What git knows of a folder. It is only ever read."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from itertools import compress
@@ -69,11 +70,13 @@ class Listings:
 
     def __init__(self) -> None:
         self._known: WeakKeyDictionary[Journal, _Listing] = WeakKeyDictionary()
+        self._locks: WeakKeyDictionary[Journal, asyncio.Lock] = WeakKeyDictionary()
 
     async def files(self, call: Call, folder: str) -> list[str]:
         rules = call.place.rules
         journal = await call.journal(call.place.boundary(folder) or folder)
-        files = (await self._listing(call, journal)).files
+        async with self._locks.setdefault(journal, asyncio.Lock()):  # One run of git serves all.
+            files = (await self._listing(call, journal)).files
         if folder == journal.root:
             return files
         inside = [path for path in files if rules.contains(folder, path)]

@@ -4,12 +4,15 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from lspgate.api import Call, Failure
+from lspgate.api import Call, Failure, Journal
+from lspgate_paths import PathRules
 from lspgate_projects.model import Projects
 from lspgate_projects.repository import Listings
 from lspgate_servers.catalog.choice import Selection
-from lspgate_servers.catalog.records import catalog_of
+from lspgate_servers.catalog.records import Catalog, catalog_of
 from lspgate_servers.catalog.selector import Selector
 from lspgate_servers.sessions.confirmation import Confirmations
 from lspgate_servers.sessions.pool import Pool
@@ -19,11 +22,22 @@ _MAIN_SHARE = 0.05
 _MAX_SAMPLES = 400
 
 
+class _Sample(NamedTuple):
+    """Stands for one language's files in one folder."""
+
+    path: str
+    language: str
+    size: int
+
+
 @dataclass(frozen=True)
 class LspServices:
     selector: Selector = field(default_factory=Selector)
     pool: Pool = field(default_factory=Pool)
     listings: Listings = field(default_factory=Listings)
+    _samples: WeakKeyDictionary[Journal, tuple[tuple[Catalog, list[str]], list[_Sample]]] = field(
+        default_factory=WeakKeyDictionary
+    )
 
     @cached_property
     def texts(self) -> TextSearch:
@@ -42,25 +56,34 @@ class LspServices:
 
         The project with the most files comes first.
         """
-        catalog, rules = catalog_of(call.config), call.place.rules
-        kinds: Counter[str] = Counter()
-        sizes: Counter[tuple[str, str]] = Counter()
-        samples: dict[tuple[str, str], str] = {}
-        for path in await self.listings.files(call, call.place.root):
-            folder, name = rules.split(path)
-            if catalog.is_code(name):
-                language = catalog.claimants(name)[0].language
-                kinds[language] += 1
-                sizes[folder, language] += 1
-                samples.setdefault((folder, language), path)
+        basis = catalog_of(call.config), await self.listings.files(call, call.place.root)
+        known = self._samples.get(journal := await call.journal())
+        if known is None or known[0] != basis:
+            known = self._samples[journal] = basis, _main_samples(*basis, call.place.rules)
         found: dict[str, tuple[str, Selection]] = {}
         weights: Counter[str] = Counter()
-        for (folder, language), size in sizes.most_common(_MAX_SAMPLES):
-            if kinds[language] < _MAIN_SHARE * kinds.total():
-                continue
+        for path, language, size in known[1]:
             with suppress(Failure):  # A language that is turned off.
-                selection = await self.selector.select(call, samples[folder, language])
+                selection = await self.selector.select(call, path)
                 key = selection.launches[0].key if selection.launches else language
-                found.setdefault(key, (samples[folder, language], selection))
+                found.setdefault(key, (path, selection))
                 weights[key] += size
         return [found[key] for key, _ in weights.most_common()]
+
+
+def _main_samples(catalog: Catalog, files: list[str], rules: PathRules) -> list[_Sample]:
+    kinds: Counter[str] = Counter()
+    sizes: Counter[tuple[str, str]] = Counter()
+    firsts: dict[tuple[str, str], str] = {}
+    for path in files:
+        folder, name = rules.split(path)
+        if catalog.is_code(name):
+            language = catalog.claimants(name)[0].language
+            kinds[language] += 1
+            sizes[folder, language] += 1
+            firsts.setdefault((folder, language), path)
+    return [
+        _Sample(firsts[folder, language], language, size)
+        for (folder, language), size in sizes.most_common(_MAX_SAMPLES)
+        if kinds[language] >= _MAIN_SHARE * kinds.total()
+    ]
