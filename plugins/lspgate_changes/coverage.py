@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 
 from lspgate.api import Call, Failure, Finding, Verdict, counted
+from lspgate.api.results import some_of
 from lspgate_changes.history.authorship import Who, recorded
 from lspgate_changes.history.log import Log
-from lspgate_changes.report import some_of
 from lspgate_changes.review import Review
 
 Gaps = dict[Failure, list[str]]
@@ -32,7 +32,7 @@ def unchecked_at_stop(review: Review, outdated: Collection[str], wait: float) ->
         left = list(dict.fromkeys([*outdated, *found.waiting]))
         total = len({*left, *found.verdicts})
         done = f"{total - len(left):,} of {counted(total, 'file')}" if left else "not all files"
-        rest = f" Still pending: {some_of(left)}." if left else ""
+        rest = f" Still pending: {some_of(left, 3)}." if left else ""
         lines.append(f"Checked {done} in {wait:.3g} s.{rest} `lspgate gate check` waits for all.")
     gaps = gaps_of(
         verdict
@@ -40,7 +40,7 @@ def unchecked_at_stop(review: Review, outdated: Collection[str], wait: float) ->
         if path not in outdated and review.counts(path)
     )
     lines += [
-        f"{some_of(files)} could not be checked: {failure}" for failure, files in gaps.items()
+        f"{some_of(files, 3)} could not be checked: {failure}" for failure, files in gaps.items()
     ]
     unknown_reasons: dict[str, list[Finding]] = {}
     for finding in (f for path, own in found.owned.items() if path not in outdated for f in own):

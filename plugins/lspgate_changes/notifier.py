@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lspgate.api import Call, Failure, Finding, Result, counted, servers_of
-from lspgate.api.results import SEVERITIES, Status
+from lspgate.api.results import SEVERITIES, Status, some_of
 from lspgate_changes.coverage import (
     Gaps,
     gaps_of,
@@ -18,7 +18,7 @@ from lspgate_changes.coverage import (
     unfinished_subagents,
 )
 from lspgate_changes.history.authorship import Who
-from lspgate_changes.report import describe, some_of
+from lspgate_changes.report import describe
 from lspgate_changes.review import Review
 from lspgate_changes.workspace import Workspace
 
@@ -205,9 +205,10 @@ async def _words(call: Call, report: _Pending, announce_pending: bool) -> str:
     for shared in (False, True):
         lines += await _list(call, [found for found in report.new if found.shared == shared])
     lines += [f"lspgate: {counted(report.fixed, 'earlier error')} fixed."] if report.fixed else []
-    lines += [f"lspgate could not check {some_of(own)}: {f}" for f, own in report.gaps.items()][:5]
+    gaps = [*report.gaps.items()][:5]
+    lines += [f"lspgate could not check {some_of(own, 3)}: {why}" for why, own in gaps]
     if report.pending is not None and announce_pending:
-        what = some_of(report.pending) or "the files that depend on this edit"
+        what = some_of(report.pending, 3) or "the files that depend on this edit"
         lines.append(f"lspgate: the verdict is pending for {what}; it follows with a later step.")
     return "\n".join([*lines, *(f"note: {note}" for note in report.notes)])
 

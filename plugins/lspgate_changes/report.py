@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from lspgate.api import Call, Diagnostic, SourceFile, counted
+from lspgate.api import Call, Diagnostic, SourceFile
 from lspgate.api.changes import Unsaved
 from lspgate.api.grammars import BY_EXTENSION
+from lspgate.api.results import some_of
 from lspgate_changes.impact.interfaces import parse
 from lspgate_changes.tree.reading import read_files
 
@@ -64,11 +65,6 @@ async def describe(
         also = f", also in {some_of(unnamed, _MAX_FILES_NAMED)}" if unnamed else ""
         lines.append(f"… {len(rest):,} more{also}.")
     return lines
-
-
-def some_of(files: Sequence[str], most: int = 3) -> str:
-    more = f" and {counted(len(files) - most, 'more file')}" if len(files) > most else ""
-    return ", ".join(files[:most]) + more
 
 
 def _cause(found: Diagnostic, file: SourceFile) -> str:

@@ -5,7 +5,15 @@ from collections.abc import Iterable
 from lspgate.api import Call, PathChange, SourceFile
 from lspgate_changes.impact.dialect import Dialect
 from lspgate_changes.impact.index import IGNORED
-from lspgate_changes.impact.interfaces import ALL, Difference, Interface, compare, through
+from lspgate_changes.impact.interfaces import (
+    ALL,
+    Difference,
+    Interface,
+    Users,
+    compare,
+    through,
+    users_in,
+)
 from lspgate_changes.recent import Recent
 from lspgate_changes.tree.blobs import Blobs, has_content
 
@@ -14,6 +22,7 @@ class Differences:
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
         self._interfaces: Recent[tuple[str, str], Interface | None] = Recent(128)
+        self._users: Recent[tuple[str, str | None], Users] = Recent(32)
         self._known: Recent[PathChange, Difference] = Recent(1024)
 
     async def of_change(self, call: Call, dialect: Dialect, row: PathChange) -> Difference:
@@ -28,7 +37,11 @@ class Differences:
     async def of_importer(
         self, call: Call, dialect: Dialect, path: str, id: str | None, names: Iterable[str]
     ) -> Difference:
-        return through(await self.interface(call, dialect, path, id), names)
+        if (users := self._users.get((path, id))) is None:
+            if (interface := await self.interface(call, dialect, path, id)) is None:
+                return ALL
+            users = self._users.put((path, id), users_in(interface))
+        return through(users, names)
 
     async def interface(
         self, call: Call, dialect: Dialect, path: str, id: str | None

@@ -26,6 +26,8 @@ class Declaration(NamedTuple):
 
 
 Interface = Sequence[Declaration]
+Users = Mapping[str, Sequence[Declaration]]
+"""By each word, the declarations that mention it."""
 
 
 @dataclass(frozen=True)
@@ -78,18 +80,15 @@ def compare(old: Interface | None, new: Interface | None) -> Difference:
     ]
     if not all(declaration.names for declaration in changed):
         return ALL
-    return _spread(changed, _users(same if changed else ()))
+    return _spread(changed, users_in(same if changed else ()))
 
 
-def through(interface: Interface | None, names: Iterable[str]) -> Difference:
+def through(users: Users, names: Iterable[str]) -> Difference:
     """What differs in a file once these names, which it imports, mean something else."""
-    if interface is None:
-        return ALL
-    users = _users(interface)
     return _spread([user for name in names for user in users.get(name, ())], users)
 
 
-def _users(declarations: Iterable[Declaration]) -> dict[str, list[Declaration]]:
+def users_in(declarations: Iterable[Declaration]) -> Users:
     users: dict[str, list[Declaration]] = {}
     for declaration in declarations:
         for word in {*WORD.findall(declaration.text), *declaration.names}:
@@ -97,7 +96,7 @@ def _users(declarations: Iterable[Declaration]) -> dict[str, list[Declaration]]:
     return users
 
 
-def _spread(changed: list[Declaration], users: Mapping[str, list[Declaration]]) -> Difference:
+def _spread(changed: list[Declaration], users: Users) -> Difference:
     names: set[str] = set()
     reached = set(changed)
     for declaration in changed:
