@@ -127,14 +127,13 @@ class ServerRecord(Table):
     samples: list[Sample] = Field([], exclude=True)
     """What `server verify` tries it on. A built-in record that has any is verified."""
     on_trial: bool = False
-    """Each of its clean verdicts must be earned. See `servers.trial`."""
+    """Each of its clean verdicts must be earned. See `sessions.trial`."""
     check: Check | None = None
     """Set for a command that prints its findings and ends."""
     adapter: (
         Literal[
             "compilers",
             "java_server",
-            "kotlin_check",
             "lua_pull",
             "mypy_server",
             "ruby_syntax",

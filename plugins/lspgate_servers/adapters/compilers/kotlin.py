@@ -1,6 +1,6 @@
 """Compiles a Kotlin project as its build does, or else with kotlinc, and prints the findings.
 
-Usage: check.py CACHE KOTLINC, in the project's root. A build runs offline, in a copy.
+Usage: kotlin.py CACHE KOTLINC, in the project's root. A build runs offline, in a copy.
 """
 
 from __future__ import annotations
@@ -8,14 +8,18 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import sqlite3
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urlparse
 from urllib.request import url2pathname
+
+if TYPE_CHECKING:
+    from . import jvm
+else:
+    sys.path.append(os.path.dirname(__file__))  # `python -I` leaves the script's folder out.
+    import jvm
 
 _GRADLE = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _BUILDS = {*_GRADLE, "pom.xml"}
@@ -24,11 +28,6 @@ _OF_KOTLINC = re.compile(r"^(.+\.kt):(\d+):(\d+): (error|warning): (.*)", re.MUL
 _OF_BUILD = re.compile(
     r"^(?:e:|\[ERROR\]) (?:(file:\S+\.kt)|(.+\.kt)):[ (]*(\d+)[:, ]+(\d+)[):]* (.*)", re.MULTILINE
 )
-_UTF8 = [f"-D{name}.encoding=UTF-8" for name in ("file", "stdout", "stderr")]
-
-
-class NoVerdict(Exception):
-    """The cause, and the next step."""
 
 
 class Finding(NamedTuple):
@@ -45,23 +44,23 @@ class Outcome(NamedTuple):
 
 
 def with_kotlinc(root: Path, scratch: Path, kotlinc: Path) -> Outcome:
-    sources = set(_sources(root))
+    sources = set(jvm.unbuilt(root, ".kt", _BUILDS.__contains__))
     names = "\n".join('"{}"'.format(re.sub(r'([\\"])', r"\\\1", str(s))) for s in sorted(sources))
     (scratch / "sources").write_text(names, "utf-8")
     # conda's wrapper works only in an environment that has been activated.
     inner = kotlinc.parents[1] / "libexec/kotlin/bin" / kotlinc.name
     argv = [str(inner if inner.is_file() else kotlinc), f"@{scratch / 'sources'}"]
     argv += ["-d", str(scratch / "classes"), "-Xrender-internal-diagnostic-names"]
-    quick = ["-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *_UTF8]
+    quick = ["-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *jvm.UTF8]
     os.environ["JAVA_OPTS"] = " ".join([*quick, "-Dkotlin.message.renderer=XcodeStyle"])
-    code, said = _run([*argv, "-Xreport-all-warnings"], root)
+    code, said = jvm.run([*argv, "-Xreport-all-warnings"], root)
     found = [
         Finding(root / file, int(line), int(column), severity, message)
         for file, line, column, severity, message in _OF_KOTLINC.findall(said)
     ]
     errors = [each for each in found if each.severity == "error"]
     if code and not errors:
-        raise NoVerdict(f"kotlinc failed:\n{said}")
+        raise jvm.NoVerdict(f"kotlinc failed:\n{said}")
     _require_libraries(sources, errors)
     judged = _judged(sources, errors, has_passed=not code)
     return Outcome(found if judged else errors, judged)
@@ -70,13 +69,13 @@ def with_kotlinc(root: Path, scratch: Path, kotlinc: Path) -> Outcome:
 def with_gradle(copy: Path) -> Outcome:
     wrapper = copy / ("gradlew.bat" if os.name == "nt" else "gradlew")
     shell = [] if os.name == "nt" else ["sh"]
-    argv = [*shell, str(wrapper)] if wrapper.is_file() else [_program("gradle")]
-    argv += ["--offline", "--no-daemon", "--quiet", "--console=plain", "--continue", *_UTF8]
+    argv = [*shell, str(wrapper)] if wrapper.is_file() else [jvm.program("gradle")]
+    argv += ["--offline", "--no-daemon", "--quiet", "--console=plain", "--continue", *jvm.UTF8]
     # An incremental run stops at the first files with errors. The cache spares whole modules.
     argv += ["--build-cache", "--no-configuration-cache", "-Pkotlin.incremental=false"]
     argv += ["-Pkotlin.compiler.execution.strategy=in-process"]
-    script = str(Path(__file__).with_name("compile.gradle"))
-    code, said = _run([*argv, "--init-script", script, "lspgateCompile"], copy)
+    script = str(Path(__file__).with_name("kotlin.gradle"))
+    code, said = jvm.run([*argv, "--init-script", script, "lspgateCompile"], copy)
     cause = re.search(r"What went wrong:\s*(.*?)\* Try:", said, re.DOTALL)
     errors = _errors_of_build(code, said, "gradle testClasses", cause[1] if cause else said)
     judged: set[Path] = set()
@@ -86,9 +85,9 @@ def with_gradle(copy: Path) -> Outcome:
 
 
 def with_maven(copy: Path) -> Outcome:
-    os.environ["MAVEN_OPTS"] = " ".join(_UTF8)
-    argv = [_program("mvn"), "--offline", "--batch-mode", "-X", "-Dkotlin.compiler.daemon=false"]
-    code, said = _run([*argv, "test-compile"], copy)
+    os.environ["MAVEN_OPTS"] = " ".join(jvm.UTF8)
+    argv = [jvm.program("mvn"), "--offline", "--batch-mode", "-X", "-Dkotlin.compiler.daemon=false"]
+    code, said = jvm.run([*argv, "test-compile"], copy)
     cause = "\n".join(re.findall(r"^\[(?:ERROR|FATAL)\] (.+)", said, re.MULTILINE)[:2])
     errors = _errors_of_build(code, said, "mvn test-compile", cause or said)
     runs = re.findall(r"Compiling Kotlin sources from \[(.*)\]", said)
@@ -113,7 +112,7 @@ def _errors_of_build(code: int, said: str, command: str, cause: str) -> list[Fin
         for uri, name, line, at, text in _OF_BUILD.findall(said)
     ]
     if code and not errors:
-        raise NoVerdict(f"The build fails offline. Run `{command}`.\n{cause}")
+        raise jvm.NoVerdict(f"The build fails offline. Run `{command}`.\n{cause}")
     return [*dict.fromkeys(errors)]
 
 
@@ -126,46 +125,23 @@ def _require_libraries(sources: set[Path], errors: list[Finding]) -> None:
         line = texts[error.file].split("\n")[error.line - 1 : error.line]
         named = re.match(r"\s*import\s+(\w+\.[\w.]*)", "".join(line))
         if named and not named[1].startswith((*own, "kotlin.", "java.")):
-            raise NoVerdict(
+            raise jvm.NoVerdict(
                 f"{error.file.name} imports {named[1]}, and no Gradle or Maven build says where "
                 "that is. Run the project's own build."
             )
 
 
-def _sources(root: Path) -> Iterator[Path]:
-    """Those that belong to no build."""
-    for folder, inner, names in os.walk(root):
-        is_built = bool(_BUILDS.intersection(names))
-        inner[:] = [] if is_built else [n for n in inner if n[0] != "." and n != "node_modules"]
-        if not is_built:
-            files = (Path(folder, name) for name in names if name.endswith((".kt", ".java")))
-            yield from filter(Path.is_file, files)
+def _outputs(folder: Path) -> set[str]:
+    return _OUTPUTS if any((folder / name).exists() for name in _BUILDS) else set()
 
 
-def _not_copied(folder: str, names: list[str]) -> set[str]:
-    odd = {n for n in names if not (Path(folder, n).is_file() or Path(folder, n).is_dir())}
-    return {".git", "node_modules", *odd, *(_OUTPUTS if _BUILDS.intersection(names) else ())}
-
-
-def _program(name: str) -> str:
-    found = shutil.which(name)
-    if found is None:
-        raise NoVerdict(f"The project's build needs `{name}`. Install it and put it on PATH.")
-    return found
-
-
-def _run(argv: list[str], folder: Path) -> tuple[int, str]:
-    done = subprocess.run(argv, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    return done.returncode, done.stdout.decode(errors="replace").replace("\r\n", "\n")
-
-
-def check(root: Path, scratch: Path, kotlinc: Path) -> Iterator[str]:
+def _check_in(root: Path, scratch: Path, kotlinc: Path) -> Iterator[str]:
     is_gradle = any((root / name).is_file() for name in _GRADLE)
     if is_gradle or (root / "pom.xml").is_file():
         while not is_gradle and root != root.parent and (root.parent / "pom.xml").is_file():
             root = root.parent
         built = scratch / root.name  # The name of a project defaults to its folder's.
-        shutil.copytree(root, built, ignore=_not_copied)
+        jvm.update_copy(root, built, _outputs)
         found, judged = with_gradle(built) if is_gradle else with_maven(built)
     else:
         built, (found, judged) = root, with_kotlinc(root, scratch, kotlinc)
@@ -173,29 +149,23 @@ def check(root: Path, scratch: Path, kotlinc: Path) -> Iterator[str]:
     for each in found:
         file = root / each.file.relative_to(built)
         if not file.is_file():
-            raise NoVerdict(f"The build generates {file.name}, and it has an error: {each.message}")
+            raise jvm.NoVerdict(
+                f"The build generates {file.name}, and it has an error: {each.message}"
+            )
         code, message = re.findall(r"^(?:\[([A-Z_\d]+)\] )?(.*)", each.message)[0]
         fields = f"file={quote(str(file))},line={each.line},col={each.column},title={code}"
         yield f"::{each.severity} {fields}::{quote(message)}"
 
 
-def main(cache: Path, kotlinc: Path) -> int:
-    scratch = cache.resolve() / "scratch"
-    cache.mkdir(parents=True, exist_ok=True)
-    # The standard library has no other lock that every system frees when its holder dies.
-    lock = sqlite3.connect(cache / "lock", timeout=3600)
-    lock.execute("BEGIN EXCLUSIVE")
+def check(root: Path, cache: Path, kotlinc: Path) -> list[str]:
+    scratch = cache / "scratch"
     shutil.rmtree(scratch, ignore_errors=True)
     try:
         scratch.mkdir()
-        sys.stdout.buffer.write(os.fsencode("\n".join(check(Path.cwd(), scratch, kotlinc))))
-        return 0
-    except (NoVerdict, OSError) as cause:
-        print(cause, file=sys.stderr)
-        return 2
+        return [*_check_in(root, scratch, kotlinc)]
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(Path, sys.argv[1:])))
+    jvm.main(check)
