@@ -20,6 +20,7 @@ from lspgate.core.folders import find_folders
 from lspgate.core.kernel import Kernel
 from lspgate.core.settings import ALLOWED_ROOTS
 from lspgate.daemon.server import Daemon
+from lspgate_agents.adapters import ADAPTERS
 from lspgate_compositor.reference import reference
 from lspgate_servers.catalog.records import ServerRecord, built_in
 
@@ -29,6 +30,12 @@ DOCS = CHECKOUT / "docs"
 _PART = re.compile(r"(<!-- generated: (.+?) -->\n)(.*?)(?=<!-- end -->)", re.DOTALL)
 _OWN_TABLES = ("limits", "law", "server")
 """The sections that have a table to themselves. All others share one."""
+_CATALOG_GROUPS = (
+    "Verified, and `server install` fetches them",
+    "Verified, for you to install",
+    "Only for navigation",
+    "Not verified, for you to install",
+)
 
 
 def pages() -> dict[Path, str]:
@@ -64,6 +71,7 @@ def _lines(kernel: Kernel, name: str, before: str) -> Iterable[str]:
 
 
 def _commands(commands: CommandLine) -> Iterator[str]:
+    """Without their summaries, which `--help` has."""
     for command, entry in commands:
         notes = []
         if isinstance(entry, Action):
@@ -72,7 +80,7 @@ def _commands(commands: CommandLine) -> Iterator[str]:
             if entry.access == "admin" or entry.effect == "write":
                 notes.append("admin" if entry.access == "admin" else "writes")
         note = f" ({', '.join(notes)})" if notes else ""
-        yield f"- `{synopsis(command, entry)}`{note}: {entry.summary}"
+        yield f"- `{synopsis(command, entry).replace('|'.join(ADAPTERS), 'AGENT')}`{note}"
 
 
 def _actions(actions: Iterable[Action[Any]]) -> Iterator[str]:
@@ -85,17 +93,18 @@ def _catalog() -> Iterator[str]:
     sys.path.append(str(CHECKOUT / "tests"))  # Only the tests know which of them are extended.
     from support.verified import VERIFIED
 
-    yield _row(["Id", "Language", "Barrier", "Verified", "`server install` fetches"])
-    yield "|---|---|---|---|---|"
-    records = sorted(built_in().values(), key=lambda record: record.language)
-    plain = [r for r in records if r.barrier == "auto" and not (r.samples or r.install.packages)]
-    for record in (record for record in records if record not in plain):
+    groups: dict[str, list[str]] = {heading: [] for heading in _CATALOG_GROUPS}
+    for record in sorted(built_in().values(), key=lambda record: record.language):
         samples = [sample for sample in VERIFIED if sample.server == record.id]
-        verified = ", ".join(dict.fromkeys(s.language + "*" * s.is_extended for s in samples))
-        packages = " ".join(f"`{package}`" for package in record.install.packages)
-        yield _row([f"`{record.id}`", record.language, record.barrier, verified, packages])
-    named = ", ".join(f"`{record.id}` ({record.language})" for record in plain)
-    yield from _paragraph(f"Not verified, with the barrier `auto`, for you to install: {named}.")
+        languages = dict.fromkeys(s.language + "*" * s.is_extended for s in samples)
+        if samples:
+            group = 0 if record.install.packages else 1
+        else:
+            group = 2 if record.barrier == "navigation-only" else 3
+        named = f"`{record.id}` ({', '.join(languages) or record.language})"
+        groups[_CATALOG_GROUPS[group]].append(named)
+    for heading, names in groups.items():
+        yield from _paragraph(f"**{heading}:** {', '.join(names)}.")
 
 
 def _server_keys(before: str) -> Iterator[str]:

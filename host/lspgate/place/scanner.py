@@ -1,4 +1,8 @@
-"""Knowing what changed by looking: where the system's events point, or else at every file."""
+"""Knowing what changed by looking: where the system's events point, or else at every file.
+
+Events count as unreliable once a trial misses a subfolder's change, three cookies in a row are lost
+or cannot be written, an event turns up behind its cookie, or an audit finds a change without one.
+"""
 
 import asyncio
 import math
