@@ -1,12 +1,18 @@
-"""The helper inside a bubblewrap sandbox. It is run as text, with the standard library alone."""
+"""The helper inside a bubblewrap sandbox.
+
+It is run as text, with only the standard library and `lspgate.system.files`.
+"""
 
 import base64
-import errno
 import hashlib
 import json
 import os
 import stat
 import sys
+from pathlib import Path
+
+from lspgate.system.files import publish as _replace
+from lspgate.system.files import read_file, write_draft
 
 assert sys.platform == "linux"
 
@@ -29,42 +35,22 @@ def page(path: str, limit: str, length: str, number: str) -> bytes:
         return b"folder" if stat.S_ISDIR(status.st_mode) else b"other"
     if status.st_size > int(limit):
         return b"large %d" % status.st_size
-    # Non-blocking, in case a FIFO has taken the file's place since.
-    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
-        data = stream.read()
+    data = read_file(path)
     head = f"file {len(data)} {hashlib.sha256(data).hexdigest()}\n"
     return head.encode() + data[int(number) * int(length) :][: int(length)]
 
 
 def draft(path: str, name: str, data: str) -> bytes:
-    mode = _writable_mode(path)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
-        try:
-            stream.write(base64.b64decode(data))
-            stream.flush()
-            _make_alike(path, stream.fileno())
-            os.fchmod(stream.fileno(), mode)
-            os.fsync(stream.fileno())
-        except OSError:
-            os.unlink(name)
-            raise
-    return b""
+    return publish(name, _draft(path, data))
 
 
 def publish(path: str, name: str) -> bytes:
-    try:
-        os.replace(name, path)
-    except OSError:
-        os.unlink(name)
-        raise
+    _replace(name, Path(path))
     return b""
 
 
 def store(path: str, data: str) -> bytes:
-    name = f"{os.path.dirname(path)}/.lspgate-{os.urandom(6).hex()}.tmp"
-    draft(path, name, data)
-    return publish(path, name)
+    return publish(path, _draft(path, data))
 
 
 def stamps(*paths: str) -> bytes:
@@ -100,37 +86,8 @@ def programs(folders: str, *names: str) -> bytes:
     return os.fsencode("\0".join(found))
 
 
-def _make_alike(path: str, draft: int) -> None:
-    """Give a draft what its rename would take from the file, or raise where it cannot have it."""
-    try:
-        old, new = os.stat(path), os.fstat(draft)
-    except FileNotFoundError:
-        return
-    if stat.S_ISREG(old.st_mode) and old.st_nlink > 1:
-        raise OSError(0, "it has another hard link, which would keep the old text")
-    what = "owner and group"
-    try:
-        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
-            os.fchown(draft, old.st_uid, old.st_gid)
-        what = "extended attributes"
-        wanted, present = _attributes(path), _attributes(draft)
-        for name in present.keys() - wanted.keys():
-            os.removexattr(draft, name)
-        for name, value in wanted.items() - present.items():
-            os.setxattr(draft, name, value)
-    except OSError as error:
-        raise OSError(0, f"its {what} cannot be kept ({error.strerror})") from error
-
-
-def _attributes(file: str | int) -> dict[str, bytes]:
-    """Without those that the kernel derives from the content."""
-    try:
-        names = set(os.listxattr(file)) - {"security.ima", "security.evm"}
-    except OSError as error:
-        if error.errno != errno.ENOTSUP:
-            raise
-        return {}
-    return {name: os.getxattr(file, name) for name in names}
+def _draft(path: str, data: str) -> str:
+    return write_draft(Path(path), base64.b64decode(data), _writable_mode(path), alike=True)
 
 
 def _stamp(path: str) -> bytes:

@@ -9,9 +9,14 @@ from pathlib import Path
 
 from lspgate.api import Change, Failure, Journal, Place
 from lspgate.remote.helper import Helper, as_json
+from lspgate.system import files
 from lspgate_managed.bubblewrap.view import PYTHON, WORKSPACE, Layout
 
-_GUEST = Path(__file__).with_name("guest.py").read_text()
+_GUEST = f"""import sys
+files = sys.modules["{files.__name__}"] = type(sys)("files")
+exec({Path(files.__file__).read_text("utf-8")!r}, vars(files))
+{Path(__file__).with_name("guest.py").read_text("utf-8")}"""
+"""The sandbox may not see lspgate's installation, so the helper brings the module that it needs."""
 _VIEWS = 4
 """Callers with different PATHs see different programs. This many views are kept."""
 
