@@ -49,8 +49,7 @@ def unchecked_at_stop(review: Review, outdated: Collection[str], wait: float) ->
             unknown_reasons.setdefault(_reason(review, finding), []).append(finding)
     for reason, findings in unknown_reasons.items():
         places = [f"{f.diagnostic.file}:{f.diagnostic.line}" for f in findings]
-        more = f" and {len(places) - 3:,} more" if places[3:] else ""
-        lines.append(f"{counted(len(places), 'error')} at {', '.join(places[:3])}{more} {reason}")
+        lines.append(f"{counted(len(places), 'error')} at {some_of(places, 3)} {reason}")
     left_out = len(lines) - _MAX_CAUSES
     return lines[:_MAX_CAUSES] + [f"… and {counted(left_out, 'more cause')}."] * (left_out > 0)
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from lspgate.api import Call, Diagnostic, SourceFile
 from lspgate.api.changes import Unsaved
-from lspgate.api.grammars import BY_EXTENSION
+from lspgate.api.grammars import grammar_of
 from lspgate.api.results import some_of
-from lspgate_changes.impact.interfaces import parse
+from lspgate.api.syntax import parse
 from lspgate_changes.tree.reading import read_files
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def _excerpt(file: SourceFile, found: Diagnostic) -> str:
 
 def _containers(file: SourceFile, found: Sequence[Diagnostic]) -> dict[Diagnostic, str]:
     """The qualified name of the function or class around each."""
-    grammar = BY_EXTENSION.get(file.path.rpartition(".")[2])
+    grammar = grammar_of(file.path)
     if grammar is None or len(file.data) > 2**19 or b"\0" in file.data:
         return {}
     root, names = parse("\n".join(file.lines), grammar), {}

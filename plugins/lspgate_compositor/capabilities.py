@@ -1,9 +1,9 @@
 """What the editor is told that lspgate can do, and what servers are told that the editor can."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from lspgate.api.editors import Raw
+from lspgate.api.nested import dig
 from lspgate_compositor.features import FEATURES
 from lspgate_compositor.tokens import LEGEND
 
@@ -27,13 +27,6 @@ REFRESHES = {
 }
 _NEVER_TRUE = [f"{k}Provider" for k in ("completion", "signatureHelp", "codeLens", "documentLink")]
 _JOINED = ("triggerCharacters", "retriggerCharacters", "moreTriggerCharacter", "codeActionKinds")
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """What lies under these keys, or None."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def merge(servers: Iterable[Raw]) -> Raw:

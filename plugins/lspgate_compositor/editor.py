@@ -7,10 +7,11 @@ from contextlib import contextmanager
 
 from lspgate.api import Attempt, Denial, Failure, SourceFile
 from lspgate.api.editors import Child, Raw
+from lspgate.api.nested import dig
 from lspgate.api.rpc import RpcError
 from lspgate_compositor import capabilities
 from lspgate_compositor.access import Access
-from lspgate_compositor.capabilities import REFRESHES, dig
+from lspgate_compositor.capabilities import REFRESHES
 from lspgate_compositor.documents import Documents
 from lspgate_compositor.peer import Peer
 from lspgate_compositor.uris import find_all

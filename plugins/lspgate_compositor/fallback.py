@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from lspgate.api import Failure
+from lspgate.api.together import abandon
 from lspgate_compositor.replies import is_empty
 
 Asking = Callable[[], Coroutine[Any, Any, Any]]
@@ -29,7 +30,7 @@ async def first(askings: Sequence[Asking], *, impatient: bool) -> Any:
             if answers := _answers(tasks):
                 return answers[0]
     finally:
-        _abandon(tasks)
+        abandon(tasks)
 
 
 async def joined(askings: Sequence[Asking], *, impatient: bool) -> Any:
@@ -43,7 +44,7 @@ async def joined(askings: Sequence[Asking], *, impatient: bool) -> Any:
             await asyncio.wait(pending, timeout=GRACE_SECONDS if impatient else None)
         return [item for answer in _answers(tasks) for item in answer] or _nothing(tasks)
     finally:
-        _abandon(tasks)
+        abandon(tasks)
 
 
 def _answers(tasks: Sequence["asyncio.Task[Any]"]) -> list[Any]:
@@ -58,9 +59,3 @@ def _answers(tasks: Sequence["asyncio.Task[Any]"]) -> list[Any]:
 def _nothing(tasks: Sequence["asyncio.Task[Any]"]) -> Any:
     """An empty answer, unless a server failed: it might have had something to say."""
     return next((reply for reply in [task.result() for task in tasks] if reply is not None), None)
-
-
-def _abandon(tasks: Sequence["asyncio.Task[Any]"]) -> None:
-    for task in tasks:
-        if not task.cancel() and not task.cancelled():
-            task.exception()

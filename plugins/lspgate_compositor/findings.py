@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from lspgate.api import Call, Diagnostic, Failure, Source, SourceFile, Verdict
 from lspgate.api.editors import Child, Raw, Report, ServerSet
+from lspgate.api.together import abandon
 
 _START = {"line": 0, "character": 0}
 _EXPECTED = ("unconfirmed", "not-authorized")
@@ -27,9 +28,7 @@ class Findings:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for task in (*self._servers.values(), *self._sources):
-            if not task.cancel() and not task.cancelled():
-                task.exception()
+        abandon([*self._servers.values(), *self._sources])
 
     @property
     def answered(self) -> dict[Child, Report]:

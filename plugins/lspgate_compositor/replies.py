@@ -7,7 +7,7 @@ from typing import Any
 
 from lspgate.api import Failure
 from lspgate.api.editors import Child, Raw
-from lspgate_compositor.capabilities import dig
+from lspgate.api.nested import dig
 from lspgate_compositor.documents import Documents
 from lspgate_compositor.features import Feature
 from lspgate_compositor.tokens import renumber

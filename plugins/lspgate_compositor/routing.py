@@ -6,10 +6,10 @@ from typing import Any
 
 from lspgate.api import Attempt, Call, Failure, SourceFile
 from lspgate.api.editors import Child, PrivateServers, Raw, ServerSet
+from lspgate.api.nested import dig
 from lspgate.api.rpc import ErrorCodes, RpcError
 from lspgate_compositor import fallback
 from lspgate_compositor.access import Access
-from lspgate_compositor.capabilities import dig
 from lspgate_compositor.documents import Documents
 from lspgate_compositor.editor import Editor
 from lspgate_compositor.features import Feature

@@ -8,10 +8,10 @@ from lsprotocol.types import METHOD_TO_TYPES
 
 from lspgate.api import Call, Caller, Failure, servers_of
 from lspgate.api.editors import Child, PrivateServers, Raw
+from lspgate.api.nested import dig
 from lspgate.api.rpc import ErrorCodes, RpcError
 from lspgate_compositor import capabilities
 from lspgate_compositor.access import Access
-from lspgate_compositor.capabilities import dig
 from lspgate_compositor.documents import Document, Documents, edited
 from lspgate_compositor.editor import Editor
 from lspgate_compositor.features import FEATURES

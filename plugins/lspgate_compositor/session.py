@@ -11,10 +11,10 @@ from typing import Any
 from lspgate.api import VERSION, Caller, Conversation, Failure, Host
 from lspgate.api.editors import Raw
 from lspgate.api.frames import BodyError, FrameError, read_frame
+from lspgate.api.nested import dig
 from lspgate.api.rpc import ErrorCodes, Id
 from lspgate.system.paths import HOST
 from lspgate_compositor.access import Access
-from lspgate_compositor.capabilities import dig
 from lspgate_compositor.peer import Peer, parse
 from lspgate_compositor.service import Service
 from lspgate_compositor.shapes import Initialize, Options

@@ -7,7 +7,7 @@ from typing import Any
 
 from lspgate.api import Call, Declaration, Failure, FileKinds, Location, SourceFile, Verdict
 from lspgate.api.editors import Editor, PrivateServers
-from lspgate.api.together import all_of
+from lspgate.api.together import map_all
 from lspgate_lsp.editing import Editing
 from lspgate_lsp.tools.definitions import declaration
 from lspgate_lsp.tools.positions import ResolvedPosition
@@ -158,7 +158,4 @@ async def _ask_all(
         raise Failure("incomplete", f"{request.call.show(file.path)} changed meanwhile. Ask again.")
     session.open(request.file)
     await session.require_index()
-    replies: list[Any] = []
-    for start in range(0, len(batch), _REQUESTS_AT_ONCE):
-        replies += await all_of([one(each) for each in batch[start : start + _REQUESTS_AT_ONCE]])
-    return replies
+    return await map_all(one, batch, _REQUESTS_AT_ONCE)

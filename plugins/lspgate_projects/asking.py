@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from string import Template
 
 from lspgate.api import Call, Failure, Place
+from lspgate.api.nested import value_at
 from lspgate_projects.managers import MARKS, Manager
-from lspgate_projects.settings_files import parse, read_text, value_at
+from lspgate_projects.settings_files import parse, read_text
 from lspgate_projects.stamps import Stamps
 
 _SECONDS = 30

@@ -2,8 +2,9 @@
 
 import re
 
+from lspgate.api.nested import table
 from lspgate_projects.manifests import Manifests
-from lspgate_projects.project import Project, Scope, anchored, strings, table
+from lspgate_projects.project import Project, Scope, anchored, strings
 
 _SYSTEMS = (
     "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 "

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lspgate.api import CheckerResult, Place
+from lspgate.api.nested import value_at
 from lspgate_projects.asking import Answer, Answers, Question, at_home
 from lspgate_projects.managers import MANAGERS, MARKS, USUAL_FOLDERS, VARIABLES, Manager
-from lspgate_projects.settings_files import value_at
 
 NAMES = {
     *(f"{folder}/{mark}" for folder in USUAL_FOLDERS for mark in MARKS),

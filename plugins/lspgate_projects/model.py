@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from lspgate.api import Failure, Journal, Place
 from lspgate.api.grammars import family_of
-from lspgate.api.together import all_of
+from lspgate.api.together import map_all
 from lspgate_paths import folders_up
 from lspgate_projects import compiled, java, python, typescript
 from lspgate_projects.manifests import Broken, Manifests, TooLarge
@@ -26,7 +26,6 @@ _READERS: dict[str, tuple[Sequence[str], Callable[[Manifests, str], Awaitable[Pr
 """For each family of languages. A folder's first manifest stands for its project."""
 _MANIFESTS = {name: family for family, (names, _) in _READERS.items() for name in names}
 _RESHAPING = {*_MANIFESTS, ".gitignore"}
-_AT_ONCE = 64
 
 
 class Server(Protocol):
@@ -139,11 +138,8 @@ class Projects:
         split = map(self._rules.split, files)
         marked = {(at, _MANIFESTS[name]) for at, name in split if name in _MANIFESTS}
         wanted = sorted(each for each in marked if family == each[1])
-        found: list[Project] = []
-        for start in range(0, len(wanted), _AT_ONCE):
-            some = await all_of([self._in(*each) for each in wanted[start : start + _AT_ONCE]])
-            found += [project for projects in some for project in projects]
-        return list(dict.fromkeys(found))
+        found = await map_all(lambda each: self._in(*each), wanted)
+        return list(dict.fromkeys(project for projects in found for project in projects))
 
     async def dependents(
         self, origins: Collection[Project], files: Iterable[str], family: str

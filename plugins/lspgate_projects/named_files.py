@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lspgate.api import Failure, Place
-from lspgate.api.together import all_of
+from lspgate.api.together import map_all
 from lspgate_paths import folders_up, is_unicode
 from lspgate_projects.settings_files import parse, read_text
 from lspgate_projects.stamps import Stamps
@@ -17,7 +17,6 @@ _READS = {"paths", "include", "files", "typeRoots", "rootDirs", "imports", "refe
 _READS |= {"extraPaths", "stubPath", "extra-paths", "root", "mypy_path"}
 _PATH_IN_TEXT = re.compile(r'"((?:\.\./|/)[^"\n]+)"|(?<![^\s=:,])((?:\.\./|/(?!/))[^\s:,]+)')
 """For files that are no tables, such as go.mod."""
-_AT_ONCE = 64
 _MAX_FILES = 10_000
 
 
@@ -41,8 +40,7 @@ class Named:
         pending = starts
         while pending := [p for p in dict.fromkeys(pending) if p not in self._direct][:_MAX_FILES]:
             await self.stamps.add(self.place, [path for path in pending if path not in covered])
-            for at in range(0, len(pending), _AT_ONCE):
-                await all_of([self._read(path) for path in pending[at : at + _AT_ONCE]])
+            await map_all(self._read, pending)
             pending = [base for path in pending for base in self._direct[path]]
         for start in starts:
             reached = list(self._direct.get(start, ()))

@@ -66,11 +66,5 @@ def strings(value: Any) -> list[str]:
     return [item for item in items if isinstance(item, str) and item and "\0" not in item]
 
 
-def table(document: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document if isinstance(document, dict) else {}
-
-
 def _plain(path: str) -> str:
     return path.replace("\\", "/").lstrip("/")

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+from lspgate.api.nested import table
 from lspgate_projects.manifests import Manifests, setting
-from lspgate_projects.project import Project, Scope, anchored, strings, table
+from lspgate_projects.project import Project, Scope, anchored, strings
 
 MANIFESTS = ("pyproject.toml", "pyrightconfig.json", "ty.toml", "setup.py", "setup.cfg")
 

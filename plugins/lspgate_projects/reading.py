@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Failure, Journal, SourceFile
-from lspgate.api.together import all_of
+from lspgate.api.together import map_all
 
 _MAX_KEPT_BYTES = 2**21
-_AT_ONCE = 64
 
 
 @dataclass
@@ -38,9 +37,7 @@ async def read_all(call: Call, paths: Sequence[str]) -> dict[str, SourceFile]:
             kept.size += len(file.data)
             kept.files |= {path: file} if kept.size <= _MAX_KEPT_BYTES else {}
 
-    missing = [path for path, file in files.items() if file is None]
-    for start in range(0, len(missing), _AT_ONCE):
-        await all_of([read(path) for path in missing[start : start + _AT_ONCE]])
+    await map_all(read, [path for path, file in files.items() if file is None])
     return {path: file for path, file in files.items() if file}
 
 

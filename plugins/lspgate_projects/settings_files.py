@@ -53,10 +53,3 @@ def table_in(name: str, text: str) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise ValueError("it holds no object")
     return document
-
-
-def value_at(table: Any, keys: str) -> Any:
-    """The value under `a.b`, or None. With no keys, the table itself."""
-    for key in keys.split(".") if keys else ():
-        table = table.get(key) if isinstance(table, dict) else None
-    return table

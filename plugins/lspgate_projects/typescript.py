@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from lspgate.api.nested import table
 from lspgate_paths import PathRules, folders_up
 from lspgate_projects.manifests import Manifests, setting
-from lspgate_projects.project import TSCONFIG, Project, Scope, anchored, strings, table
+from lspgate_projects.project import TSCONFIG, Project, Scope, anchored, strings
 
 MANIFESTS = ("tsconfig.json", "jsconfig.json", "deno.json", "deno.jsonc", "package.json")
 

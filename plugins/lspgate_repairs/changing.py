@@ -4,18 +4,18 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from lspgate.api import Call, Failure, Result, counted, servers_of
+from lspgate.api import Call, Failure, Result, servers_of
 from lspgate_repairs.applying import apply, ask_gate, listed
 from lspgate_repairs.checking import foresee
 from lspgate_repairs.diffs import short_diff
 from lspgate_repairs.fixes import propose_fix
 from lspgate_repairs.moves.propose import propose_move
-from lspgate_repairs.old_name import remaining_uses
+from lspgate_repairs.old_name import note_on, remaining_uses
 from lspgate_repairs.proposals import Proposal, refusal
 from lspgate_repairs.rename import last_name, propose_rename
 from lspgate_repairs.schemas import Change
 from lspgate_repairs.staging import stage_all
-from lspgate_repairs.symbols import describe, propose_edit
+from lspgate_repairs.symbols import propose_edit
 
 TOOL = "LspEdit"
 
@@ -53,9 +53,7 @@ async def _change(call: Call, action: str, params: Change) -> Result:
         left = await remaining_uses(
             call, last_name(params.symbol or ""), transaction, proposal.skipped
         )
-    if left:
-        head = f"The old name stays in {counted(len(left), 'file')}. It may mean something else, "
-        notes.append("\n".join([f"{head}or be in code that the server skips:", *describe(left, 5)]))
+    notes += [note_on(left)] if left else []
 
     is_guarded = params.kind in _REFACTORINGS and not params.force
     kinds = servers_of(call).kinds(call)

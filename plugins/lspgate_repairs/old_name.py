@@ -6,15 +6,16 @@ diagnostic shows the miss either.
 
 import asyncio
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
-from lspgate.api import Call, Location, SourceFile, servers_of
+from lspgate.api import Call, Location, SourceFile, counted, servers_of
 from lspgate.api.grammars import BY_EXTENSION
 from lspgate.api.syntax import context_at, parse
 from lspgate_repairs.plans import Transaction, after_moves
 from lspgate_repairs.searching import files_with
 from lspgate_repairs.staging import edited
+from lspgate_repairs.symbols import describe
 
 _MAX_FILES = 300
 
@@ -36,6 +37,11 @@ async def remaining_uses(
         if len(found) == _MAX_FILES:
             break
     return found
+
+
+def note_on(left: Sequence[Location]) -> str:
+    head = f"The old name stays in {counted(len(left), 'file')}. It may mean something else, "
+    return "\n".join([f"{head}or be in code that the server skips:", *describe(left, 5)])
 
 
 def _first_use(shown: str, file: SourceFile, name: str) -> Location | None:

@@ -2,16 +2,15 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from lspgate.api import Call, Failure, Location, Result, counted
+from lspgate.api import Call, Failure, Location, Result
 from lspgate_repairs.edits import Point
 from lspgate_repairs.fixes import propose_fixes
-from lspgate_repairs.old_name import remaining_uses
+from lspgate_repairs.old_name import note_on, remaining_uses
 from lspgate_repairs.plans import Transaction, load_transaction, save_plan
 from lspgate_repairs.proposals import Proposal
 from lspgate_repairs.rename import last_name, propose_rename
 from lspgate_repairs.schemas import Choice, Plan, Rename
 from lspgate_repairs.staging import stage_all
-from lspgate_repairs.symbols import describe
 
 _DIFF_LINES = 120
 _DIFF_WIDTH = 300
@@ -91,13 +90,7 @@ def _describe(
     lines += [line.rstrip("\r")[:_DIFF_WIDTH] for line in diff[:_DIFF_LINES]]
     if len(diff) > _DIFF_LINES:
         lines.append(f"… {len(diff) - _DIFF_LINES:,} more lines: `lspgate repair show {plan_id}`")
-    if left:
-        lines += [
-            "",
-            f"The old name stays in {counted(len(left), 'file')}. It may mean something else, "
-            "or be in code that the server skips:",
-        ]
-        lines += describe(left, 5)
+    lines += ["", note_on(left)] if left else []
     choice = ", with another number at the end for another choice" if several else ""
     return "\n".join(
         [*lines, *notes, "", f"To apply it: `lspgate repair apply {plan_id}`{choice}."]

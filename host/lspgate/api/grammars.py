@@ -43,6 +43,10 @@ _FAMILIES = {
 }
 
 
+def grammar_of(path: str) -> str | None:
+    return BY_EXTENSION.get(path.rpartition(".")[2])
+
+
 def family_of(language: str) -> str:
     """One name for the languages that import each other."""
     return _FAMILIES.get(language, language)

@@ -47,6 +47,10 @@ class SourceFile:
         """The line with this 1-based number; empty past the end."""
         return self.lines[number - 1] if 1 <= number <= len(self.lines) else ""
 
+    def offset(self, line: int, character: int) -> int:
+        """From 1-based code points to an index into the lines, joined by line feeds."""
+        return sum(len(each) + 1 for each in self.lines[: line - 1]) + character - 1
+
     def to_lsp(self, line: int, character: int) -> dict[str, int]:
         """From 1-based code points to LSP's 0-based UTF-16 units."""
         before = self.line(line)[: character - 1]

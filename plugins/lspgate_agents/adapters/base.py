@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from lspgate.api.nested import value_at
 from lspgate_agents.adapters.events import Event, Phase, Reply, Tool, ToolKind
 from lspgate_agents.adapters.layout import Json, Layout
 from lspgate_agents.adapters.patch import files_patched_by, patched_files
@@ -55,7 +56,7 @@ class Adapter(Layout):
     def translate(self, payload: Json) -> Json:
         """The payload under Claude Code's keys."""
         own = {
-            key: next(filter(None, (_at(payload, path) for path in paths)), None)
+            key: next(filter(None, (value_at(payload, path) for path in paths)), None)
             for key, paths in self.keys.items()
         }
         return payload | own
@@ -150,12 +151,6 @@ def _input(payload: Json) -> Json:
 def _listed(fields: Json, key: str) -> list[Any]:
     value = fields.get(key)
     return value if isinstance(value, list) else []
-
-
-def _at(value: Any, path: str) -> Any:
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _running(tasks: Any) -> list[str] | None:

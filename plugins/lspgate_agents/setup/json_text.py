@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 
+from lspgate.api.syntax import parse
 from lspgate_agents.adapters.layout import Leniency
 
 Span = tuple[int, int]
@@ -39,7 +40,7 @@ class JsonText:
             comments = self.text.rstrip() + self._newline if self.text.strip() else ""
             now = JsonText(f"{comments}{{}}{self._newline}", self._allows)
         while (present := now.value()) != wanted:
-            [top] = SgRoot(now._plain, "json").root().children()
+            [top] = parse(now._plain, "json").children()
             now = JsonText(now._change(top, present, wanted), self._allows)
         return now.text
 
@@ -129,7 +130,7 @@ def _span(node: SgNode) -> Span:
 
 
 def _spans(text: str, kind: str) -> list[Span]:
-    return [_span(node) for node in SgRoot(text, "json").root().find_all(kind=kind)]
+    return [_span(node) for node in parse(text, "json").find_all(kind=kind)]
 
 
 def _blanked(text: str, spans: Sequence[Span], blank: str = " ") -> str:

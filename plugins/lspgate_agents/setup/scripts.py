@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from lspgate.api import Failure
+from lspgate.api.syntax import parse
 from lspgate_agents.adapters.layout import MARK
 from lspgate_agents.setup.files import File
 
@@ -39,9 +40,7 @@ class Script(File):
 
     def _keys(self, text: str) -> list[str]:
         """Those at the top level of a YAML text."""
-        from ast_grep_py import SgRoot
-
-        root = SgRoot(text, "yaml").root()
+        root = parse(text, "yaml")
         if error := root.find(kind="ERROR"):
             raise self.refusal(f"it is not plain YAML from line {error.range().start.line + 1}")
         pairs = root.find_all(kind="block_mapping_pair")

@@ -52,11 +52,8 @@ async def examine(call: Call, after_setup: bool) -> Result:
             where = f" in {row['file']}" if "file" in row else ""
             lines.append(f"  {row['state']:<8} {row['part']}{where}")
             lines += [f"           {line}" for line in row["detail"].splitlines()]
-    text = (
-        "\n".join(lines)
-        if lines or after_setup
-        else "No agent is set up here. Run `lspgate setup`."
-    )
+    advice = "" if after_setup else "No agent is set up here. Run `lspgate setup`."
+    text = "\n".join(lines) or advice
     is_ill = any(row["is_ill"] for row in rows)
     return Result("problems" if is_ill else "ok", text, data={"agents": rows}, exit=int(is_ill))
 

@@ -41,12 +41,6 @@ class Difference:
 ALL = Difference(None)
 
 
-def parse(text: str, grammar: str) -> "SgNode":
-    from ast_grep_py import SgRoot
-
-    return SgRoot(text, grammar).root()
-
-
 class Visible:
     """A text in which some nodes are replaced."""
 

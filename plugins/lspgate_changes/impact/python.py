@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from lspgate.api.syntax import parse
 from lspgate_changes.impact.dialect import SOME_OF, Arrival, Dialect, Imports
-from lspgate_changes.impact.interfaces import WORD, Declaration, Interface, Visible, parse
+from lspgate_changes.impact.interfaces import WORD, Declaration, Interface, Visible
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from lspgate.api.grammars import BY_EXTENSION
+from lspgate.api.grammars import grammar_of
+from lspgate.api.syntax import parse
 from lspgate_changes.impact.dialect import ANY, SOME_OF, UNKNOWN, Dialect, Imports
-from lspgate_changes.impact.interfaces import WORD, Declaration, Interface, Visible, parse
+from lspgate_changes.impact.interfaces import WORD, Declaration, Interface, Visible
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -87,7 +88,7 @@ class TypeScript(Dialect):
 
         In JavaScript both can declare types.
         """
-        grammar = BY_EXTENSION.get(path.rpartition(".")[2])
+        grammar = grammar_of(path)
         if grammar not in ("typescript", "tsx"):
             return None
         root, hidden = parse(text, grammar), []

@@ -14,13 +14,12 @@ from lspgate_lsp.tools.paging import finish, page
 from lspgate_lsp.tools.positions import resolve
 from lspgate_lsp.tools.requests import ask
 from lspgate_lsp.tools.schemas import References
+from lspgate_lsp.tools.search.uses import Spot
 from lspgate_projects.reading import read_all
 from lspgate_servers.services import LspServices
 
 _PAGE = 60
 _MAX_FOLLOWED = 100
-
-_Spot = tuple[str, int, int]
 
 
 @dataclass
@@ -43,9 +42,9 @@ class _Walk:
 
     def __init__(self, services: LspServices, call: Call, params: References) -> None:
         self._services, self._call, self._params = services, call, params
-        self._followed: set[_Spot] = set()
-        self._shown: set[_Spot] = set()
-        self._foreign: set[_Spot] = set()
+        self._followed: set[Spot] = set()
+        self._shown: set[Spot] = set()
+        self._foreign: set[Spot] = set()
         self._notes: list[str] = []
         self._gaps: dict[str, None] = {}
 
@@ -85,7 +84,7 @@ class _Walk:
                 raise
             self._gaps[failure.message] = None
 
-    async def _calls(self, spot: _Spot) -> list[_Node]:
+    async def _calls(self, spot: Spot) -> list[_Node]:
         call, (file, line, character) = self._call, spot
         at = {"file_path": call.locate(file), "line": line, "character": character, "symbol": None}
         answer = await navigation.located(self._services, call, self._params.model_copy(update=at))
@@ -101,7 +100,7 @@ class _Walk:
                 nodes.append(_Node(each))
         return nodes
 
-    async def _function(self, at: Location) -> _Spot | None:
+    async def _function(self, at: Location) -> Spot | None:
         """A callee stands where it is defined, and a call lies inside its caller."""
         if self._params.kind == "callees":
             return at.file, at.line, at.character

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from lspgate.api import Call, Location, SourceFile
-from lspgate_lsp.declarations.names import WORD, last_word, words
+from lspgate_lsp.declarations.names import WORD, last_word
 from lspgate_lsp.declarations.tree import declarations_of
 from lspgate_lsp.tools.paging import excerpt
 from lspgate_projects.reading import read_all
 from lspgate_servers.sessions.notifications import Raw
-
-__all__ = ["WORD", "last_word", "words"]
 
 _START = {"line": 0, "character": 0}
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lspgate.api import Failure, SourceFile, counted
+from lspgate.api import Failure, Location, SourceFile, counted
 from lspgate_lsp.declarations.model import Declared
-from lspgate_lsp.declarations.names import WORD, matches, meant_in_file, symbols_among, words
+from lspgate_lsp.declarations.names import matches, meant_in_file, symbols_among, words
 from lspgate_lsp.tools.candidates import Candidate, ambiguous, declared_as
 from lspgate_lsp.tools.libraries import read_pointed
-from lspgate_lsp.tools.locations import Target, columns, position_of, targets
+from lspgate_lsp.tools.locations import Target, columns, position_of, targets, word_at
 from lspgate_lsp.tools.outline import declared_in
 from lspgate_lsp.tools.requests import FileRequest
 from lspgate_lsp.tools.schemas import Position
@@ -23,8 +23,7 @@ class ResolvedPosition:
     character: int
 
     def word(self, file: SourceFile) -> str:
-        hits = WORD.finditer(file.line(self.line))
-        return next((hit[0] for hit in hits if hit.start() < self.character <= hit.end() + 1), "")
+        return word_at(Location(file.path, self.line, self.character, file.line(self.line)))
 
 
 @dataclass(frozen=True)

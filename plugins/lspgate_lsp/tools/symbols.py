@@ -8,9 +8,9 @@ from itertools import compress
 from lspgate.api import Call, Failure, Result, Symbol
 from lspgate.api.together import all_of
 from lspgate_lsp.declarations.model import Declarations
-from lspgate_lsp.declarations.names import module_of
+from lspgate_lsp.declarations.names import last_word, module_of, words
 from lspgate_lsp.declarations.tree import declarations_of
-from lspgate_lsp.tools.locations import last_word, locate, targets, words
+from lspgate_lsp.tools.locations import locate, targets
 from lspgate_lsp.tools.outline import heading, kind_name, symbol_of
 from lspgate_lsp.tools.paging import finish, page
 from lspgate_lsp.tools.schemas import Query

@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from lspgate.api.nested import table
 from lspgate_rules.document import Document
 from lspgate_rules.linear import regex
 
@@ -15,13 +16,6 @@ _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@#\\])")
 _NPM_ALIAS = re.compile(r"npm:(@?[^@]+)")
 _NPM_TABLES = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _CARGO_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
-
-
-def table(value: Any, *keys: str) -> dict[str, Any]:
-    """The table at a path of keys; empty where the file has something else there."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 def _requirements(lines: Any) -> Iterator[str]:

@@ -5,8 +5,8 @@ import re
 import tomllib
 from collections.abc import Iterator
 
+from lspgate.api.nested import table
 from lspgate_rules.canary.catalog import VERSION
-from lspgate_rules.canary.manifests import table
 from lspgate_rules.document import Document
 from lspgate_rules.model import Hit
 

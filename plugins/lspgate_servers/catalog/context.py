@@ -8,12 +8,13 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from lspgate.api import Completed, Journal, Place
+from lspgate.api.nested import value_at
 from lspgate_paths import WINDOWS, folders_up, nearest_root
 from lspgate_projects.asking import Answers
 from lspgate_projects.compile_flags import DATABASE, build_folder
 from lspgate_projects.environments import NAMES, PythonEnvironment, Search
 from lspgate_projects.model import ProjectCache
-from lspgate_projects.settings_files import parse, read_text, value_at
+from lspgate_projects.settings_files import parse, read_text
 from lspgate_servers.catalog.installs import Installed, read_installs
 from lspgate_servers.catalog.records import ServerRecord
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Failure, Journal
-from lspgate.api.together import all_of
+from lspgate.api.together import map_all
 from lspgate_servers.catalog.records import catalog_of
 
 _MAX_SCRIPT_BYTES = 2**19
-_AT_ONCE = 64
 
 
 @dataclass
@@ -37,10 +36,8 @@ async def all_count_as(call: Call, paths: Sequence[str]) -> dict[str, str]:
     catalog, name = catalog_of(call.config), call.place.rules.name
     names = {path: catalog.counts_as(name(path), b"") for path in paths}
     unread = [path for path in paths if catalog.may_be_script(names[path])]
-    for at in range(0, len(unread), _AT_ONCE):
-        some = unread[at : at + _AT_ONCE]
-        names.update(zip(some, await all_of([counts_as(call, p) for p in some]), strict=True))
-    return names
+    read = await map_all(lambda path: counts_as(call, path), unread)
+    return names | dict(zip(unread, read, strict=True))
 
 
 async def _start(call: Call, path: str) -> bytes:

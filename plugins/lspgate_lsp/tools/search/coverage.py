@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from lspgate.api import Call, Failure
-from lspgate_lsp.tools.locations import Target, last_word
+from lspgate_lsp.declarations.names import last_word
+from lspgate_lsp.tools.locations import Target
 from lspgate_lsp.tools.search.scope import Candidate, Unsearched, place
 from lspgate_projects.compiled import FOR_ONE_SYSTEM
 from lspgate_projects.reading import read_all

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from lspgate.api import Call, Failure, Location, SourceFile
-from lspgate.api.grammars import BY_EXTENSION
+from lspgate.api.grammars import grammar_of
 from lspgate.api.results import some_of
 from lspgate.api.syntax import context_at, nodes_at, parse
 from lspgate.api.together import all_of
@@ -92,13 +92,13 @@ def doubt(word: str, unclear: Sequence[Location]) -> str:
 
 def _contexts(file: SourceFile, places: Sequence[Location]) -> Iterator[tuple[Location, str]]:
     """Each is code, a comment or a string. In Python also `export`, `lookup` or `expected`."""
-    grammar = BY_EXTENSION.get(file.path.rpartition(".")[2])
+    grammar = grammar_of(file.path)
     root = parse("\n".join(file.lines), grammar) if grammar and places else None
     for at in places:
         if root is None:
             yield at, "string" if _is_bare(at) else "code"
             continue
-        offset = sum(len(line) + 1 for line in file.lines[: at.line - 1]) + at.character - 1
+        offset = file.offset(at.line, at.character)
         context = context_at(root, offset)
         is_quoted = context == "string" and grammar == "python"
         yield at, python_names.meaning_of_string(nodes_at(root, offset)) if is_quoted else context

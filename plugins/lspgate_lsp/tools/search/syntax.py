@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from lspgate.api import Location, SourceFile
-from lspgate.api.grammars import BY_EXTENSION
+from lspgate.api.grammars import grammar_of
 from lspgate.api.syntax import nodes_at, parse
 from lspgate_lsp.declarations.tree import declarations_of
 
@@ -54,6 +54,6 @@ def is_local(file: SourceFile, at: Location) -> bool:
 
 
 def nodes_of(file: SourceFile, at: Location) -> list["SgNode"]:
-    grammar = BY_EXTENSION.get(file.path.rpartition(".")[2])
-    offset = sum(len(line) + 1 for line in file.lines[: at.line - 1]) + at.character - 1
+    grammar = grammar_of(file.path)
+    offset = file.offset(at.line, at.character)
     return nodes_at(parse("\n".join(file.lines), grammar), offset) if grammar else []

@@ -13,6 +13,7 @@ from itertools import compress
 from lspgate.api import Call, Failure, Location, SourceFile
 from lspgate.api.together import all_of
 from lspgate_lsp.tools.locations import locate, targets, word_at
+from lspgate_lsp.tools.positions import DEFINITION
 from lspgate_lsp.tools.requests import FileRequest, ask
 from lspgate_lsp.tools.search.auto_imports import namesakes
 from lspgate_lsp.tools.search.built import counterparts, is_built
@@ -25,7 +26,6 @@ from lspgate_servers.sessions.notifications import Raw
 from lspgate_servers.text_search import family_of_file
 
 REFERENCES = "textDocument/references"
-_DEFINITION = "textDocument/definition"
 _MAX_PROBED = 600
 _MAX_SERVERS = 12
 
@@ -41,7 +41,7 @@ def position(file: SourceFile, at: Location) -> Raw:
 
 
 async def definitions(
-    request: FileRequest, file: SourceFile, at: Location, method: str = _DEFINITION
+    request: FileRequest, file: SourceFile, at: Location, method: str = DEFINITION
 ) -> list[Location]:
     if not request.session.server.offers(method):
         return []
@@ -269,7 +269,7 @@ class Search:
                 return await definitions(request, request.file, at)
 
             try:
-                answer = await ask(self._services, self._call, paths[0], _DEFINITION, question)
+                answer = await ask(self._services, self._call, paths[0], DEFINITION, question)
             except Failure as failure:
                 await self._give_up(failure, paths[0])
                 continue
