@@ -34,7 +34,7 @@ class Computers(Targets[Pairing]):
         draft = Pairing(address=given.address, dir=given.dir, identity=given.identity, agent=agent)
         ssh = await _transport(given.name, draft, env)
         try:
-            fingerprint = await ssh.meet(given.known_hosts)
+            fingerprint = await ssh.first_connect(given.known_hosts)
         except BaseException:
             ssh.abort()
             raise

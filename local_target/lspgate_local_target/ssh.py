@@ -37,7 +37,7 @@ class Ssh:
         self._aborted = False
         self.dialect = _DIALECTS[pairing.system]
 
-    async def meet(self, known_hosts: str | None) -> str:
+    async def first_connect(self, known_hosts: str | None) -> str:
         """Connect for the first time, and note the host's key and system. Gives the fingerprint."""
         connection = await self._dial(_HostKeyCheck(None, known_hosts))
         key = connection.get_server_host_key()

@@ -44,13 +44,13 @@ def _offset(text: str, position: Position) -> int:
 
 
 class Documents:
-    """Notifications take effect at once and in order. The path guard follows, in `lay`."""
+    """Notifications take effect at once and in order. The path guard follows, in `sync`."""
 
     def __init__(self, uris: Uris, rules: PathRules) -> None:
         self.uris = uris
         self._rules = rules
         self._open: dict[str, Document] = {}
-        self._unlaid: set[Document] = set()
+        self._unsynced: set[Document] = set()
         self.buffers: dict[str, SourceFile] = {}
         """What servers may see, by admitted path."""
 
@@ -67,14 +67,14 @@ class Documents:
 
     def change(self, document: Document, version: int, text: str) -> None:
         document.version, document.text = version, text
-        self._unlaid.add(document)
+        self._unsynced.add(document)
 
     def close(self, document: Document) -> None:
         del self._open[self.uris.path(document.uri)]
-        self._unlaid.discard(document)
+        self._unsynced.discard(document)
         self.buffers.pop(document.path or "", None)
         # The same file may also be open through a link.
-        self._unlaid.update(other for other in self if other.path == document.path)
+        self._unsynced.update(other for other in self if other.path == document.path)
 
     async def admit(self, call: Call, uri: str) -> str:
         """An open document keeps the path that its buffer has, while that lies in a root.
@@ -85,15 +85,15 @@ class Documents:
         known = self._open[named].path if named in self._open else None
         return known if known and call.place.boundary(known) else await call.place.admit(named)
 
-    async def lay(self, call: Call) -> None:
+    async def sync(self, call: Call) -> None:
         """Bring `buffers` up to date. It never holds what the guard or the size limit refuses."""
-        for document in list(self._unlaid):
+        for document in list(self._unsynced):
             try:
                 path = document.path or await call.place.admit(self.uris.path(document.uri))
             except Failure:
                 continue  # Whoever asks about this document hears why.
-            if document in self._unlaid:
-                self._unlaid.remove(document)
+            if document in self._unsynced:
+                self._unsynced.remove(document)
                 document.path = path
                 self.buffers[path] = SourceFile(path, document.text.encode(errors="replace"))
                 if len(self.buffers[path].data) > call.config.limits.max_file_bytes:
@@ -101,7 +101,7 @@ class Documents:
 
     async def read(self, call: Call, path: str) -> SourceFile:
         """An admitted file as the editor sees it: its buffer, or else the disk."""
-        await self.lay(call)
+        await self.sync(call)
         if path in self.buffers:
             return self.buffers[path]
         if document := self.at(path):

@@ -58,7 +58,7 @@ class Editor:
         elif dig(self._client, "workspace", REFRESHES.get(method, ""), "refreshSupport"):
             self._peer.spawn(self._peer.request(method))
 
-    def meet(self, child: Child) -> None:
+    def register(self, child: Child) -> None:
         """Offer the client what a server that started late can do and the others cannot."""
         offers = capabilities.merge([child.capabilities] if child.navigates else [])
         new = {key: offer for key, offer in offers.items() if key not in self.offered}

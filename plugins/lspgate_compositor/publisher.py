@@ -56,7 +56,7 @@ class Publisher:
     def edited(self, document: Document) -> None:
         """It was opened, changed or saved."""
         state = self._states.setdefault(document, _State())
-        self._disturb(state.children, document)
+        self._recheck_dependents(state.children, document)
         self._schedule(document, _EDITED_DELAY)
 
     def closed(self, document: Document) -> None:
@@ -64,7 +64,7 @@ class Publisher:
         if state.task:
             state.task.cancel()
         self._peer.notify(PUBLISH, {"uri": document.uri, "diagnostics": []})
-        self._disturb(state.children, document)
+        self._recheck_dependents(state.children, document)
 
     async def pull(self, call: Call, uri: str) -> Raw:
         """`textDocument/diagnostic`: the whole verdict, for a client that wants to wait for it."""
@@ -91,7 +91,7 @@ class Publisher:
                     if state.checked != now and state.task and state.task.done():
                         self._schedule(document, 0)
 
-    def _disturb(self, children: Sequence[Child], cause: Document) -> None:
+    def _recheck_dependents(self, children: Sequence[Child], cause: Document) -> None:
         """Whatever shares a server with a changed buffer may depend on it."""
         for document, state in self._states.items():
             if document is not cause and any(child in children for child in state.children):
@@ -128,7 +128,7 @@ class Publisher:
         server_set = await self._servers.server_set(call, path)
         is_new, state.children = not state.children, server_set.children
         if is_new and server_set.children and not await _saved(call, file):
-            self._disturb(server_set.children, document)
+            self._recheck_dependents(server_set.children, document)
         seen = self._seen(call, file, server_set.children)
         with Findings(call, file, server_set) as findings:
             if findings.pending:
@@ -140,7 +140,7 @@ class Publisher:
             state.reports = findings.answered
             self._publish(document, state, findings.items(), version=document.version)
             for child in server_set.children:
-                self._editor.meet(child)
+                self._editor.register(child)
             verdict = findings.verdict()
         for note in (*call.config.notes, *verdict.notes):
             self._access.tell(note)

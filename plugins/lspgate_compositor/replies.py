@@ -43,7 +43,7 @@ class Replies:
             return origin
         raise Failure("bad-request", "This item is from no recent reply. Ask for the list again.")
 
-    def dress(self, feature: Feature, child: Child, path: str, reply: Any) -> Any:
+    def adapt(self, feature: Feature, child: Child, path: str, reply: Any) -> Any:
         try:
             if not reply:
                 return reply

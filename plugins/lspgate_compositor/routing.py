@@ -70,7 +70,7 @@ class Router:
             child = await self._owner_of(call, given.command)
             params, paths = await self._guard(call, params)
         async with self._access.gated(call, Attempt("other", EXECUTE, "write", paths)):
-            await self._documents.lay(call)
+            await self._documents.sync(call)
             applied = self._editor.applied
             try:
                 with self._editor.expecting_edits(child):
@@ -123,7 +123,7 @@ class Router:
             if failure.data.get("code") == ErrorCodes.ContentModified:
                 raise outdated() from failure
             raise
-        return self._replies.dress(feature, child, file.path, reply)
+        return self._replies.adapt(feature, child, file.path, reply)
 
     async def _follow_up(self, call: Call, feature: Feature, params: Raw) -> Any:
         is_step = feature.shape is AboutItem
@@ -156,7 +156,7 @@ class Router:
 
     async def _server_sets(self, call: Call, paths: Sequence[str] = ()) -> list[ServerSet]:
         """One for each primary: of these files, of the open ones, then of the main projects."""
-        await self._documents.lay(call)
+        await self._documents.sync(call)
         paths = [*paths, *reversed(self._documents.buffers)]
         server_sets = [await self._servers.server_set(call, path) for path in paths]
         found: dict[Child, ServerSet] = {}

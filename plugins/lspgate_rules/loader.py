@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Failure, Journal
-from lspgate_rules.book import PackSet
 from lspgate_rules.model import Pack
+from lspgate_rules.pack_set import PackSet
 from lspgate_rules.packs import FOLDER, MAX_BYTES, broken_pack, parse_pack
 from lspgate_rules.versions import remember
 
 
 @dataclass
 class _Loaded:
-    book: PackSet
+    pack_set: PackSet
     cursor: int
     paths: set[str]
     """The pack files, and what those that are links lead to."""
@@ -24,14 +24,14 @@ class PackLoader:
         self._loaded: WeakKeyDictionary[Journal, _Loaded] = WeakKeyDictionary()
         self._bare = PackSet([])
 
-    async def book(self, call: Call) -> PackSet:
+    async def pack_set(self, call: Call) -> PackSet:
         # A tree without packs is spared a journal, which a home folder could not afford.
         if call.place.on_host and not any(await call.place.kinds([call.locate(FOLDER)])):
             return self._bare
         journal = await call.journal()
         loaded, cursor = self._loaded.get(journal), journal.cursor
         if loaded is not None and loaded.cursor == cursor:
-            return loaded.book
+            return loaded.pack_set
         changes = journal.since(loaded.cursor) if loaded else None
         if (
             loaded is None
@@ -46,7 +46,7 @@ class PackLoader:
             loaded = _Loaded(PackSet(packs) if packs else self._bare, cursor, paths)
             self._loaded[journal] = loaded
         loaded.cursor = cursor
-        return loaded.book
+        return loaded.pack_set
 
 
 def _pack_files(call: Call, paths: Iterable[str]) -> list[str]:

@@ -28,7 +28,7 @@ class RulesPlugin:
 
     @hookimpl
     async def lspgate_rules(self, call: Call) -> RuleBook:
-        return (await self._source.loader.book(call)).for_the_gate
+        return (await self._source.loader.pack_set(call)).for_the_gate
 
     @hookimpl
     async def lspgate_fixes(

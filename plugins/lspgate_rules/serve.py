@@ -10,8 +10,8 @@ from pygls.exceptions import JsonRpcException
 from lspgate.api import Call, Caller, Host, Params, Terminal
 from lspgate.api.frames import FrameError, read_frame
 from lspgate.api.law import LAW
-from lspgate_rules.book import PackSet, with_severity
 from lspgate_rules.canary.lookups import look_up
+from lspgate_rules.pack_set import PackSet, with_severity
 from lspgate_rules.server import Document, Hit, RulePackServer
 from lspgate_rules.source import loaded_packs
 
@@ -34,12 +34,12 @@ class _WorkspaceServer(RulePackServer):
 
     async def scan(self, document: Document) -> Iterable[Hit]:
         call = self._call = await self._call.host.enter(self._call.caller)
-        book, settings = await loaded_packs(call), call.config.table(LAW)
-        for error in book.errors:
+        pack_set, settings = await loaded_packs(call), call.config.table(LAW)
+        for error in pack_set.errors:
             if error not in self._live.errors:
                 self.window_show_message(types.ShowMessageParams(types.MessageType.Error, error))
-        self._live = book
-        hits = [] if settings.excludes(document.name) else book.scan(document, settings) or []
+        self._live = pack_set
+        hits = [] if settings.excludes(document.name) else pack_set.scan(document, settings) or []
         self._pending[document.name] = [hit for hit in hits if hit.lookup]
         return [with_severity(hit, settings) for hit in hits if not hit.lookup]
 

@@ -12,9 +12,9 @@ from lspgate.api import VERSION
 from lspgate.api.globs import matcher
 from lspgate.api.grammars import GRAMMARS
 from lspgate.api.law import LawSettings
-from lspgate_rules.book import PackSet
 from lspgate_rules.document import Document
 from lspgate_rules.model import Hit, Pack
+from lspgate_rules.pack_set import PackSet
 from lspgate_rules.packs import broken_pack, parse_pack
 
 __all__ = ["Document", "Hit", "RulePackServer"]
@@ -47,14 +47,14 @@ class RulePackServer(LanguageServer):
         self._has_index = bool(index)
         self._indexing: asyncio.Future[None] | None = None
         files = [file for path in map(Path, packs) for file in _pack_files(path)]
-        self._book = PackSet((_load(file, grammar) for file in files), canary=False)
+        self._pack_set = PackSet((_load(file, grammar) for file in files), canary=False)
         self._checks: dict[str, asyncio.Task[None]] = {}
         self._published: dict[str, tuple[Document, list[Hit]]] = {}
         self._listen()
 
     async def scan(self, document: Document) -> Iterable[Hit]:
         """The quick findings, which are published at once."""
-        return self._book.scan(document, LawSettings()) or ()
+        return self._pack_set.scan(document, LawSettings()) or ()
 
     async def scan_slowly(self, document: Document) -> Iterable[Hit]:
         """More findings, published when they are ready. The next change cancels the work."""
@@ -78,7 +78,7 @@ class RulePackServer(LanguageServer):
 
     def origin(self, hit: Hit) -> str:
         """The `source` of a finding."""
-        rule = self._book.about(hit.code)
+        rule = self._pack_set.about(hit.code)
         return rule.pack if rule else self.name
 
     def shutdown(self) -> None:
@@ -89,7 +89,7 @@ class RulePackServer(LanguageServer):
     def _listen(self) -> None:
         @self.feature(types.INITIALIZED)
         def initialized(_: types.InitializedParams) -> None:
-            for error in self._book.errors:
+            for error in self._pack_set.errors:
                 self.window_show_message(types.ShowMessageParams(types.MessageType.Error, error))
             self._indexing = asyncio.ensure_future(self._build_index())
 

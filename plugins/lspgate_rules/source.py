@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from lspgate.api import Call, CheckerResult, Diagnostic, SourceFile
 from lspgate.api.law import LAW, LawSettings
-from lspgate_rules.book import PackSet, with_severity
 from lspgate_rules.document import Document
 from lspgate_rules.loader import PackLoader
 from lspgate_rules.model import Hit
+from lspgate_rules.pack_set import PackSet, with_severity
 
 SOURCE_ID = "rules"
 
@@ -27,8 +27,8 @@ class Found:
     start: tuple[int, int]
     end: tuple[int, int]
 
-    def diagnostic(self, book: PackSet, file: str) -> Diagnostic:
-        hit, rule = self.hit, book.about(self.hit.code)
+    def diagnostic(self, pack_set: PackSet, file: str) -> Diagnostic:
+        hit, rule = self.hit, pack_set.about(self.hit.code)
         origin = rule.pack if rule else SOURCE_ID
         return Diagnostic(file, *self.start, hit.severity, hit.code, origin, hit.message, *self.end)
 
@@ -43,17 +43,17 @@ class RuleSource:
         findings = await self.findings(call, file)
         if findings is None:
             return None
-        book = await self.loader.book(call)
-        diagnostics = [found.diagnostic(book, call.show(file.path)) for found in findings]
-        return CheckerResult(SOURCE_ID, diagnostics, language_server=False, notes=book.errors)
+        pack_set = await self.loader.pack_set(call)
+        diagnostics = [found.diagnostic(pack_set, call.show(file.path)) for found in findings]
+        return CheckerResult(SOURCE_ID, diagnostics, language_server=False, notes=pack_set.errors)
 
     async def fixes(
         self, call: Call, file: SourceFile, code: str
     ) -> list[tuple[Diagnostic, str | None]]:
-        book = await self.loader.book(call)
-        findings = await self.findings(call, file) if book.about(code) else None
+        pack_set = await self.loader.pack_set(call)
+        findings = await self.findings(call, file) if pack_set.about(code) else None
         return [
-            (found.diagnostic(book, call.show(file.path)), found.hit.fix)
+            (found.diagnostic(pack_set, call.show(file.path)), found.hit.fix)
             for found in findings or ()
             if found.hit.code == code
         ]
@@ -63,17 +63,17 @@ class RuleSource:
         settings, name = call.config.table(LAW), call.show(file.path)
         if settings.excludes(name) or not call.place.rules.contains(call.place.root, file.path):
             return None
-        book = await self.loader.book(call)
-        key = name, file.digest, book.fingerprint, settings.version_scheme, *settings.forbidden
+        pack_set = await self.loader.pack_set(call)
+        key = name, file.digest, pack_set.fingerprint, settings.version_scheme, *settings.forbidden
         scans = self._scans[file.path] = self._scans.pop(file.path, {})
         if len(self._scans) > _KEPT_FILES:
             self._scans.popitem(last=False)
         if key in scans:
             scan = scans.pop(key)
         elif len(file.data) <= _INLINE_BYTES:
-            scan = _scan(book, name, file, settings)
+            scan = _scan(pack_set, name, file, settings)
         else:
-            scan = await asyncio.to_thread(_scan, book, name, file, settings)
+            scan = await asyncio.to_thread(_scan, pack_set, name, file, settings)
         scans[key] = scan
         if len(scans) > _KEPT_VERSIONS:
             del scans[next(iter(scans))]
@@ -97,12 +97,14 @@ def rule_source(call: Call) -> RuleSource:
 
 async def loaded_packs(call: Call) -> PackSet:
     """The canary and the workspace's packs as they are on disk, broken ones included."""
-    return await rule_source(call).loader.book(call)
+    return await rule_source(call).loader.pack_set(call)
 
 
-def _scan(book: PackSet, name: str, file: SourceFile, settings: LawSettings) -> list[Found] | None:
+def _scan(
+    pack_set: PackSet, name: str, file: SourceFile, settings: LawSettings
+) -> list[Found] | None:
     document = Document(name, file.text)
-    hits = book.scan(document, settings)
+    hits = pack_set.scan(document, settings)
     if hits is None:
         return None
     return [Found(hit, document.position(hit.start), document.position(hit.end)) for hit in hits]

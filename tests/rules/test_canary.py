@@ -6,8 +6,8 @@ import json
 import pytest
 
 from lspgate.api.law import LawSettings
-from lspgate_rules.book import PackSet
 from lspgate_rules.document import Document
+from lspgate_rules.pack_set import PackSet
 from support.toolchain import CHECKOUT, copy_rich, copy_rxjs
 
 BOOK = PackSet([])
