@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-_M_ARENA_MAX = -8
+_ARENAS = -8  # M_ARENA_MAX
 
 
 def total() -> int:
@@ -22,7 +22,7 @@ def total() -> int:
 
 def use_one_heap() -> None:
     """glibc would give each thread its own, where no other can reuse what is freed."""
-    _ask_glibc("mallopt", _M_ARENA_MAX, 1)
+    _ask_glibc("mallopt", _ARENAS, 1)
 
 
 def give_back() -> None:
