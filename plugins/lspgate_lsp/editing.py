@@ -44,16 +44,18 @@ class Editing:
         try:
             selection = await self._services.selector.select(call, path)
         except Failure as failure:
-            return self._line_up(call, path, Selection(), failure)
+            return self._server_set(call, path, Selection(), failure)
         # An editor asks about one file many times in a row.
         if self._last is None or self._last[:2] != (path, selection):
-            self._last = path, selection, self._line_up(call, path, selection)
+            self._last = path, selection, self._server_set(call, path, selection)
         return self._last[2]
 
     async def main_server_sets(self, call: Call) -> list[ServerSet]:
-        return [self._line_up(call, *found) for found in await self._services.main_selections(call)]
+        return [
+            self._server_set(call, *found) for found in await self._services.main_selections(call)
+        ]
 
-    def _line_up(
+    def _server_set(
         self, call: Call, path: str, selection: Selection, failure: Failure | None = None
     ) -> ServerSet:
         for launch in selection.launches:

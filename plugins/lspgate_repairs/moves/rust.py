@@ -41,8 +41,7 @@ def _on_modules(file: SourceFile, edits: list[Edit]) -> list[Edit]:
     text = "\n".join(file.lines)
     root, kept = parse(text, "rust"), []
     for edit in edits:
-        line, character = file.from_lsp(edit.to_lsp()["range"]["start"])
-        at = sum(len(each) + 1 for each in file.lines[: line - 1]) + character - 1
+        at = file.offset(*file.from_lsp(edit.to_lsp()["range"]["start"]))
         is_path = re.search(r"(\bmod\s+|::)$", text[max(at - 80, 0) : at])
         is_path = is_path or re.compile(r"[\w#]*\s*::").match(text, at)
         is_used = any(node.kind() == "use_declaration" for node in nodes_at(root, at))
