@@ -22,7 +22,7 @@ from lspgate_changes.tree.tracker import Tracker
 T = TypeVar("T")
 
 _MAX_DIFFERENCES = 2000
-_PRUNE_SECONDS = 600
+_PRUNE_SECONDS, _PRUNE_ENTRIES = 600, 100
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ class Workspace:
         """By their position in the log, what the answers to lspgate's own edits have said."""
         self._ignored_version = 0
         self._ignored_lock = asyncio.Lock()
-        self._pruned = 0.0, 0
-        """When, and how many bytes were left."""
+        self._pruned = 0.0, 0, 0
+        """When, at what position of the log, and how many bytes were left."""
 
     async def update(
         self, call: Call, work: Callable[[], Awaitable[T]] | None = None, rescan: bool = False
@@ -143,14 +143,14 @@ class Workspace:
         self._graph = None
 
     async def _prune(self, limit: int) -> None:
-        blobs, (when, left) = self.tracker.blobs, self._pruned
+        blobs, (when, position, left) = self.tracker.blobs, self._pruned
         is_filling = blobs.stored_bytes > max(limit * 3 // 4, left + limit // 20)
+        is_filling |= self.log.position > position + _PRUNE_ENTRIES
         if is_filling or not when or time.monotonic() - when > _PRUNE_SECONDS:
             self.log.prune()
             present = {id for _, id in self.tracker.now.items()}
-            past = self.log.ids()
-            blobs.stored_bytes = await self.store.prune_blobs(present, past, limit * 3 // 4)
-            self._pruned = time.monotonic(), blobs.stored_bytes
+            await blobs.prune(present, self.log.ids(), limit * 3 // 4)
+            self._pruned = time.monotonic(), self.log.position, blobs.stored_bytes
 
     async def _take_ignored_changes(self, call: Call) -> None:
         """What git ignores belongs to the environment, as far as other files can see it."""

@@ -60,6 +60,33 @@ async def test_an_unchecked_change_that_is_pruned_makes_the_stop_unknown(project
     assert "too old to be checked" in (await agent.stop()).notice
 
 
+@pytest.mark.parametrize("has_stopped", [False, True])
+async def test_an_idle_conversation_gives_way_to_others(project, monkeypatch, has_stopped):
+    monkeypatch.setattr(log, "_MAX_IDLE_ENTRIES", 2)
+    monkeypatch.setattr("lspgate_changes.workspace._PRUNE_ENTRIES", 0)
+    idle, busy = Player(project), Player(project, id="busy")
+    await idle.write({"a.py": TY.bad})
+    assert not has_stopped or (await idle.stop()).denied
+    for n in range(4):
+        await busy.write({"b.py": f"b = {n}\n"})
+    assert query(project, "SELECT count(*) FROM records WHERE kind = 'entry'") == (4,)
+    heard = await idle.stop()
+    assert "a.py:1:" in heard.text + heard.notice
+    assert ("too old to be checked" in heard.text + heard.notice) != has_stopped
+    assert not await busy.stop()
+
+
+async def test_a_stop_after_a_week_keeps_its_errors(project):
+    agent = Player(project)
+    await agent.write({"a.py": TY.bad})
+    await project.close()
+    with closing(sqlite3.connect(database(project))) as connection, connection:
+        connection.execute(
+            "UPDATE records SET body = json_set(body, '$.used', 0) WHERE kind = 'author'"
+        )
+    assert (await agent.stop()).denied
+
+
 async def test_a_log_that_nobody_uses_is_deleted(project):
     await Editor(project).write({"a.py": TY.good})
     await project.close()

@@ -50,7 +50,8 @@ class Authorship:
             errors = [(d.file, d.line, d.code, d.message) for d in await recorded(call, who)]
             parent = who.conversation if who.agent else None
             author = Author(who.key, log.position, log.position, parent, inherited=errors)
-        author.seen, author.used, author.has_ended = log.position, time.time(), False
+        author.seen, author.used = log.position, time.time()
+        author.has_ended = author.has_stopped = False
         log.save(author)
         return author
 
@@ -80,8 +81,7 @@ class Authorship:
     async def stop(self, call: Call, who: Who, running: Sequence[str] | None) -> None:
         """Judge the calls that never reported back, also those of subagents that have ended."""
         log = self._log
-        if who.key not in log.authors:
-            await self.meet(call, who)
+        await self.meet(call, who)
         at_work = {Who(who.conversation, agent).key for agent in running or ()}
         for author in list(log.authors.values()):
             is_told = author.parent == who.key and running is not None
@@ -93,6 +93,9 @@ class Authorship:
         members = {author.key for author in log.members(who.key)}
         for tool in [tool for tool in log.calls.values() if tool.author in members]:
             await self._close(call, tool, reported=False, failed=False)
+        for author in log.members(who.key) if who.agent is None else ():
+            if not author.has_stopped:
+                log.save(replace(author, has_stopped=True))
 
     async def _close(self, call: Call, tool: ToolCall, *, reported: bool, failed: bool) -> None:
         log, tracker = self._log, self._tracker

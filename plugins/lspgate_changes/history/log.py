@@ -16,6 +16,7 @@ from lspgate_changes.store import Store
 _OVERLAP_SECONDS = 1800
 _KEPT_SECONDS = 7 * 24 * 3600
 _MAX_ENTRIES = 10_000
+_MAX_IDLE_ENTRIES = 1_000
 
 
 @dataclass
@@ -60,9 +61,15 @@ class Author:
     """And at its latest."""
     parent: str | None = None
     has_ended: bool = False
+    has_stopped: bool = False
+    """A stop of its conversation has judged all that it did."""
     used: float = 0
     inherited: list[tuple[str, int, str, str]] = field(default_factory=list)
     """The file, line, code and message of each error that was on record before its start."""
+
+    @property
+    def conversation(self) -> str:
+        return self.parent or self.key
 
 
 class Run(NamedTuple):
@@ -87,7 +94,7 @@ class Log:
         self.authors = {key: Author(**body) for key, body in records["author"].items()}
         self.position: int = records["log"].get("position", 0)
         self.forgotten: dict[str, float] = records["forgotten"]
-        """The authors whose changes were pruned before they had all been checked."""
+        """The authors whose changes were pruned before a stop had judged them."""
 
     def save(self, record: Entry | ToolCall | Author) -> None:
         if isinstance(record, Entry):
@@ -210,13 +217,20 @@ class Log:
 
     def prune(self) -> None:
         """Forget authors that are long gone, and the entries that nobody needs."""
-        limit, first = time.time() - _KEPT_SECONDS, self.position - _MAX_ENTRIES
-        for author in [a for a in self.authors.values() if a.used < limit or a.start < first]:
+        week, lately = time.time() - _KEPT_SECONDS, self.position - _MAX_IDLE_ENTRIES
+        # A conversation answers for its subagents, so they stay for as long as it does.
+        at_work = {
+            a.conversation for a in self.authors.values() if a.used >= week and a.seen >= lately
+        }
+        for author in list(self.authors.values()):
+            if author.conversation in at_work and author.start >= self.position - _MAX_ENTRIES:
+                continue
             calls = [call for call in self.calls.values() if call.author == author.key]
             for call in calls:
                 self.close(call, reported=False)
-            if any(author.key in entry.untold for entry in self.entries):
-                self.mark_forgotten(author.parent or author.key, True)
+            own = (entry for entry in self.entries if author.key in entry.changes.authors)
+            if any(author.key in entry.untold or not author.has_stopped for entry in own):
+                self.mark_forgotten(author.conversation, True)
             del self.authors[author.key]
             self._store.put("author", author.key, None)
         start = min((author.start for author in self.authors.values()), default=self.position)

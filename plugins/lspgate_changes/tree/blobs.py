@@ -85,6 +85,14 @@ class Blobs:
         texts = ((path, contents.get(id or "", b"\0")) for path, id in ids.items())
         return {p: SourceFile(call.locate(p), data) for p, data in texts if b"\0" not in data}
 
+    async def prune(
+        self, present: Collection[str], past: Collection[str | None], limit: int
+    ) -> None:
+        """Inside a transaction. See `Store.prune_blobs`."""
+        for id in [id for id in self._recent if id not in present and id not in past]:
+            self._recent_bytes -= len(self._recent.pop(id)) + 200
+        self.stored_bytes = await self._store.prune_blobs(present, past, limit)
+
     def _remember(self, id: str, data: bytes) -> None:
         if id not in self._recent and len(data) < _CACHED_BYTES // 4:
             self._recent[id] = data
