@@ -167,8 +167,6 @@ def breaking(server: str) -> Iterator[Row | str]:
 
 
 def modules(count: int, root: Path) -> None:
-    # So many new objects make git pack them, which must not go on beside the measurement.
-    (root.with_name("home") / ".gitconfig").write_text("[gc]\nautoDetach = false\n")
     for number in range(count):
         path = root / f"package{number // 50}" / f"module{number}.py"
         path.parent.mkdir(exist_ok=True)

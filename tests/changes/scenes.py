@@ -17,20 +17,9 @@ SED = "sed -i 's/x: int/x: int, y: int/' lib.py"
 CALL = "app.py:2"
 """Where that breaks APP."""
 
-_GITCONFIG = """\
-[user]
-name = test
-email = test@example.invalid
-[init]
-defaultBranch = main
-[protocol "file"]
-allow = always
-"""
-
 
 def commit(project, files=None, then="true"):
     """Commit LIB and APP with these files over them, and what the shell line `then` makes."""
-    (project.home / ".gitconfig").write_text(_GITCONFIG)
     files = {"lib.py": LIB, "app.py": APP, **(files or {})}
     project.write({name: text for name, text in files.items() if text is not None})
     sh(project, f"git init -q && {then} && git add -A && git commit -q --allow-empty -m work")

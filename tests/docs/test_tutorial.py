@@ -32,7 +32,6 @@ def as_pattern(shown):
 @pytest.mark.parametrize("installs", [False, pytest.param(True, marks=pytest.mark.extended)])
 def test_the_tutorial_prints_what_it_shows(project, installs):
     env = project.daemon_env()
-    (project.home / ".gitconfig").write_text("[user]\nname = test\nemail = test@example.invalid\n")
     programs = project.home / "bin"
     programs.mkdir()
     env["PATH"] += f"{os.pathsep}{programs}"

@@ -14,6 +14,17 @@ from support.toolchain import LSPGATE, search_path
 
 PATIENCE = 120
 """Seconds. Long enough for a busy machine; tests of a timeout pass their own."""
+_GITCONFIG = """\
+[user]
+name = test
+email = test@example.invalid
+[init]
+defaultBranch = main
+[protocol "file"]
+allow = always
+[maintenance]
+auto = false # Or git goes on writing in the background after a commit.
+"""
 
 
 class Project:
@@ -32,6 +43,7 @@ class Project:
             "LANG": "C.UTF-8",
             "LSPGATE_STATE": str(self.state),
         }
+        (self.home / ".gitconfig").write_text(_GITCONFIG)
         self.on = "host"
         self.plugins = []
         """Extra plugin objects for the inner host. Add them before the first call."""
@@ -59,13 +71,12 @@ class Project:
         (self.state / "config.toml").write_text(f"{text}\n[limits]\n{table}")
 
     def git(self, *arguments):
-        identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
-        return self.shell("git", *identity, "-c", "maintenance.auto=false", *arguments)
+        return self.shell("git", *arguments)
 
     def commit(self):
         """Commit everything, in a new repository if need be."""
         if not (self.root / ".git").exists():
-            self.git("init", "--quiet", "--initial-branch=main")
+            self.git("init", "--quiet")
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message=work")
 
