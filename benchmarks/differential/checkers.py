@@ -71,14 +71,22 @@ _GO_CODES = {
     "undefined": "UndeclaredName",
     "cannot use": "IncompatibleAssign",
     "not enough arguments": "WrongArgCount",
+    r"\S+ redeclared in this block": "DuplicateDecl",
+    "other declaration of": "DuplicateDecl",
+    r"method \S+ already declared": "DuplicateMethod",
 }
 
 
 def _by_words(codes: Mapping[str, str], output: str) -> Iterator[Row]:
     pattern = r"(?m)^(\S+\.\w+):(\d+):\d+: (?!note: |warning: )(?:error: )?(.*)"
     for path, line, text in re.findall(pattern, output):
-        code = next((code for words, code in codes.items() if text.startswith(words)), text)
+        code = next((code for words, code in codes.items() if re.match(words, text)), text)
         yield path, int(line), code, text
+
+
+def _go(output: str) -> Iterator[Row]:
+    """Under a second declaration it names the first. Either can be the one to remove."""
+    return _by_words(_GO_CODES, re.sub(r"(?m)^\t(?=\S+ other declaration of )", "", output))
 
 
 def _cargo(output: str) -> Iterator[Row]:
@@ -113,7 +121,7 @@ SERVERS = {
     ),
     "typescript": Server("typescript-language-server", ("base",), languages.TYPESCRIPT, _TSC, _tsc),
     "typescript7": Server("typescript", ("typescript7",), languages.TYPESCRIPT, _TSC, _tsc),
-    "gopls": Server("gopls", ("go",), languages.GO, _GO, partial(_by_words, _GO_CODES)),
+    "gopls": Server("gopls", ("go",), languages.GO, _GO, _go),
     "rust-analyzer": Server("rust-analyzer", ("rust",), languages.RUST, _CARGO, _cargo),
     "clangd": Server(
         "clangd", ("clangd", "clang"), languages.CPP, _CLANG, partial(_by_words, _CLANG_CODES)

@@ -72,3 +72,20 @@ def test_the_oracle_owns_by_runs_and_the_judge_tells_each_wrong_answer(part, tmp
     assert problems("report", "own.py:1:1: error: No. [ty bad]") == []
     assert problems("report", "moved.py:1:1: error: No. [ty bad]") == [judges.MISSED, judges.BLAMED]
     assert problems("gate", {"gate": "CLEAR"}) == [judges.GATE]
+
+
+def test_a_go_name_that_is_declared_twice_is_an_error_at_both_places(part):
+    output = (
+        "# sample/app\n"
+        "app/b.go:5:6: C redeclared in this block\n"
+        "\tapp/a.go:13:6: other declaration of C\n"
+        "app/b.go:6:12: method C.Run already declared at app/a.go:14:12\n"
+        "app/b.go:9:5: not enough arguments in call to F\n"
+        "\thave ()\n"
+    )
+    assert [row[:3] for row in part("checkers").SERVERS["gopls"].parse(output)] == [
+        ("app/b.go", 5, "DuplicateDecl"),
+        ("app/a.go", 13, "DuplicateDecl"),
+        ("app/b.go", 6, "DuplicateMethod"),
+        ("app/b.go", 9, "WrongArgCount"),
+    ]
