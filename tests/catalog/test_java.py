@@ -16,6 +16,18 @@ from support.toolchain import program
 MAIN = "package app;\n\npublic class Main {\n    int sum = lib.Sums.total(1);\n}\n"
 SUMS = "package lib;\n\npublic class Sums {\n    public static int total(int a) { return a; }\n}\n"
 RENAMED = SUMS.replace("total", "sum")
+NEWER = """\
+package app;
+class Main {
+    Runnable a = () -> new java.util.ArrayList<String>().forEach(s -> s.concat(s + 1));
+    int b = lib.Sums.total(new StringBuilder().length());
+    Object c = "".isBlank();
+    Object d = "".formatted();
+    java.util.HexFormat e;
+    java.sql.Date f;
+}
+"""
+"""Lines 5, 6 and 7 need Java 11, 15 and 17."""
 
 
 def slow(test):
@@ -43,12 +55,16 @@ def entries(project):
 
 
 def make_jar(project, jar):
-    """Of `SUMS`."""
-    (project.home / "Sums.java").write_text(SUMS)
-    project.shell(program("javac", "java"), "-d", project.home, project.home / "Sums.java")
+    """Of `SUMS`, as the module `lib`."""
+    sources = {"Sums.java": SUMS, "module-info.java": "module lib { exports lib; }"}
+    for name, text in sources.items():
+        (project.home / name).write_text(text)
+    files = [project.home / name for name in sources]
+    project.shell(program("javac", "java"), "--release=9", "-d", project.home, *files)
     jar.parent.mkdir(parents=True)
     with zipfile.ZipFile(jar, "w") as archive:
-        archive.write(project.home / "lib/Sums.class", "lib/Sums.class")
+        for name in ("lib/Sums.class", "module-info.class"):
+            archive.write(project.home / name, name)
 
 
 @slow
@@ -115,6 +131,59 @@ async def test_a_failed_import_is_unknown_with_its_cause_until_it_is_mended(proj
     project.write({"notes/Draft.java": "class Draft {}\n"})
     assert "No source folder" in await cause(project, "notes/Draft.java")
     assert not (project.root / "ran").exists()
+
+
+@slow
+@pytest.mark.parametrize(("release", "lines"), [(8, [5, 6, 7]), (11, [6, 7])])
+async def test_a_release_limits_the_library(project, release, lines):
+    project.use("java")
+    main, repository = "src/main/java/app/Main.java", project.home / "repository"
+    make_jar(project, repository / "sample/sums/1/sums-1.jar")
+    level = f"<properties><maven.compiler.release>{release}</maven.compiler.release></properties>"
+    project.write({main: NEWER, ".mvn/maven.config": f"-Dmaven.repo.local={repository}\n"})
+    project.write({"pom.xml": pom("app", "sample:sums:1", more=level)})
+    assert await judged(project, main) == [(main, line) for line in lines]
+    found = await project.call("LspGoToDefinition", file_path=main, symbol="concat", body=True)
+    assert "return " in found.data["body"], found.text
+
+
+@slow
+@pytest.mark.parametrize(("release", "lines"), [("", []), ("11", [6, 7])])
+async def test_a_module_comes_changes_and_goes(project, release, lines):
+    project.use("java")
+    main, module = "src/main/java/app/Main.java", "src/main/java/module-info.java"
+    test, repository = "src/test/java/app/Trial.java", project.home / "repository"
+    make_jar(project, repository / "sample/sums/1/sums-1.jar")
+    level = f"<properties><maven.compiler.release>{release}</maven.compiler.release></properties>"
+    project.write({main: NEWER, ".mvn/maven.config": f"-Dmaven.repo.local={repository}\n"})
+    project.write({"pom.xml": pom("app", "sample:sums:1", more=level)})
+    project.write({test: "package app;\nclass Trial { String b = new Main().b; }\n"})
+    for needs, more in ((None, []), ("", [8]), ("requires java.sql;", []), (None, [])):
+        if needs is None:
+            (project.root / module).unlink(missing_ok=True)
+        else:
+            project.write({module: f"module app {{ requires lib; {needs} }}\n"})
+        assert await judged(project, main) == [(main, line) for line in lines + more]
+        assert await judged(project, test) == [(test, 2)]
+
+
+@slow
+async def test_each_gradle_project_has_its_own_release(project):
+    project.use("java", "gradle")
+    project.env["GRADLE_USER_HOME"] = str(project.home / "gradle")
+    builds = {"old": "options.release = 8", "mid": "options.compilerArgs += ['--release', '11']"}
+    project.write(
+        {"settings.gradle": "include 'old', 'mid'\n", "old/src/main/java/lib/Sums.java": SUMS}
+    )
+    for name, option in builds.items():
+        needs = "dependencies { implementation project(':old') }\n" * (name == "mid")
+        script = f"plugins {{ id 'java-library' }}\n{needs}compileJava.{option}\n"
+        project.write(
+            {f"{name}/build.gradle": script, f"{name}/src/main/java/app/Main.java": NEWER}
+        )
+    for name, lines in (("old", [5, 6, 7]), ("mid", [6, 7])):
+        main = f"{name}/src/main/java/app/Main.java"
+        assert await judged(project, main) == [(main, line) for line in lines]
 
 
 @slow

@@ -16,6 +16,7 @@ from .model import NoVerdict, SourceSet, root_of
 from .plain import Plain
 from .tools import Tools
 
+_MODULE = "module-info.java"
 _HEARTBEAT_SECONDS = 5
 _RETRY_SECONDS = 2
 """The files of one check share one reading of a build that is at fault."""
@@ -92,7 +93,13 @@ class Build:
             shared = [self._holders[f].name for f in folders if f in self._holders]
             own = [f for f in folders if f not in self._holders]
             jars = [jar for jar in each.jars if jar.exists()]
-            self.sets.append(replace(each, folders=own, jars=jars, needs=[*each.needs, *shared]))
+            is_module = not any("module-info" in pattern for pattern in each.excludes) and any(
+                (folder / _MODULE).is_file() for folder in own
+            )
+            needs = [*each.needs, *shared]
+            self.sets.append(
+                replace(each, folders=own, jars=jars, needs=needs, is_module=is_module)
+            )
             self._holders.update(dict.fromkeys(own, self.sets[-1]))
         level = max([8, *(each.level or 0 for each in self.sets)])
         is_release = bool(self.sets) and all(each.is_release for each in self.sets)
@@ -105,6 +112,8 @@ class Build:
     def _is_expected(self, path: Path) -> bool:
         if path.suffix != ".java":
             return path.suffix not in (".jar", ".class")
+        if path.name == _MODULE:
+            return False  # One that comes or goes changes how the jars are given.
         holder = self.holder(path)
         if holder and self.is_plain and path.exists():
             return root_of(path) == (holder.folders[0], holder.package)

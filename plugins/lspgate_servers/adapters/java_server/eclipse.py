@@ -8,14 +8,13 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 from .model import SourceSet
-from .tools import Jdk
+from .system_library import SystemLibrary
 
-_OLDEST_LEVEL = 8
 _FOLDER = "2"
 _NATURE = "org.eclipse.jdt.core.javanature"
 
 
-def write_projects(top: Path, sets: Sequence[SourceSet], jdk: Jdk) -> None:
+def write_projects(top: Path, sets: Sequence[SourceSet], library: SystemLibrary) -> None:
     names = {each.name: f"set{number}" for number, each in enumerate(sets)}
     for each in sets:
         home = top / names[each.name]
@@ -38,10 +37,11 @@ def write_projects(top: Path, sets: Sequence[SourceSet], jdk: Jdk) -> None:
             nested = [f for other in sets for f in other.folders if folder in f.parents]
             left_out = ["/".join([*inside, *f.relative_to(folder).parts, ""]) for f in nested]
             _entry(entries, "src", source).set("excluding", "|".join([*each.excludes, *left_out]))
-        _list_dependencies(entries, each, names)
+        _list_dependencies(entries, each, names, library)
         ElementTree(project).write(home / ".project", "utf-8")
         ElementTree(entries).write(home / ".classpath", "utf-8")
-        (home / ".settings/org.eclipse.jdt.core.prefs").write_text(_options(each, jdk))
+        options = _options(each, each.level_on(library.jdk.level))
+        (home / ".settings/org.eclipse.jdt.core.prefs").write_text(options)
 
 
 def _padding(folder: Path, sets: Sequence[SourceSet]) -> list[str]:
@@ -50,14 +50,14 @@ def _padding(folder: Path, sets: Sequence[SourceSet]) -> list[str]:
     return ["_" for each in inner for _ in each.package.split(".")]
 
 
-def _list_dependencies(entries: Element, own: SourceSet, names: dict[str, str]) -> None:
-    is_module = not any("module-info" in pattern for pattern in own.excludes) and any(
-        (folder / "module-info.java").is_file() for folder in own.folders
-    )
-    module = {"module": "true"} if is_module else {}
+def _list_dependencies(
+    entries: Element, own: SourceSet, names: dict[str, str], library: SystemLibrary
+) -> None:
+    module = {"module": "true"} if own.is_module else {}
     exports = ":".join(re.findall(r"--add-exports[=\s]+(\S+=\S+)", own.arguments))
-    opened = {"module": "true", "add-exports": exports} if exports else module
-    _entry(entries, "con", "org.eclipse.jdt.launching.JRE_CONTAINER", opened)
+    opened = {"module": "true", **({"add-exports": exports} if exports else {})}
+    for jar, attached in library.jars(own).items():
+        _entry(entries, "lib", jar.as_posix(), opened).attrib.update(attached)
     for name in dict.fromkeys(own.needs):
         if name in names and name != own.name:
             _entry(entries, "src", f"/{names[name]}", module)
@@ -81,9 +81,8 @@ def _entry(entries: Element, kind: str, path: str, more: dict[str, str] | None =
     return entry
 
 
-def _options(own: SourceSet, jdk: Jdk) -> str:
-    level = max(own.level or jdk.level, _OLDEST_LEVEL)
-    version = "1.8" if level == _OLDEST_LEVEL else str(level)
+def _options(own: SourceSet, level: int) -> str:
+    version = "1.8" if level == 8 else str(level)
     is_preview = "--enable-preview" in own.arguments
     options = {
         **dict.fromkeys(("source", "compliance", "codegen.targetPlatform"), version),

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from .model import NoVerdict, SourceSet, brief, generated_in, level_of, run
+from .model import NoVerdict, SourceSet, brief, generated_in, level_of, release_in, run
 from .tools import Tools
 
 FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
@@ -45,6 +45,7 @@ def _set(facts: dict[str, Any], makers: dict[str, str]) -> SourceSet:
     class_path, fault = facts.get("classPath", []), facts.get("fault")
     generated = generated_in(Path(facts["generated"])) if facts["generated"] else []
     is_built = any(map(os.path.isdir, [facts["destination"], *facts["classes"]]))
+    release = facts["release"] or release_in(facts["arguments"])
     return SourceSet(
         facts["name"],
         [*map(Path, facts["folders"]), *generated],
@@ -54,8 +55,8 @@ def _set(facts: dict[str, Any], makers: dict[str, str]) -> SourceSet:
             for path in (*class_path, *facts["classes"])
             if path not in makers or path in facts["classes"]
         ],
-        level_of(facts["release"] or facts["source"]),
-        bool(facts["release"]),
+        level_of(release or facts["source"]),
+        bool(release),
         facts["arguments"],
         facts["excludes"],
         unbuilt="gradle testClasses" if facts["generates"] and not is_built else None,

@@ -17,13 +17,14 @@ from typing import Any
 from .build import Build
 from .eclipse import write_projects
 from .model import NoVerdict
+from .system_library import SystemLibrary
 from .tools import Tools
 from .wire import Message, Wire, path_of
 
 DELETED = 3
 _OVERTAKEN = {"code": -32801, "message": "The build changed."}
 _DECOMPILES = "java.references.includeDecompiledSources"
-_SETTINGS = {
+_SETTINGS: Message = {
     "java.autobuild.enabled": False,
     "java.import.maven.enabled": False,
     "java.import.gradle.enabled": False,
@@ -47,11 +48,13 @@ class Jdtls:
         """`folders` are the one that all servers share, and this server's own."""
         shared, home = folders[0], Path(tempfile.mkdtemp(dir=folders[1]))
         self._projects = home / "projects"
-        self._settings = {**_SETTINGS, "java.home": str(build.jdk.home)}
+        self._settings = dict(_SETTINGS)
         self._projects.mkdir()
-        write_projects(self._projects, build.sets, build.jdk)
+        library = SystemLibrary(build.jdk, tools.server_jdk, shared)
+        write_projects(self._projects, build.sets, library)
         options = [f"-Djdt.core.sharedIndexLocation={shared / 'indexes'}", "-Xms100m"]
         options += ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xlog:disable", *_lombok(build)]
+        options.append("-DDetectVMInstallationsJob.disabled=true")  # It would run each JDK.
         # A request waits in this pool for a job that needs it too. Two cores give it one thread.
         options.append("-Djava.util.concurrent.ForkJoinPool.common.parallelism=16")
         # With no names to look up, it asks no site for Gradle's versions or a jar's sources.

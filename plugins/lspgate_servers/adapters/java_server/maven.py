@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring
 
-from .model import NoVerdict, SourceSet, brief, generated_in, level_of, run
+from .model import NoVerdict, SourceSet, brief, generated_in, level_of, release_in, run
 from .tools import Jdk, Tools
 
 _HERE = Path(__file__).parent
@@ -83,15 +83,16 @@ class _Module:
             return next(filter(None, (*own, *usual)), None)
 
         excludes = "testExcludes/*" if is_test else "excludes/*"
+        arguments = " ".join(text for each in compiler for text in each.itertext())
+        release = setting("release") or release_in(arguments)
         return SourceSet(
             f"{self._file}:{kind}",
             self._folders(is_test, compiler),
             [f"{self._file}:main"] * is_test + needs,
             jars,
-            level_of(setting("release") or setting("source")),
-            bool(setting("release")),
-            " ".join(text for each in compiler for text in each.itertext())
-            + " --enable-preview" * (setting("enablePreview") == "true"),
+            level_of(release or setting("source")),
+            bool(release),
+            arguments + " --enable-preview" * (setting("enablePreview") == "true"),
             [e.text for each in compiler[:2] for e in each.findall(excludes) if e.text],
             unbuilt="mvn test-compile" if self._lacks_generated() else None,
             fault=f"Maven's local repository lacks {brief(missing)}. {_FETCH}" if missing else None,

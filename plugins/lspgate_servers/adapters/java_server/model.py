@@ -47,11 +47,22 @@ class SourceSet:
     """Why what it depends on is not whole."""
     unbuilt: str | None = None
     """The command that would generate some of its sources, if that has never run."""
+    is_module: bool = False
+    """It compiles a `module-info.java`."""
+
+    def level_on(self, jdk_level: int) -> int:
+        """Eclipse's compiler knows none before 8."""
+        return max(self.level or jdk_level, 8)
 
 
 def level_of(text: object) -> int | None:
     found = re.match(r"(?:1\.)?(\d+)", str(text))
     return int(found[1]) if found else None
+
+
+def release_in(arguments: str) -> str | None:
+    found = re.search(r"--release[=\s]+(\d+)", arguments)
+    return found[1] if found else None
 
 
 def package_of(path: Path) -> list[str]:
