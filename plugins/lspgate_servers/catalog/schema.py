@@ -182,6 +182,8 @@ class ServerRecord(Table):
     """It rereads a closed file or a folder only when its time differs."""
     watches_itself: bool = False
     """It takes no word of changes on disk, and its own watcher may be later than the question."""
+    reads_late: bool = False
+    """It lists files first and reads them later. A change in between is no news to it."""
     needs_reopening: bool = False
     """It cannot take a whole new text for a file that is open."""
     reorders: bool = False

@@ -29,6 +29,8 @@ class DocumentSync:
         """For each file whose push is still to come, the count of pushes when it was sent."""
         self._outdated = False
         self._needs_reload = False
+        self._read_all_at: int | None = None
+        """For a server that reads late, a cursor by which it has read the files that it listed."""
         self._unheard: dict[str, Change] = {}
         """What tsserver must be told again. A close alone does not make it read the disk."""
         self.outside = Outside(call, server.launch, journal)
@@ -49,6 +51,10 @@ class DocumentSync:
             return True
         if await call.journal(self.journal.root) is not self.journal:
             return True
+        if self._server.launch.record.reads_late and self._read_all_at is None:
+            has_answered = bool(self._server.notifications.answers)
+            await call.renewed().journal(self.journal.root)
+            self._read_all_at = self.journal.cursor if has_answered else None
         if self.journal.cursor == self.cursor:
             return False
         relinked = self.journal.links_cursor > self.cursor and (
@@ -77,6 +83,7 @@ class DocumentSync:
         server, changes = self._server, self.journal.since(self.cursor, fleeting=True) or {}
         changes = {path: kind for path, kind in changes.items() if is_unicode(path)}
         changes = self._behind(self._source_links, changes) | changes
+        is_early = self._read_all_at is None or self.cursor < self._read_all_at
         self.cursor = self.journal.cursor
         self.unsynced.update(path for path in changes if path in self.documents)
         # tsserver ignores the creation of a file that is open.
@@ -107,6 +114,9 @@ class DocumentSync:
             self._reread(self._with_folders(sources))
         if record.watches_itself:
             self._reread([path for path in sources if path not in self.documents])
+        if record.reads_late:  # Not every change, since each makes it list a package again.
+            unread = (p for p, kind in sources.items() if is_early or kind is not Change.CHANGED)
+            self._reread([path for path in unread if path not in self.documents])
         if record.keeps_opened_text:
             self.documents.closed |= sources.keys()
             if Change.CREATED in changes.values():
