@@ -3,6 +3,7 @@
 import os
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -168,22 +169,31 @@ async def test_a_module_comes_changes_and_goes(project, release, lines):
 
 
 @slow
-async def test_each_gradle_project_has_its_own_release(project):
+async def test_each_gradle_project_has_its_own_library(project):
     project.use("java", "gradle")
     project.env["GRADLE_USER_HOME"] = str(project.home / "gradle")
-    builds = {"old": "options.release = 8", "mid": "options.compilerArgs += ['--release', '11']"}
-    project.write(
-        {"settings.gradle": "include 'old', 'mid'\n", "old/src/main/java/lib/Sums.java": SUMS}
-    )
-    for name, option in builds.items():
-        needs = "dependencies { implementation project(':old') }\n" * (name == "mid")
-        script = f"plugins {{ id 'java-library' }}\n{needs}compileJava.{option}\n"
-        project.write(
-            {f"{name}/build.gradle": script, f"{name}/src/main/java/app/Main.java": NEWER}
-        )
-    for name, lines in (("old", [5, 6, 7]), ("mid", [6, 7])):
+    jdk = Path(program("javac", "jdk8")).parent.parent
+    builds = {
+        "old": ("compileJava.options.release = 8", [5, 6, 7]),
+        "mid": ("compileJava.options.compilerArgs += ['--release', '11']", [6, 7]),
+        "own": ("java.toolchain.languageVersion = JavaLanguageVersion.of(8)", [5, 6, 7]),
+    }
+    project.write({"settings.gradle": f"include {', '.join(map(repr, builds))}\n"})
+    project.write({"gradle.properties": f"org.gradle.java.installations.paths={jdk}\n"})
+    for name, (setting, _) in builds.items():
+        sources = f"{name}/src/main/java"
+        project.write({f"{name}/build.gradle": f"plugins {{ id 'java' }}\n{setting}\n"})
+        project.write({f"{sources}/app/Main.java": NEWER, f"{sources}/lib/Sums.java": SUMS})
+    for name, (_, lines) in builds.items():
         main = f"{name}/src/main/java/app/Main.java"
         assert await judged(project, main) == [(main, line) for line in lines]
+    # A whole JDK 8 has this class, and `--release 8` hides it.
+    for name, count in (("own", 0), ("old", 1)):
+        main, text = (
+            f"{name}/src/main/java/app/Main.java",
+            "package app;\nclass Main { sun.misc.Unsafe a; }\n",
+        )
+        assert len(await judged(project, main, content=text)) == count
 
 
 @slow

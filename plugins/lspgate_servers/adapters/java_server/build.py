@@ -60,7 +60,7 @@ class Build:
         fault = self._fault or (holder and holder.fault)
         if fault:
             raise NoVerdict(fault)
-        if holder and (holder.level or 0) > self.jdk.level:
+        if holder and (holder.level or 0) > (holder.toolchain or self.jdk).level:
             raise NoVerdict(f"The build is for Java {holder.level}. Install a JDK of that version.")
 
     def _read(self) -> None:

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from .model import NoVerdict, SourceSet, brief, generated_in, level_of, release_in, run
+from .model import Jdk, NoVerdict, SourceSet, brief, generated_in, level_of, release_in, run
 from .tools import Tools
 
 FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
@@ -60,6 +60,7 @@ def _set(facts: dict[str, Any], makers: dict[str, str]) -> SourceSet:
         facts["arguments"],
         facts["excludes"],
         unbuilt="gradle testClasses" if facts["generates"] and not is_built else None,
+        toolchain=Jdk(Path(facts["jdk"]), facts["jdkLevel"]) if "jdk" in facts else None,
         fault=fault and f"Gradle says: {brief(fault)}. {_FETCH}",
     )
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring
 
-from .model import NoVerdict, SourceSet, brief, generated_in, level_of, release_in, run
-from .tools import Jdk, Tools
+from .model import Jdk, NoVerdict, SourceSet, brief, generated_in, level_of, release_in, run
+from .tools import Tools
 
 _HERE = Path(__file__).parent
 _RUNTIME = "org.eclipse.m2e.maven.runtime"

@@ -25,6 +25,15 @@ class Outside(NoVerdict):
 
 
 @dataclass(frozen=True)
+class Jdk:
+    home: Path
+    level: int
+
+    def program(self, name: str) -> Path:
+        return self.home / "bin" / name
+
+
+@dataclass(frozen=True)
 class SourceSet:
     """The sources of one run of the compiler."""
 
@@ -47,6 +56,8 @@ class SourceSet:
     """Why what it depends on is not whole."""
     unbuilt: str | None = None
     """The command that would generate some of its sources, if that has never run."""
+    toolchain: Jdk | None = None
+    """The JDK that compiles it, if the build names one."""
     is_module: bool = False
     """It compiles a `module-info.java`."""
 

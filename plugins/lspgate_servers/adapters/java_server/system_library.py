@@ -15,8 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from .model import NoVerdict, SourceSet
-from .tools import Jdk
+from .model import Jdk, NoVerdict, SourceSet
 
 _JAVA_EE = re.compile(r"java\.(activation|corba|se\.ee|transaction$|xml\.(bind|ws))")
 """Java 9 and 10 still have these modules, but only for those who ask."""
@@ -25,23 +24,24 @@ _JAVA_EE = re.compile(r"java\.(activation|corba|se\.ee|transaction$|xml\.(bind|w
 @dataclass(frozen=True)
 class SystemLibrary:
     jdk: Jdk
-    """The project's."""
+    """For the sets that name none."""
     recent: Jdk
     """One of version 12 or later. Those before keep older libraries in another form."""
     shared: Path
 
     def jars(self, own: SourceSet) -> dict[Path, dict[str, str]]:
         """Each with where its sources are."""
-        level, home = own.level_on(self.jdk.level), self.jdk.home
-        if not own.is_release or level >= self.jdk.level:
+        jdk = own.toolchain or self.jdk
+        level, home = own.level_on(jdk.level), jdk.home
+        if not own.is_release or level >= jdk.level:
             jars = [*home.glob("lib/jrt-fs.jar")]
             jars = jars or sorted([*home.glob("jre/lib/*.jar"), *home.glob("jre/lib/ext/*.jar")])
-            return dict.fromkeys(jars, _sources(self.jdk))
-        newest = max(self.jdk, self.recent, key=lambda jdk: jdk.level)
+            return dict.fromkeys(jars, _sources(jdk))
+        newest = max(jdk, self.recent, key=lambda each: each.level)
         jars = _signatures(level, newest, self.shared)
         if level in (9, 10) and not own.is_module and "--add-modules" not in own.arguments:
             jars = [jar for jar in jars if not _JAVA_EE.match(jar.stem)]
-        sources = _sources(self.jdk) or _sources(self.recent)
+        sources = _sources(jdk) or _sources(self.recent)
         return {jar: sources and {**sources, "rootpath": jar.stem} for jar in jars}
 
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
-from .model import NoVerdict, level_of
+from .model import Jdk, NoVerdict, level_of
 
 _SERVER_LEVEL = 21
 # From the prefix of its program: as released, and by conda, Homebrew, Linux packages and Mason.
@@ -27,15 +26,6 @@ _OWN_JDKS = (
     ".asdf/installs/java/*",
     ".local/share/mise/installs/java/*",
 )
-
-
-@dataclass(frozen=True)
-class Jdk:
-    home: Path
-    level: int
-
-    def program(self, name: str) -> Path:
-        return self.home / "bin" / name
 
 
 class Tools:
