@@ -6,6 +6,7 @@ import os
 import subprocess
 import time
 from dataclasses import replace
+from pathlib import Path
 
 from lspgate.api import Caller
 from lspgate.core.folders import find_folders
@@ -14,17 +15,6 @@ from support.toolchain import LSPGATE, search_path
 
 PATIENCE = 120
 """Seconds. Long enough for a busy machine; tests of a timeout pass their own."""
-_GITCONFIG = """\
-[user]
-name = test
-email = test@example.invalid
-[init]
-defaultBranch = main
-[protocol "file"]
-allow = always
-[maintenance]
-auto = false # Or git goes on writing in the background after a commit.
-"""
 
 
 class Project:
@@ -42,8 +32,8 @@ class Project:
             "HOME": str(self.home),
             "LANG": "C.UTF-8",
             "LSPGATE_STATE": str(self.state),
+            "GIT_CONFIG_SYSTEM": str(Path(__file__).with_name("gitconfig")),
         }
-        (self.home / ".gitconfig").write_text(_GITCONFIG)
         self.on = "host"
         self.plugins = []
         """Extra plugin objects for the inner host. Add them before the first call."""
