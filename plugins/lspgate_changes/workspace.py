@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lspgate.api import Call, Diagnostic, Journal, Snapshot, Verdict, servers_of
+from lspgate.api.recent import Recent
 from lspgate_changes.baselines.cache import Cache
 from lspgate_changes.baselines.replicas import ReplicaSlot
 from lspgate_changes.history.authorship import Authorship
 from lspgate_changes.history.log import Log
 from lspgate_changes.impact.graph import Graph
-from lspgate_changes.recent import Recent
 from lspgate_changes.store import Store, Stored
 from lspgate_changes.tree.commits import Commits
 from lspgate_changes.tree.git_state import GitStates

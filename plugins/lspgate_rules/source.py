@@ -1,12 +1,12 @@
 """The workspace's packs and the canary, as a source of findings."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
 from lspgate.api import Call, CheckerResult, Diagnostic, SourceFile
 from lspgate.api.law import LAW, LawSettings
+from lspgate.api.recent import Recent
 from lspgate_rules.document import Document
 from lspgate_rules.loader import PackLoader
 from lspgate_rules.model import Hit
@@ -36,8 +36,7 @@ class Found:
 class RuleSource:
     def __init__(self) -> None:
         self.loader = PackLoader()
-        self._scans: OrderedDict[str, dict[Hashable, list[Found] | None]] = OrderedDict()
-        """The last few of each file, the latest last."""
+        self._scans: Recent[str, Recent[Hashable, list[Found] | None]] = Recent(_KEPT_FILES)
 
     async def examine(self, call: Call, file: SourceFile) -> CheckerResult | None:
         findings = await self.findings(call, file)
@@ -65,18 +64,14 @@ class RuleSource:
             return None
         pack_set = await self.loader.pack_set(call)
         key = name, file.digest, pack_set.fingerprint, settings.version_scheme, *settings.forbidden
-        scans = self._scans[file.path] = self._scans.pop(file.path, {})
-        if len(self._scans) > _KEPT_FILES:
-            self._scans.popitem(last=False)
+        scans = self._scans.get(file.path) or self._scans.put(file.path, Recent(_KEPT_VERSIONS))
         if key in scans:
-            scan = scans.pop(key)
+            scan = scans[key]
         elif len(file.data) <= _INLINE_BYTES:
             scan = _scan(pack_set, name, file, settings)
         else:
             scan = await asyncio.to_thread(_scan, pack_set, name, file, settings)
-        scans[key] = scan
-        if len(scans) > _KEPT_VERSIONS:
-            del scans[next(iter(scans))]
+        scans.put(key, scan)
         if not scan:
             return scan
         from lspgate_rules.canary.lookups import look_up

@@ -8,6 +8,7 @@ from lspgate.api import Call, Journal
 from lspgate.api.grammars import family_of
 from lspgate.api.grep import grep
 from lspgate.api.notebooks import code_of, is_notebook
+from lspgate.api.recent import Recent
 from lspgate_projects.reading import read_all
 from lspgate_projects.repository import Listings
 from lspgate_servers.catalog.kinds import language_of
@@ -21,7 +22,7 @@ _Key = tuple[object, ...]
 class TextSearch:
     def __init__(self, listings: Listings) -> None:
         self._listings = listings
-        self._known: WeakKeyDictionary[Journal, dict[_Key, tuple[int, set[str]]]]
+        self._known: WeakKeyDictionary[Journal, Recent[_Key, tuple[int, set[str]]]]
         self._known = WeakKeyDictionary()
 
     async def holding(
@@ -32,8 +33,9 @@ class TextSearch:
         Unless `whole`, the word may be part of another, in any case.
         """
         journal, root = await call.journal(), call.place.root
-        known, key = self._known.setdefault(journal, {}), (call.config, word, family, whole)
-        cursor, (since, found) = journal.cursor, known.pop(key, (None, set()))
+        known = self._known.setdefault(journal, Recent(_MAX_WORDS))
+        key = call.config, word, family, whole
+        cursor, (since, found) = journal.cursor, known.get(key) or (None, set())
         changes = None if since is None else journal.since(since)
         if changes is None or any(path.endswith(".gitignore") for path in changes):
             found, paths = set(), await self._listings.files(call, root)
@@ -44,9 +46,7 @@ class TextSearch:
         for path in await matching(call, sources, word, whole=whole):
             if await _is_code_with(call, path, word, family):
                 found.add(path)
-        known[key] = cursor, found
-        if len(known) > _MAX_WORDS:
-            del known[next(iter(known))]
+        known.put(key, (cursor, found))
         return sorted(found)
 
 

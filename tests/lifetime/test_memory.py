@@ -1,15 +1,21 @@
-"""The memory budget, with real servers."""
+"""The memory budget, with real servers, and what the daemon itself holds."""
 
 import asyncio
+import gc
 import subprocess
 import sys
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
 
+from lspgate.api import Call, Conversation
 from lspgate.system import memory
+from lspgate_lsp.declarations.model import Declarations
 from lspgate_servers.sessions.budget import Budget
+from lspgate_servers.sessions.outside import Outside
 from support.editing import places
+from support.places import placed
 from support.project import PATIENCE, until
 from support.scripted import is_alive
 
@@ -69,6 +75,35 @@ def test_replicas_give_way_first_and_busy_servers_never():
     assert not budget.fits([busy], 20) and budget.fits([], 100)
     budget.limit = 5
     assert budget.excess([old, new]) == [old], "the last one stays"
+
+
+@pytest.mark.parametrize("kind", ["host", "sandbox", "computer"])
+async def test_conversations_that_have_ended_leave_nothing_behind(project, kind):
+    async def converse(numbers):
+        for number in numbers:
+            caller = project.caller(conversation=f"c{number}")
+            await project.call("edit.before", caller, paths=["a.py"])
+            project.write({"a.py": "".join(f"x{n}: str = 1\n" for n in range(number + 1))})
+            told = await project.call("edit.after", caller, paths=["a.py"], deadline=PATIENCE)
+            assert places(told) == [("a.py", number + 1)]
+            assert (
+                await project.call("LspDocumentSymbol", caller, file_path="a.py")
+            ).status == "ok"
+            await project.call("edit.report", caller, wait=PATIENCE)
+            await project.kernel.end_conversation("owner", f"c{number}")
+
+    def held():
+        gc.collect()
+        kinds = Call, Conversation, Outside, Declarations
+        return Counter(type(each) for each in gc.get_objects() if type(each) in kinds)
+
+    project.write({"a.py": "x = 1\n"})
+    project.commit()
+    async with placed(project, kind):
+        await converse(range(2))
+        first = held()
+        await converse(range(2, 6))
+        await until(lambda: held() <= first)
 
 
 def test_freed_memory_goes_back_to_the_system():

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from lspgate.api import Conversation, Folders, Store
+from lspgate.api.recent import Recent
 
 _MAX_STORED_STARTS = 200
 _MAX_EVENTS = 200
@@ -40,7 +41,7 @@ class Memory:
 class Memories:
     def __init__(self, folders: Folders) -> None:
         self._live: dict[str, Memory] = {}
-        self._entries: dict[Hashable, set[Hashable]] = {}
+        self._entries: Recent[Hashable, set[Hashable]] = Recent(_MAX_EVENTS)
         # What an agent tells only at its start must outlive a daemon that left while it was idle.
         self._starts = Store(folders.state / "agent-starts.json")
 
@@ -69,11 +70,9 @@ class Memories:
 
         So a hook stays silent only where another has really answered, whatever the settings say.
         """
-        entries = self._entries.pop(event, set())
+        entries = self._entries.get(event) or set()
         is_copy = bool(entries) and entry not in entries
-        self._entries[event] = {entry, *entries} if is_copy else {entry}
-        if len(self._entries) > _MAX_EVENTS:
-            del self._entries[next(iter(self._entries))]
+        self._entries.put(event, {entry, *entries} if is_copy else {entry})
         return is_copy
 
     def forget(self, conversation: Conversation) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from lspgate.api import Call, Snapshot, Verdict
+from lspgate.api.recent import Recent
 from lspgate_changes.impact.graph import Graph
-from lspgate_changes.recent import Recent
 
 _SNAPSHOTS = 48
 _NEIGHBOURS = 2

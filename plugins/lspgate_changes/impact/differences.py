@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from lspgate.api import Call, PathChange, SourceFile
+from lspgate.api.recent import Recent
 from lspgate_changes.impact.dialect import Dialect
 from lspgate_changes.impact.index import IGNORED
 from lspgate_changes.impact.interfaces import (
@@ -14,7 +15,6 @@ from lspgate_changes.impact.interfaces import (
     through,
     users_in,
 )
-from lspgate_changes.recent import Recent
 from lspgate_changes.tree.blobs import Blobs, has_content
 
 

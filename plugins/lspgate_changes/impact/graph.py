@@ -8,6 +8,7 @@ from itertools import product
 from lspgate.api import Call, FileKinds, PathChange, Snapshot, servers_of
 from lspgate.api.changes import LINK
 from lspgate.api.grammars import family_of
+from lspgate.api.recent import Recent
 from lspgate_changes.impact.compiled import C, Go, Rust
 from lspgate_changes.impact.dialect import ANY, IN_BODIES, SOME_OF, Arrival, Dialect, Imports
 from lspgate_changes.impact.differences import Differences
@@ -17,7 +18,6 @@ from lspgate_changes.impact.java import Java
 from lspgate_changes.impact.python import Python
 from lspgate_changes.impact.scripts import Scripts
 from lspgate_changes.impact.typescript import TypeScript
-from lspgate_changes.recent import Recent
 from lspgate_changes.tree.reading import ancestors, name_of
 from lspgate_changes.tree.tracker import Tracker
 

@@ -1,6 +1,7 @@
 """A commit as a snapshot."""
 
 from lspgate.api import Call, Failure, Snapshot
+from lspgate.api.recent import Recent
 from lspgate_changes.tree.git_state import GitStates
 from lspgate_changes.tree.tracker import Tracker
 
@@ -11,7 +12,7 @@ class Commits:
     def __init__(self, tracker: Tracker, states: GitStates) -> None:
         self._tracker = tracker
         self._states = states
-        self._kept: dict[tuple[str | None, ...], Snapshot] = {}
+        self._kept: Recent[tuple[str | None, ...], Snapshot] = Recent(_KEPT)
 
     async def merge_base(self, call: Call, ref: str) -> Snapshot | None:
         """Of a ref and HEAD. None outside git."""
@@ -50,9 +51,7 @@ class Commits:
                 if listing:
                     ids |= listing.ids
                     commits |= listing.nested
-            self._kept[key] = await self._beside_present(call, ids)
-            if len(self._kept) > _KEPT:
-                del self._kept[next(iter(self._kept))]
+            self._kept.put(key, await self._beside_present(call, ids))
         return self._kept[key]
 
     async def _beside_present(self, call: Call, ids: dict[str, str]) -> Snapshot:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from lspgate.api import SourceFile
 from lspgate.api.grammars import BY_EXTENSION
+from lspgate.api.recent import Recent
 from lspgate.api.syntax import parse
 from lspgate_lsp.declarations.languages import ANY_SIGN, LANGUAGES, Language
 from lspgate_lsp.declarations.model import FUNCTIONS, Declarations, Declared
@@ -33,7 +34,8 @@ _BASE_LISTS: tuple[str, ...] = (
 _BASE_LISTS += ("superclass", "super_interfaces", "extends_interfaces", "type_list")
 _NAME = re.compile(r"#?[\w$]+")
 _EXPORTED = re.compile(r"(?:module\.)?exports|([\w$]+)\.prototype")
-_remembered: dict[tuple[str, str], Declarations] = {}
+_remembered: Recent[str, tuple[str, Declarations]] = Recent(_MAX_REMEMBERED)
+"""By path, so that a file's many versions take the room of one."""
 
 
 def grammar_of(path: str) -> str | None:
@@ -51,12 +53,10 @@ async def declarations_of(file: SourceFile) -> Declarations:
     grammar = grammar_of(file.path)
     if grammar is None or len(file.data) > _MAX_PARSED_BYTES:
         return Declarations()
-    key = grammar, file.digest
-    found = _remembered.pop(key, None) or await asyncio.to_thread(read, file, grammar)
-    _remembered[key] = found
-    if len(_remembered) > _MAX_REMEMBERED:
-        del _remembered[next(iter(_remembered))]
-    return found
+    known = _remembered.get(file.path)
+    if known is None or known[0] != file.digest:
+        known = file.digest, await asyncio.to_thread(read, file, grammar)
+    return _remembered.put(file.path, known)[1]
 
 
 def read(file: SourceFile, grammar: str) -> Declarations:

@@ -10,7 +10,6 @@ from lspgate_projects.named_files import Named
 from lspgate_servers.catalog.records import Catalog, catalog_of
 from lspgate_servers.catalog.selector import view_of
 from lspgate_servers.services import LspServices
-from lspgate_servers.sessions.entry import Key
 from lspgate_servers.sessions.outside import Outside
 from lspgate_servers.sessions.pool import inherited_by
 
@@ -22,8 +21,8 @@ class _Libraries:
     """What one tree's servers read beside its sources."""
 
     version: int = field(default_factory=lambda: next(_VERSIONS))
-    seen: dict[Key, Outside] = field(default_factory=dict)
-    """The latest server's of each kind, which may have ended."""
+    seen: dict[str, Outside] = field(default_factory=dict)
+    """For each launch the latest server's, which may have ended."""
     counted: WeakSet[Outside] = field(default_factory=WeakSet)
     """Those whose change is in `version`."""
 
@@ -36,8 +35,8 @@ class Environments:
     async def of(self, call: Call) -> Hashable:
         journal, account = await call.journal(), call.account.name
         libraries = self._trees.setdefault(journal, {}).setdefault(account, _Libraries())
-        entries = self._services.pool.entries(account)
-        running = [(e.key, e.sync.outside) for e in entries if e.sync.journal is journal]
+        entries = (e for e in self._services.pool.entries(account) if e.sync.journal is journal)
+        running = [(e.server.launch.key, e.sync.outside) for e in entries]
         # Learning of a folder changes nothing, so the first verdict outlives its server's start.
         for outside in {*libraries.seen.values(), *(outside for _, outside in running)}:
             if outside not in libraries.counted and await outside.has_changed(call):

@@ -13,16 +13,19 @@ class Recent(Generic[K, V]):
         self._size = size
         self._values: OrderedDict[K, V] = OrderedDict()
 
+    def __getitem__(self, key: K) -> V:
+        self._values.move_to_end(key)
+        return self._values[key]
+
     def __contains__(self, key: K) -> bool:
         return key in self._values
 
     def get(self, key: K) -> V | None:
-        if key in self._values:
-            self._values.move_to_end(key)
-        return self._values.get(key)
+        return self[key] if key in self._values else None
 
     def put(self, key: K, value: V) -> V:
         self._values[key] = value
+        self._values.move_to_end(key)
         if len(self._values) > self._size:
             self._values.popitem(last=False)
         return value
