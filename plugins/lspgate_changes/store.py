@@ -5,7 +5,6 @@ import json
 import os
 import secrets
 import sqlite3
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -34,9 +33,12 @@ PRAGMA user_version = {_FORMAT};
 @dataclass(frozen=True)
 class Stored:
     files: dict[str, str]
-    records: dict[str, dict[str, Any]]
-    """By kind, then by key."""
+    rows: list[tuple[str, str, str]]
     blob_bytes: int
+
+    def records(self, kind: str) -> Iterator[tuple[str, Any]]:
+        """Each key and body. All at once they would take megabytes that Python never gives back."""
+        return ((json.loads(key), json.loads(body)) for of, key, body in self.rows if of == kind)
 
 
 class Store:
@@ -204,9 +206,7 @@ def _connect(file: Path) -> sqlite3.Connection:
 
 
 def _load(database: sqlite3.Connection) -> Stored:
-    records: dict[str, dict[str, Any]] = defaultdict(dict)
-    for kind, key, body in database.execute("SELECT * FROM records"):
-        records[kind][json.loads(key)] = json.loads(body)
+    rows = database.execute("SELECT * FROM records").fetchall()
     files = {os.fsdecode(p): os.fsdecode(id) for p, id in database.execute("SELECT * FROM files")}
     [size] = database.execute("SELECT total(size) FROM blobs").fetchone()
-    return Stored(files, records, int(size))
+    return Stored(files, rows, int(size))

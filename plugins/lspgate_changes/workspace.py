@@ -137,7 +137,7 @@ class Workspace:
     def _load(self, stored: Stored) -> None:
         if self.is_loaded:
             self.tracker.release()
-        self.tracker, self.log = Tracker(self.store, stored), Log(self.store, stored.records)
+        self.tracker, self.log = Tracker(self.store, stored), Log(self.store, stored)
         self.commits = Commits(self.tracker, self._states)
         self.authorship = Authorship(self.log, self.tracker, self.commits, self._states)
         self._graph = None

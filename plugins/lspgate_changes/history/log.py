@@ -5,13 +5,13 @@ authors when one of those calls ends.
 """
 
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from lspgate.api import ChangeSet, PathChange, Snapshot
-from lspgate_changes.store import Store
+from lspgate_changes.store import Store, Stored
 
 _OVERLAP_SECONDS = 1800
 _KEPT_SECONDS = 7 * 24 * 3600
@@ -86,14 +86,14 @@ class Run(NamedTuple):
 class Log:
     """It changes only inside the store's transaction."""
 
-    def __init__(self, store: Store, records: Mapping[str, dict[str, Any]]) -> None:
+    def __init__(self, store: Store, stored: Stored) -> None:
         self._store = store
-        entries = map(_decode, records["entry"].values())
+        entries = (_decode(body) for _, body in stored.records("entry"))
         self.entries = sorted(entries, key=lambda entry: entry.seq)
-        self.calls = {key: ToolCall(**body) for key, body in records["call"].items()}
-        self.authors = {key: Author(**body) for key, body in records["author"].items()}
-        self.position: int = records["log"].get("position", 0)
-        self.forgotten: dict[str, float] = records["forgotten"]
+        self.calls = {key: ToolCall(**body) for key, body in stored.records("call")}
+        self.authors = {key: Author(**body) for key, body in stored.records("author")}
+        self.position: int = dict(stored.records("log")).get("position", 0)
+        self.forgotten: dict[str, float] = dict(stored.records("forgotten"))
         """The authors whose changes were pruned before a stop had judged them."""
 
     def save(self, record: Entry | ToolCall | Author) -> None:
