@@ -19,15 +19,13 @@ from lspgate_repairs.later_work import index_entries, new_words
 from lspgate_repairs.plans import Move, folder_of
 from lspgate_repairs.rollback import Outcome, moves_of, roll_back
 from lspgate_repairs.staging import Rewrite, digest, outcome
-from lspgate_repairs.writes import Writes, remove_empty_folders
+from lspgate_repairs.writes import DRAFT, Writes, remove_empty_folders
 
 NAME = "journal.json"
 
 _FORMAT = 3
 _OLDER = (1, 2)
 """Both only edit files. Format 1 has no record of its writes, so none of them is ever undone."""
-_DRAFT = (".lspgate-", ".tmp")
-"""How the name of a place's half-written file begins and ends."""
 _NAMED_FILES = 20
 
 
@@ -81,7 +79,7 @@ async def commit(
             for each in written
         }
         journal["deletions"] = [
-            (each.path, rules.join(call.place.boundary(each.path) or "", f"{run}-{n}".join(_DRAFT)))
+            (each.path, rules.join(call.place.boundary(each.path) or "", f"{run}-{n}".join(DRAFT)))
             for n, each in enumerate(rewrites)
             if each.after is None
         ]
@@ -123,7 +121,6 @@ async def recover(call: Call) -> str | None:
         if any(entry.facts.get("run") == run for entry in entries):
             await _finish(call, journal)
             return None
-        await _remove_drafts(call, journal)
         undone = await roll_back(call, journal)
     except (KeyError, TypeError, ValueError) as error:
         raise Failure("bad-state", f"{path} is damaged. Restore it or move it away.") from error
@@ -177,12 +174,3 @@ async def _record_rollback(call: Call, journal: Mapping[str, Any], undone: Outco
 def _close(call: Call, run: str) -> None:
     journal_path(call).unlink(missing_ok=True)
     Writes(call, run).forget()
-
-
-async def _remove_drafts(call: Call, journal: Mapping[str, Any]) -> None:
-    rules, moves = call.place.rules, moves_of(journal)
-    folders = set(map(rules.parent, [*journal["files"], *(old for old, _ in moves)]))
-    for path in [each for each in (await call.journal()).files if each.endswith(_DRAFT[1])]:
-        folder, name = rules.split(path)
-        if folder in folders and name.startswith(_DRAFT[0]) and journal["run"] not in name:
-            await call.place.write(await call.place.admit(path), None)

@@ -30,7 +30,9 @@ def moves_of(journal: Mapping[str, Any]) -> list[Move]:
 
 
 async def roll_back(call: Call, journal: Mapping[str, Any]) -> Outcome:
-    files, recorded = journal["files"], Writes(call, journal["run"]).recorded()
+    files, writes = journal["files"], Writes(call, journal["run"])
+    await writes.remove_drafts([*files, *(old for old, _ in moves_of(journal))])
+    recorded = writes.recorded()
     moved, obstacle = await _moves_made(call, moves_of(journal), recorded)
     where = {path: after_moves(path, moved, call.place.rules.separator) for path in files}
     before = {path: _decode(saved["before"]) for path, saved in files.items()}

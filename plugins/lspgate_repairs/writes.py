@@ -14,6 +14,8 @@ from lspgate_repairs.staging import Rewrite
 
 _FILES_PER_REQUEST = 500
 _CHECKS_AT_ONCE = 16
+DRAFT = (".lspgate-", ".tmp")
+"""How the name of a place's half-written file begins and ends."""
 MOVES_BEGAN = "moves"
 """The key of the record whose stamp tells the place's time before the first move."""
 
@@ -59,7 +61,7 @@ class Writes:
     """
 
     def __init__(self, call: Call, run: str) -> None:
-        self._call = call
+        self._call, self._run = call, run
         self._file = folder_of(call) / f"writes-{run}.jsonl"
         self.done: list[str] = []
         """The files that this object has written."""
@@ -115,6 +117,15 @@ class Writes:
             self._record(new, (await stamps(self._call, [old]))[old])
             await self._call.place.move(old, new)
             self.done.append(old)
+
+    async def remove_drafts(self, paths: Sequence[str]) -> None:
+        """Those beside these paths. Where a place failed midway, their names never came back."""
+        place, files = self._call.place, (await self._call.renewed().journal()).files
+        folders = set(map(place.rules.parent, paths))
+        for path in [each for each in files if each.endswith(DRAFT[1])]:
+            folder, name = place.rules.split(path)
+            if folder in folders and name.startswith(DRAFT[0]) and self._run not in name:
+                await place.write(await place.admit(path), None)
 
     def recorded(self) -> dict[str, Stamp | None]:
         try:

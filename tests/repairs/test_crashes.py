@@ -1,6 +1,7 @@
 """An apply that is cut off. A crash is a real one: the host's process kills itself."""
 
 import asyncio
+import itertools
 
 import pytest
 
@@ -64,6 +65,29 @@ async def test_no_change_stays_without_a_receipt(project, monkeypatch):
     monkeypatch.setattr(Law, "record", full_disk)
     assert "The disk is full" in (await project.call("repair.apply", plan_id=plan_id)).text
     assert contents(project) == ["old"] * 3
+
+
+@pytest.mark.parametrize("kind", PLACES)
+@pytest.mark.parametrize("drafts_before", [0, 4])
+async def test_a_draft_whose_name_never_came_back_is_removed(
+    project, monkeypatch, kind, drafts_before
+):
+    project.write(OLD)
+    async with placed(project, kind):
+        plan_id = await staged(project, EDITS)
+        place = type((await project.kernel.enter(project.caller())).place)
+        draft, numbers = place.draft, itertools.count()
+
+        async def draft_and_lose_the_answer(self, path, data):
+            made = await draft(self, path, data)
+            if next(numbers) == drafts_before:
+                raise Failure("unavailable", "The place has ended.")
+            return made
+
+        monkeypatch.setattr(place, "draft", draft_and_lose_the_answer)
+        assert "has ended" in (await project.call("repair.apply", plan_id=plan_id)).text
+        assert contents(project) == ["old"] * 3
+        assert sorted(path.name for path in project.root.iterdir()) == [*OLD]
 
 
 async def test_a_caller_who_gives_up_leaves_no_half(project, monkeypatch):
