@@ -5,6 +5,7 @@ import pytest
 from lspgate.api import Failure
 from lspgate_changes.blame.reports import Outdated
 from lspgate_changes.history.authorship import Authorship
+from lspgate_servers.sessions.notifications import Notifications
 from support.agents import Player
 from support.editing import Editor, places
 from support.places import PLACES, placed
@@ -164,6 +165,20 @@ async def test_a_missing_import_is_the_one_that_the_project_uses(project):
     )
     assert (await change(project, "fix", file_path="b.py")).data["new_diagnostics"] == []
     assert text(project, "b.py").startswith(f"from collections import deque\n{usual}")
+
+
+async def test_pyright_gets_an_import_from_a_ty_that_has_only_just_started(project, monkeypatch):
+    answer = Notifications.answer
+
+    def not_yet(self, method, params):
+        return None if method == "client/registerCapability" else answer(self, method, params)
+
+    monkeypatch.setattr(Notifications, "answer", not_yet)
+    project.configure('[languages]\npython = ["pyright"]\n')
+    project.use("base")
+    project.write({"a.py": "deque()\n"})
+    await change(project, "fix", file_path="a.py")
+    assert text(project, "a.py").startswith("from collections import deque\n")
 
 
 @pytest.mark.parametrize(

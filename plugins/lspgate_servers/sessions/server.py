@@ -74,7 +74,9 @@ class Server:
         await self.notifications.until(lambda: self.has_started and not self.failure)
 
     def offers(self, method: str) -> bool:
-        return bool(self.offers_of(method))
+        # A server may register this one a while after its start, so the record's word counts.
+        pulls = method == "textDocument/diagnostic" and self.launch.record.barrier == "pull"
+        return pulls or bool(self.offers_of(method))
 
     def offers_of(self, method: str) -> list[dict[str, Any]]:
         """The options of each offer of a method, at `initialize` or since."""
