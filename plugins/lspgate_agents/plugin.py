@@ -112,8 +112,8 @@ class AgentsPlugin:
         self._memories.forget(conversation)
 
     @hookimpl
-    async def lspgate_doctor(self, call: Call, after_setup: bool) -> Result:
-        result: Result = await _examine(call, after_setup)
+    async def lspgate_doctor(self, call: Call) -> Result:
+        result: Result = await _examine(call)
         return result
 
     async def _serve_mcp(self, caller: Caller, params: Mcp, terminal: Terminal) -> int:

@@ -65,9 +65,7 @@ async def test_doctor_fails_for_hooks_that_would_not_check(project):
 async def test_with_no_agent_or_a_broken_file_nothing_changes(project):
     result = await project.call("agent.setup")
     assert result.exit_code == 1 and "No agent was found" in result.text
-    assert "Run `lspgate setup`" not in result.text
-    assert "Run `lspgate setup`" in (await project.call("doctor")).text
-    assert "Run `lspgate setup`" not in result.text
+    assert "`lspgate setup NAME` adds one" in (await project.call("doctor")).text
     project.write({"CLAUDE.md": "", ".zed/settings.json": "{"})
     before = snapshot(project.root)
     result = await project.call("agent.setup")

@@ -172,7 +172,7 @@ def lspgate_status(account: Account) -> Mapping[str, Any] | None:
 
 
 @hookspec
-def lspgate_doctor(call: Call, after_setup: bool) -> Result | None:
+def lspgate_doctor(call: Call) -> Result | None:
     """Lines and keys to add to `doctor`, which fails unless the status is `ok`. May be async."""
 
 

@@ -52,7 +52,7 @@ async def set_up(call: Call, params: Setup) -> Result:
     if not params.user:
         ending = await _finish(call, params)
     else:  # There is no project to install for.
-        ending = Result() if params.agent else await examine(call, after_setup=True)
+        ending = Result() if params.agent else await examine(call)
     text = "\n".join(filter(None, [*lines, ending.text.rstrip(), *conflicts]))
     is_ill = bool(conflicts or ending.exit)
     data = result.data | ending.data
@@ -179,7 +179,7 @@ async def _finish(call: Call, params: Setup) -> Result:
     if params.agent:
         lines += [f"warning: {line}" for line in lacks.text.splitlines()]
     else:
-        doctor = await call.invoke("doctor", after_setup=True)
+        doctor = await call.invoke("doctor")
         lines += ["", doctor.text]
         data = dict(doctor.data)
         is_ill |= doctor.failed or any(row["is_ill"] for row in data.get("agents", ()))

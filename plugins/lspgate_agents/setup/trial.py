@@ -37,7 +37,7 @@ _ILL = ("stale", "fails")
 Row = dict[str, Any]
 
 
-async def examine(call: Call, after_setup: bool) -> Result:
+async def examine(call: Call) -> Result:
     if call.account.places is not None and "host" not in call.account.places:
         return Result()
     rows, lines = [], []
@@ -52,8 +52,7 @@ async def examine(call: Call, after_setup: bool) -> Result:
             where = f" in {row['file']}" if "file" in row else ""
             lines.append(f"  {row['state']:<8} {row['part']}{where}")
             lines += [f"           {line}" for line in row["detail"].splitlines()]
-    advice = "" if after_setup else "No agent is set up here. Run `lspgate setup`."
-    text = "\n".join(lines) or advice
+    text = "\n".join(lines) or "No agent is set up here; `lspgate setup NAME` adds one."
     is_ill = any(row["is_ill"] for row in rows)
     return Result("problems" if is_ill else "ok", text, data={"agents": rows}, exit=int(is_ill))
 

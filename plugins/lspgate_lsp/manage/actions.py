@@ -6,7 +6,7 @@ from typing import Any
 from lspgate.api import Action, Command, Params
 from lspgate_lsp.manage import control
 from lspgate_lsp.manage.control import Logs, ServerId, describe
-from lspgate_lsp.manage.doctor import Doctor, doctor, lacks
+from lspgate_lsp.manage.doctor import doctor, lacks
 from lspgate_lsp.manage.install.installer import Installer, ServerIds
 from lspgate_lsp.manage.verify import verify_server
 from lspgate_servers.services import LspServices
@@ -102,7 +102,7 @@ def manage_actions(services: LspServices) -> list[Action[Any]]:
         Action(
             "doctor",
             "Say which server each language of the workspace gets, and whether it works.",
-            Doctor,
+            Params,
             partial(doctor, services),
             command=Command("doctor", everyday=True),
         ),

@@ -3,8 +3,6 @@
 import asyncio
 from typing import Any
 
-from pydantic import Field
-
 from lspgate.api import Call, Failure, Params, Result, counted
 from lspgate.api.notebooks import is_notebook
 from lspgate.api.together import all_of
@@ -25,11 +23,7 @@ _AT_ONCE = 3
 Row = dict[str, Any]
 
 
-class Doctor(Params):
-    after_setup: bool = Field(False, description="Leave out the advice to run `lspgate setup`.")
-
-
-async def doctor(services: LspServices, call: Call, params: Doctor) -> Result:
+async def doctor(services: LspServices, call: Call, _: Params) -> Result:
     services.selector.forget()
     languages = await _languages(services, call)
     room = asyncio.Semaphore(_AT_ONCE)
@@ -65,7 +59,7 @@ async def doctor(services: LspServices, call: Call, params: Doctor) -> Result:
     elif not ill:
         lines.append(f"Every server that this code needs works on {call.place.name}.")
     data, is_ill = {"languages": rows, "projects": projects}, bool(ill or lacking or broken)
-    for part in await call.host.notify("lspgate_doctor", call=call, after_setup=params.after_setup):
+    for part in await call.host.notify("lspgate_doctor", call=call):
         lines += part.text.splitlines()
         data, is_ill = data | part.data, is_ill or part.status != "ok"
     return Result("problems" if is_ill else "ok", "\n".join(lines), data=data, exit=int(is_ill))
