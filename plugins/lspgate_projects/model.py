@@ -6,10 +6,10 @@ Only the manifests above a file are read to place it, so one answer does not pay
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
-from weakref import WeakKeyDictionary
 
 from lspgate.api import Failure, Journal, Place
 from lspgate.api.grammars import family_of
+from lspgate.api.journal import PerJournal
 from lspgate.api.together import map_all
 from lspgate_paths import folders_up
 from lspgate_projects import compiled, java, python, typescript
@@ -68,8 +68,7 @@ class ProjectCache:
     """Keeps what is known of each tree until a file that it was read from changes."""
 
     def __init__(self) -> None:
-        self._trees: WeakKeyDictionary[Journal, dict[tuple[str, str], _Known]]
-        self._trees = WeakKeyDictionary()
+        self._trees: PerJournal[dict[tuple[str, str], _Known]] = PerJournal()
 
     def of(self, place: Place, journal: Journal) -> "Projects":
         views, key = self._trees.setdefault(journal, {}), (place.key, place.root)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Failure, Journal, SourceFile
+from lspgate.api.journal import PerJournal
 from lspgate.api.together import map_all
 
 _MAX_KEPT_BYTES = 2**21
@@ -17,7 +17,7 @@ class _Kept:
     size: int = 0
 
 
-_KEPT: WeakKeyDictionary[Journal, _Kept] = WeakKeyDictionary()
+_KEPT: PerJournal[_Kept] = PerJournal()
 
 
 async def read_all(call: Call, paths: Sequence[str]) -> dict[str, SourceFile]:
@@ -45,7 +45,7 @@ def _kept(journal: Journal) -> _Kept:
     kept = _KEPT.get(journal)
     changes = journal.since(kept.cursor) if kept else None
     if kept is None or changes is None or kept.size > _MAX_KEPT_BYTES:
-        kept = _KEPT[journal] = _Kept(journal.cursor)
+        kept = _KEPT.put(journal, _Kept(journal.cursor))
     for path in changes or ():
         kept.files.pop(path, None)
     kept.cursor = journal.cursor

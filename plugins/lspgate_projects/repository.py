@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from itertools import compress
-from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Change, Failure, Journal
 from lspgate.api.git import Answer, git
+from lspgate.api.journal import PerJournal
 from lspgate_paths import respellings
 
 
@@ -69,8 +69,8 @@ class Listings:
     """Each tree's files without those that git ignores, listed anew only when that may differ."""
 
     def __init__(self) -> None:
-        self._known: WeakKeyDictionary[Journal, _Listing] = WeakKeyDictionary()
-        self._locks: WeakKeyDictionary[Journal, asyncio.Lock] = WeakKeyDictionary()
+        self._known: PerJournal[_Listing] = PerJournal()
+        self._locks: PerJournal[asyncio.Lock] = PerJournal()
 
     async def files(self, call: Call, folder: str) -> list[str]:
         rules = call.place.rules
@@ -95,8 +95,7 @@ class Listings:
             if failure.reason != "unreadable":
                 raise
             files = set()
-        self._known[journal] = _Listing(cursor, sorted(files or journal.files))
-        return self._known[journal]
+        return self._known.put(journal, _Listing(cursor, sorted(files or journal.files)))
 
 
 def _reshapes(change: tuple[str, Change]) -> bool:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
-from lspgate.api import Call, Failure, Journal
+from lspgate.api import Call, Failure
+from lspgate.api.journal import PerJournal
 from lspgate_rules.model import Pack
 from lspgate_rules.pack_set import PackSet
 from lspgate_rules.packs import FOLDER, MAX_BYTES, broken_pack, parse_pack
@@ -21,7 +21,7 @@ class _Loaded:
 
 class PackLoader:
     def __init__(self) -> None:
-        self._loaded: WeakKeyDictionary[Journal, _Loaded] = WeakKeyDictionary()
+        self._loaded: PerJournal[_Loaded] = PerJournal()
         self._bare = PackSet([])
 
     async def pack_set(self, call: Call) -> PackSet:
@@ -44,7 +44,7 @@ class PackLoader:
             packs = [await _load(call, file, paths) for file in files]
             remember(call, packs)
             loaded = _Loaded(PackSet(packs) if packs else self._bare, cursor, paths)
-            self._loaded[journal] = loaded
+            self._loaded.put(journal, loaded)
         loaded.cursor = cursor
         return loaded.pack_set
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from lspgate.api import Call, Failure, Journal
+from lspgate.api import Call, Failure
+from lspgate.api.journal import PerJournal
 from lspgate_paths import PathRules
 from lspgate_projects.model import Projects
 from lspgate_projects.repository import Listings
@@ -35,8 +35,8 @@ class LspServices:
     selector: Selector = field(default_factory=Selector)
     pool: Pool = field(default_factory=Pool)
     listings: Listings = field(default_factory=Listings)
-    _samples: WeakKeyDictionary[Journal, tuple[tuple[Catalog, list[str]], list[_Sample]]] = field(
-        default_factory=WeakKeyDictionary
+    _samples: PerJournal[tuple[tuple[Catalog, list[str]], list[_Sample]]] = field(
+        default_factory=PerJournal
     )
 
     @cached_property
@@ -59,7 +59,7 @@ class LspServices:
         basis = catalog_of(call.config), await self.listings.files(call, call.place.root)
         known = self._samples.get(journal := await call.journal())
         if known is None or known[0] != basis:
-            known = self._samples[journal] = basis, _main_samples(*basis, call.place.rules)
+            known = self._samples.put(journal, (basis, _main_samples(*basis, call.place.rules)))
         found: dict[str, tuple[str, Selection]] = {}
         weights: Counter[str] = Counter()
         for path, language, size in known[1]:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
-from lspgate.api import Call, Journal
+from lspgate.api import Call
 from lspgate.api.grammars import family_of
 from lspgate.api.grep import grep
+from lspgate.api.journal import PerJournal
 from lspgate.api.notebooks import code_of, is_notebook
 from lspgate.api.recent import Recent
 from lspgate_projects.reading import read_all
@@ -22,8 +22,7 @@ _Key = tuple[object, ...]
 class TextSearch:
     def __init__(self, listings: Listings) -> None:
         self._listings = listings
-        self._known: WeakKeyDictionary[Journal, Recent[_Key, tuple[int, set[str]]]]
-        self._known = WeakKeyDictionary()
+        self._known: PerJournal[Recent[_Key, tuple[int, set[str]]]] = PerJournal()
 
     async def holding(
         self, call: Call, word: str, family: str | None = None, *, whole: bool = True

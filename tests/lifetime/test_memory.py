@@ -9,15 +9,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from lspgate.api import Call, Conversation
+from lspgate.api import Call, Conversation, Journal
+from lspgate.remote.link import Link
 from lspgate.system import memory
 from lspgate_lsp.declarations.model import Declarations
 from lspgate_servers.sessions.budget import Budget
 from lspgate_servers.sessions.outside import Outside
 from support.editing import places
-from support.places import placed
+from support.places import enter, placed
 from support.project import PATIENCE, until
 from support.scripted import is_alive
+from support.sshd import Network
 
 
 @pytest.mark.limit("max_memory_bytes")
@@ -104,6 +106,33 @@ async def test_conversations_that_have_ended_leave_nothing_behind(project, kind)
         first = held()
         await converse(range(2, 6))
         await until(lambda: held() <= first)
+
+
+async def test_connections_that_were_cut_leave_nothing_behind(project):
+    async def work_and_cut(numbers):
+        for number in numbers:
+            await project.call("edit.before", paths=["a.py"])
+            project.write({"a.py": "".join(f"x{n}: str = 1\n" for n in range(number + 1))})
+            told = await project.call("edit.after", paths=["a.py"], deadline=PATIENCE)
+            assert places(told) == [("a.py", number + 1)]
+            lost = (await enter(project))._link.watchdog.lost
+            network.cut()
+            await asyncio.wait([lost])
+
+    def held():
+        gc.collect()
+        return Counter(type(each) for each in gc.get_objects() if type(each) in (Journal, Link))
+
+    project.write({"a.py": "x = 1\n"})
+    project.commit()
+    async with placed(project, "computer") as machine:
+        network = Network(machine.port)
+        await machine.pair(project, port=network.port)
+        await work_and_cut(range(2))
+        first = held()
+        await work_and_cut(range(2, 6))
+        await until(lambda: held() <= first)
+        network.stop()
 
 
 def test_freed_memory_goes_back_to_the_system():

@@ -4,6 +4,8 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from enum import IntEnum
 from itertools import takewhile
+from typing import Any, Generic, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 from lspgate.api.results import Failure
 from lspgate.tree.listing import Difference
@@ -11,6 +13,8 @@ from lspgate.tree.zones import MAX_FILES
 from lspgate.tree.zones import PACKAGE_FOLDERS as PACKAGE_FOLDERS
 from lspgate.tree.zones import UNTRACKED_FOLDERS as UNTRACKED_FOLDERS
 from lspgate.tree.zones import is_package as is_package
+
+V = TypeVar("V")
 
 _HISTORY = 50_000
 
@@ -48,6 +52,7 @@ class Journal:
         """The virtualenvs and package folders seen in a host tree. Some may be gone."""
         self.subscribers: set[object] = set()
         """Whoever needs the history to go on. A place may drop a journal that has none."""
+        self._derived: WeakKeyDictionary[object, Any] = WeakKeyDictionary()
         self._history: OrderedDict[str | int, tuple[int, str, Change]] = OrderedDict()
         self._oldest = 0
         """The first cursor that can be answered."""
@@ -119,3 +124,21 @@ class Journal:
         self._history[key] = self.cursor, path, change
         if len(self._history) > _HISTORY:
             self._oldest = self._history.popitem(last=False)[1][0]
+
+
+class PerJournal(Generic[V]):
+    """A value for each journal, which goes when the journal or this table does.
+
+    The journal holds it. With journals as weak keys, a value that knows its place would keep
+    every journal of a lost connection for ever.
+    """
+
+    def get(self, journal: Journal) -> V | None:
+        return journal._derived.get(self)
+
+    def put(self, journal: Journal, value: V) -> V:
+        journal._derived[self] = value
+        return value
+
+    def setdefault(self, journal: Journal, value: V) -> V:
+        return cast(V, journal._derived.setdefault(self, value))

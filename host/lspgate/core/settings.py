@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,11 +15,11 @@ from lspgate.api import (
     Config,
     Failure,
     Folders,
-    Journal,
     Section,
     Store,
     explain,
 )
+from lspgate.api.journal import PerJournal
 
 ALLOWED_ROOTS = Section("allowed_roots", list[str], user_only=True)
 _MAX_BYTES = 2**20
@@ -31,7 +30,7 @@ class Settings:
         self._user_file = str(folders.config / "config.toml")
         self._sections = {section.key: section for section in sections}
         self._pins = Store(folders.state / "trust.json")
-        self._remote: WeakKeyDictionary[Journal, tuple[int, bytes]] = WeakKeyDictionary()
+        self._remote: PerJournal[tuple[int, bytes]] = PerJournal()
         self._build = lru_cache(maxsize=64)(self._build_uncached)
 
     def for_user(self) -> Config:
@@ -74,11 +73,11 @@ class Settings:
         journal = await call.journal()
         if path not in journal.files:
             return path, b""
-        cursor, data = self._remote.get(journal, (0, None))
+        cursor, data = self._remote.get(journal) or (0, None)
         now, changes = journal.cursor, journal.since(cursor)
         if data is None or changes is None or path in changes:
             data = await self._read(call, path)
-        self._remote[journal] = now, data
+        self._remote.put(journal, (now, data))
         return path, data
 
     async def _read(self, call: Call, path: str) -> bytes:

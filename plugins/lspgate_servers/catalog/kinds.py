@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
-from lspgate.api import Call, Failure, Journal
+from lspgate.api import Call, Failure
+from lspgate.api.journal import PerJournal
 from lspgate.api.together import map_all
 from lspgate_servers.catalog.records import catalog_of
 
@@ -17,7 +17,7 @@ class _Starts:
     by_path: dict[str, bytes] = field(default_factory=dict)
 
 
-_KNOWN: WeakKeyDictionary[Journal, _Starts] = WeakKeyDictionary()
+_KNOWN: PerJournal[_Starts] = PerJournal()
 
 
 async def language_of(call: Call, path: str) -> str | None:

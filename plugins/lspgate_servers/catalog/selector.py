@@ -4,9 +4,9 @@ import time
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Change, Failure, Journal
+from lspgate.api.journal import PerJournal
 from lspgate.api.notebooks import is_notebook
 from lspgate_projects.asking import Answers
 from lspgate_projects.managers import VARIABLES
@@ -53,8 +53,7 @@ class _Memory:
 
 class Selector:
     def __init__(self) -> None:
-        self._memories: WeakKeyDictionary[Journal, dict[tuple[Any, ...], _Memory]]
-        self._memories = WeakKeyDictionary()
+        self._memories: PerJournal[dict[tuple[Any, ...], _Memory]] = PerJournal()
         self.auto_installs = AutoInstalls()
         self.answers = Answers()
         self.projects = ProjectCache()
@@ -132,7 +131,7 @@ class Selector:
         self._forget_choices()
 
     def _forget_choices(self) -> None:
-        self._memories.clear()
+        self._memories = PerJournal()
         self.generation += 1
 
     def _memory(self, call: Call, journal: Journal) -> _Memory:

@@ -4,9 +4,9 @@ mypy's daemon now and then differs from mypy's command, which is what the projec
 """
 
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 from lspgate.api import Call, Journal
+from lspgate.api.journal import PerJournal
 from lspgate_servers.sessions.pool import Pool
 from lspgate_servers.sessions.server import Server
 from lspgate_servers.sessions.session import ServerSession
@@ -17,7 +17,7 @@ _MAX_SECONDS = 600
 class Confirmations:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._owed: WeakKeyDictionary[Journal, dict[Server, str]] = WeakKeyDictionary()
+        self._owed: PerJournal[dict[Server, str]] = PerJournal()
         """Each server's account."""
         self.withdrawals = 0
         """Counts the times that verdicts were not confirmed."""
@@ -29,7 +29,7 @@ class Confirmations:
 
     async def confirm(self, call: Call) -> bool:
         """False if verdicts had to be withdrawn. Asking for them again gives better ones."""
-        owed, before = self._owed.get(await call.journal(), {}), self.withdrawals
+        owed, before = self._owed.get(await call.journal()) or {}, self.withdrawals
         patient = replace(call.caller, timeout=call.caller.timeout or _MAX_SECONDS)
         for server in [each for each, account in owed.items() if account == call.account.name]:
 

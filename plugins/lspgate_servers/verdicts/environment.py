@@ -3,9 +3,10 @@
 import itertools
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakSet
 
-from lspgate.api import Call, Journal
+from lspgate.api import Call
+from lspgate.api.journal import PerJournal
 from lspgate_projects.named_files import Named
 from lspgate_servers.catalog.records import Catalog, catalog_of
 from lspgate_servers.catalog.selector import view_of
@@ -30,7 +31,7 @@ class _Libraries:
 class Environments:
     def __init__(self, services: LspServices) -> None:
         self._services = services
-        self._trees: WeakKeyDictionary[Journal, dict[str, _Libraries]] = WeakKeyDictionary()
+        self._trees: PerJournal[dict[str, _Libraries]] = PerJournal()
 
     async def of(self, call: Call) -> Hashable:
         journal, account = await call.journal(), call.account.name
@@ -56,7 +57,7 @@ class Bases:
     """The extended files of each workspace, read anew after a change of configuration."""
 
     def __init__(self) -> None:
-        self._known: WeakKeyDictionary[Journal, tuple[int, Catalog, Named]] = WeakKeyDictionary()
+        self._known: PerJournal[tuple[int, Catalog, Named]] = PerJournal()
 
     async def of(self, call: Call) -> dict[str, set[str]]:
         journal, catalog, name = (
@@ -64,7 +65,7 @@ class Bases:
             catalog_of(call.config),
             call.place.rules.name,
         )
-        now, (cursor, read_by, named) = journal.cursor, self._known.get(journal, (0, None, None))
+        now, (cursor, read_by, named) = journal.cursor, self._known.get(journal) or (0, None, None)
         changes = journal.since(cursor) if journal.packages_cursor <= cursor else None
         if (
             named is None
@@ -77,5 +78,5 @@ class Bases:
             tables = (path for path in journal.files if path.endswith((".json", ".jsonc", ".toml")))
             starts = [p for p in tables if catalog.configures(name(p)) and "lock" not in name(p)]
             await named.read(starts, journal.files)
-        self._known[journal] = now, catalog, named
+        self._known.put(journal, (now, catalog, named))
         return named.bases
