@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from lspgate.api import Call, CheckerResult, Diagnostic, Failure, SourceFile, servers_of
@@ -30,9 +29,12 @@ async def offers_for(
     unknown = [found for found in lacking if _UNKNOWN_NAME.search(found.message)]
     if unknown and servers_of(call).language_of(call, file.path) == "python":
         # pyright, mypy and ruff offer no imports. ty does, and comes with lspgate.
-        with suppress(Failure):
+        try:
             offers = dict(zip(unknown, await _quick_fixes(call, file, "ty", unknown), strict=True))
             options = [own or offers.get(d, []) for d, own in zip(meant, options, strict=True)]
+        except Failure as failure:
+            if failure.reason in ("no-response", "server-error"):  # It might have offered one.
+                raise
     return options
 
 

@@ -181,6 +181,14 @@ async def test_pyright_gets_an_import_from_a_ty_that_has_only_just_started(proje
     assert text(project, "a.py").startswith("from collections import deque\n")
 
 
+async def test_a_ty_that_fails_is_not_taken_to_offer_no_import(project):
+    broken = '[[server]]\nid = "ty"\ncommand = ["ty", "no-such-command"]\n'
+    project.configure(f'[languages]\npython = ["pyright"]\n{broken}')
+    project.use("base")
+    project.write({"a.py": "deque()\n"})
+    assert (await refused(project, "fix", file_path="a.py")).reason == "server-error"
+
+
 @pytest.mark.parametrize(
     ("given", "said"),
     [
