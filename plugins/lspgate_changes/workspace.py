@@ -148,6 +148,10 @@ class Workspace:
         is_filling |= self.log.position > position + _PRUNE_ENTRIES
         if is_filling or not when or time.monotonic() - when > _PRUNE_SECONDS:
             self.log.prune()
+            # Most of what these hold is about versions that nobody will ask for again.
+            self.matches.drop_unused()
+            if self._graph:
+                self._graph.differences.drop_unused()
             present = {id for _, id in self.tracker.now.items()}
             await blobs.prune(present, self.log.ids(), limit * 3 // 4)
             self._pruned = time.monotonic(), self.log.position, blobs.stored_bytes

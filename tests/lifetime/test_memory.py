@@ -9,9 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from lspgate.api import Call, Conversation, Journal
+from lspgate.api import Call, Conversation, Diagnostic, Journal
 from lspgate.remote.link import Link
 from lspgate.system import memory
+from lspgate_changes.impact.interfaces import Difference
 from lspgate_lsp.declarations.model import Declarations
 from lspgate_servers.sessions.budget import Budget
 from lspgate_servers.sessions.outside import Outside
@@ -106,6 +107,29 @@ async def test_conversations_that_have_ended_leave_nothing_behind(project, kind)
         first = held()
         await converse(range(2, 6))
         await until(lambda: held() <= first)
+
+
+async def test_past_versions_of_a_file_are_not_remembered(project, monkeypatch):
+    async def edit(numbers):
+        for number in numbers:
+            await project.call("edit.before", paths=["a.py"])
+            project.write({"a.py": f"old: str = 1\nx{number} = 1\n"})
+            told = await project.call("edit.after", paths=["a.py"], deadline=PATIENCE)
+            assert (told.status, told.text) == ("ok", "")
+
+    def held():
+        gc.collect()
+        return Counter(type(o) for o in gc.get_objects() if type(o) in (Diagnostic, Difference))
+
+    monkeypatch.setattr("lspgate_changes.workspace._PRUNE_ENTRIES", 0)
+    monkeypatch.setattr("lspgate_changes.baselines.cache._SNAPSHOTS", 4)
+    monkeypatch.setattr("lspgate_changes.impact.graph._IMPACTS", 4)
+    project.write({"a.py": "old: str = 1\n", "b.py": "import a\n"})
+    project.commit()
+    await edit(range(10))
+    first = held()
+    await edit(range(10, 20))
+    assert first[Difference] and held() <= first
 
 
 async def test_connections_that_were_cut_leave_nothing_behind(project):

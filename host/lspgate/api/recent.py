@@ -12,8 +12,10 @@ class Recent(Generic[K, V]):
     def __init__(self, size: int) -> None:
         self._size = size
         self._values: OrderedDict[K, V] = OrderedDict()
+        self._unused: set[K] = set()
 
     def __getitem__(self, key: K) -> V:
+        self._unused.discard(key)
         self._values.move_to_end(key)
         return self._values[key]
 
@@ -25,10 +27,15 @@ class Recent(Generic[K, V]):
 
     def put(self, key: K, value: V) -> V:
         self._values[key] = value
-        self._values.move_to_end(key)
         if len(self._values) > self._size:
             self._values.popitem(last=False)
-        return value
+        return self[key]
+
+    def drop_unused(self) -> None:
+        """Drop what nobody has used since the last time."""
+        for key in self._unused:
+            self._values.pop(key, None)
+        self._unused = set(self._values)
 
     def latest(self) -> Iterator[tuple[K, V]]:
         return reversed(self._values.items())

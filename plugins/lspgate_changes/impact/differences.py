@@ -25,6 +25,9 @@ class Differences:
         self._users: Recent[tuple[str, str | None], Users] = Recent(32)
         self._known: Recent[PathChange, Difference] = Recent(1024)
 
+    def drop_unused(self) -> None:
+        self._known.drop_unused()
+
     async def of_change(self, call: Call, dialect: Dialect, row: PathChange) -> Difference:
         if not (has_content(row.old_id) and has_content(row.new_id)):
             return ALL

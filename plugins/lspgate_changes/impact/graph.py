@@ -29,6 +29,7 @@ _DIALECTS = {
     "rust": Rust(),
     "java": Java(),
 }
+_IMPACTS = 64
 _MAX_TRACED = 32
 """Through so many importers a change is followed name by name. Reading more costs what it saves."""
 
@@ -64,8 +65,8 @@ class Graph:
         self._tracker = tracker
         self._snapshot = Snapshot({})
         self._indexes: dict[str, Index] = {}
-        self._impacts: Recent[tuple[Snapshot, Snapshot], Impact] = Recent(64)
-        self._differences = Differences(tracker.blobs)
+        self._impacts: Recent[tuple[Snapshot, Snapshot], Impact] = Recent(_IMPACTS)
+        self.differences = Differences(tracker.blobs)
         self._scripts = Scripts(kinds)
 
     def family(self, path: str) -> str | None:
@@ -80,7 +81,7 @@ class Graph:
     async def prepare_for_edit(self, call: Call, path: str) -> None:
         """Read the file's present interface, which the edit will be compared with."""
         if dialect := _DIALECTS.get(self.family(path) or ""):
-            await self._differences.interface(call, dialect, path, self._tracker.now.get(path))
+            await self.differences.interface(call, dialect, path, self._tracker.now.get(path))
 
     async def impact(self, call: Call, old: Snapshot, new: Snapshot) -> Impact:
         if (known := self._impacts.get((old, new))) is None:
@@ -164,7 +165,7 @@ class Graph:
             if (more := dialect.arrival_keys(arrival)) is None:
                 return True
             keys += more
-        differences = {row: await self._differences.of_change(call, dialect, row) for row in own}
+        differences = {row: await self.differences.of_change(call, dialect, row) for row in own}
         seeds = [row for row in own if differences[row].names != frozenset()]
         if not (seeds or keys):
             return False
@@ -224,7 +225,7 @@ class Graph:
                 difference, has_room = ALL, user in traced or len(traced) < _MAX_TRACED
                 if dialect.imports_by_name and None not in names and has_room:
                     traced.add(user)
-                    difference = await self._differences.of_importer(
+                    difference = await self.differences.of_importer(
                         call, dialect, user, self._id(new, user), filter(None, names)
                     )
                 whole.update([user] if difference.names is None else ())
