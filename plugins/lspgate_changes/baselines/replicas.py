@@ -38,7 +38,7 @@ class ReplicaSlot:
         # One in a project's `.venv` is there in any case.
         made_for = environment, frozenset(p for p in venvs if p[1] != rules.join(p[0], ".venv"))
 
-        async def in_turn() -> T:
+        async def locked() -> T:
             async with self._lock:
                 replica = self._replica
                 if not replica or (replica.environment, replica.tracker) != (made_for, tracker):
@@ -52,18 +52,18 @@ class ReplicaSlot:
                     self._expires = time.monotonic() + call.config.limits.idle_seconds
 
         # Shielded, because each new edit cancels the last one's review, and a copy is costly.
-        return await asyncio.shield(self._start(in_turn()))
+        return await asyncio.shield(self._start(locked()))
 
     def sweep(self) -> bool:
         """Delete an idle replica. True while there is one."""
         if self._replica and not self._tasks and time.monotonic() > self._expires:
-            self._start(self._remove_in_turn())
+            self._start(self._remove_locked())
         return self._replica is not None
 
     async def close(self) -> None:
         for task in self._tasks:
             task.cancel()
-        await self._remove_in_turn()
+        await self._remove_locked()
 
     def _start(self, work: Awaitable[T]) -> "asyncio.Future[T]":
         task = asyncio.ensure_future(work)
@@ -72,7 +72,7 @@ class ReplicaSlot:
         task.add_done_callback(lambda done: done.cancelled() or done.exception())
         return task
 
-    async def _remove_in_turn(self) -> None:
+    async def _remove_locked(self) -> None:
         async with self._lock:
             await self._remove()
 

@@ -50,7 +50,7 @@ class Server:
         self._libraries = Libraries(self._shared / "library-sources")
         self._command = command
         self._documents = Documents()
-        self._inbox: queue.Queue[Message] = queue.Queue()
+        self._messages: queue.Queue[Message] = queue.Queue()
         self._jdtls: Jdtls | None = None
 
     def serve(self) -> None:
@@ -60,7 +60,7 @@ class Server:
                 self._end()
                 self._client.send(id=message["id"], result=None)
             elif message.get("method") not in (None, "$/cancelRequest"):
-                self._inbox.put(message)
+                self._messages.put(message)
             elif self._jdtls:
                 self._jdtls.wire.send(**message)
         self._end()
@@ -72,7 +72,7 @@ class Server:
 
     def _work(self) -> None:
         while True:
-            message = self._inbox.get()
+            message = self._messages.get()
             method, params = message["method"], message.get("params") or {}
             try:
                 if method == "initialize":
