@@ -101,7 +101,8 @@ class Writes:
                     self._record(path, None)
                 return
         except Failure:
-            await self._discard(draft)
+            with suppress(Failure):  # The rollback tries again.
+                await self._discard(draft)
             raise
         await self._discard(draft)
         if now != data:
@@ -150,5 +151,4 @@ class Writes:
 
     async def _discard(self, draft: Draft | None) -> None:
         if draft is not None:
-            with suppress(Failure):
-                await self._call.place.write(draft.path, None)
+            await self._call.place.write(draft.path, None)

@@ -90,6 +90,23 @@ async def test_a_draft_whose_name_never_came_back_is_removed(
         assert sorted(path.name for path in project.root.iterdir()) == [*OLD]
 
 
+async def test_a_draft_that_could_not_be_removed_at_once_does_not_stay(project, monkeypatch):
+    project.write(OLD)
+    plan_id = await staged(project, EDITS)
+    place = type((await project.kernel.enter(project.caller())).place)
+    write, removals = place.write, itertools.count()
+
+    async def lose_the_first_removal(self, path, data):
+        if data is None and next(removals) == 0:
+            raise Failure("unavailable", "The place has ended.")
+        await write(self, path, data)
+
+    monkeypatch.setattr(place, "write", lose_the_first_removal)
+    result = await project.call("repair.apply", plan_id=plan_id)
+    assert sorted(path.name for path in project.root.iterdir()) == [*OLD]
+    assert "has ended" in result.text and contents(project) == ["old"] * 3
+
+
 async def test_a_caller_who_gives_up_leaves_no_half(project, monkeypatch):
     project.write(OLD)
     plan_id = await staged(project, EDITS)
