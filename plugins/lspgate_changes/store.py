@@ -200,6 +200,7 @@ def _connect(file: Path) -> sqlite3.Connection:
     if version > _FORMAT:
         database.close()
         raise Failure("bad-state", f"{file} has format version {version}. Upgrade lspgate.")
+    database.execute("PRAGMA cache_size = 32")  # Pages. The system caches the file too.
     # A kill loses nothing this way. A power cut may lose the last steps, never the file.
     database.executescript(f"PRAGMA synchronous = NORMAL; {'' if version else _SCHEMA}")
     return database

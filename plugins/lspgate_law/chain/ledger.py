@@ -228,6 +228,8 @@ class Ledger:
         connection.text_factory = lambda data: data.decode(errors="replace")
         try:
             connection.execute("PRAGMA synchronous = FULL")
+            # Else each workspace would hold 2 MB of pages that were appended and are never read.
+            connection.execute("PRAGMA cache_size = 32")
         except sqlite3.Error:
             connection.close()
             raise
