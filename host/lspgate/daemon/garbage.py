@@ -14,7 +14,7 @@ class Collector:
     """With so large a young generation, Python would hardly ever search the old one."""
 
     def __init__(self) -> None:
-        memory.use_one_heap()
+        memory.keep_heap_compact()
         gc.freeze()
         gc.set_threshold(_YOUNG_OBJECTS)
         gc.enable()

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-_ARENAS = -8  # M_ARENA_MAX
+_ARENAS, _MAPPED_FROM = -8, -3  # M_ARENA_MAX, M_MMAP_THRESHOLD
 
 
 def total() -> int:
@@ -20,9 +20,11 @@ def total() -> int:
     return size
 
 
-def use_one_heap() -> None:
-    """glibc would give each thread its own, where no other can reuse what is freed."""
+def keep_heap_compact() -> None:
+    # glibc would give each thread its own, where no other can reuse what is freed.
     _ask_glibc("mallopt", _ARENAS, 1)
+    # Unless this is set, it rises, and asyncio's large read buffers then fragment the heap.
+    _ask_glibc("mallopt", _MAPPED_FROM, 2**17)
 
 
 def give_back() -> None:
