@@ -48,7 +48,9 @@ class Notifier:
 
     def has_not_begun(self, untold: Sequence[int]) -> bool:
         """Whether some of these entries are in no review yet."""
-        return not set(untold).issubset(self._review.untold if self._review else ())
+        review = self._review
+        begun = review.untold if review and review.load == self.workspace.loads else ()
+        return not set(untold).issubset(begun)
 
     async def tell(self, call: Call, wait: float | None = None) -> Result:
         """What has arrived. Only with `wait` is the rest waited for, or announced as pending."""
@@ -179,7 +181,7 @@ class Notifier:
         gaps = gaps_of(verdicts)
         gaps |= {review.failure: ["the edit"]} if review.failure else {}
         for failure, files in gaps.items():
-            occasion = None if failure.reason in _LASTING else review.untold[-1]
+            occasion = None if failure.reason in _LASTING else (review.load, review.untold[-1])
             report.gaps |= {failure: files} if self._is_first((occasion, failure.message)) else {}
         notes = [*call.config.notes, *(note for v in verdicts for note in v.notes)] if paths else []
         report.notes = [note for note in notes if self._is_first(note)]
@@ -192,7 +194,12 @@ class Notifier:
 
     async def _mark_told(self, call: Call, review: Review) -> None:
         told, review.untold, self._heard = set(review.untold), [], {}
-        await self.workspace.write(call, lambda: self.workspace.log.mark_told(told, review.members))
+
+        def mark() -> None:
+            if review.load == self.workspace.loads:
+                self.workspace.log.mark_told(told, review.members)
+
+        await self.workspace.write(call, mark)
 
     def _is_first(self, what: object) -> bool:
         is_first = what not in self._said

@@ -56,6 +56,7 @@ class Review:
         """`changes` is the last review's, which serves again if it is equal."""
         self.who = who
         self._workspace = workspace
+        self.load = workspace.loads
         self.members, self.entries = self._authored()
         self.untold = workspace.log.untold(self.members)
         since = workspace.log.since(self.untold[0] - 1) if self.untold else []
@@ -73,7 +74,7 @@ class Review:
             call, caller=replace(call.caller, timeout=None, progress=lambda _: None)
         )
         self.task = call.conversation.start(self._run())
-        self.task.add_done_callback(lambda _: self.has_report.set())
+        self.task.add_done_callback(self._ended)
 
     @property
     def is_complete(self) -> bool:
@@ -85,7 +86,8 @@ class Review:
 
     def is_current(self) -> bool:
         """Whether the author's entries are still those that it began with."""
-        return self._authored() == (self.members, self.entries)
+        is_same_log = self.load == self._workspace.loads
+        return is_same_log and self._authored() == (self.members, self.entries)
 
     async def outdated(self, call: Call) -> set[str]:
         """The files whose results no longer hold."""
@@ -137,6 +139,11 @@ class Review:
         members = {self.who.key, *(author.key for author in history.members(self.who.key))}
         own = (e for e in history.entries if not members.isdisjoint(e.changes.authors))
         return members, [(entry.seq, len(entry.changes.authors)) for entry in own]
+
+    def _ended(self, task: "asyncio.Task[None]") -> None:
+        if task.cancelled():
+            self.failure = Failure("unavailable", "The check was cut off. A later step repeats it.")
+        self.has_report.set()
 
     async def _run(self) -> None:
         try:

@@ -54,6 +54,8 @@ class Workspace:
         """For two versions of a file with their findings, the old finding behind each new one."""
         self.used = time.monotonic()
         self.is_loaded = False
+        self.loads = 0
+        """A log that is loaded anew may have lost entries, whose positions others then take."""
         self._updates: set[asyncio.Task[Any]] = set()
         self._states = GitStates()
         self._caches: Recent[Hashable, Cache] = Recent(3)
@@ -140,7 +142,8 @@ class Workspace:
         self.tracker, self.log = Tracker(self.store, stored), Log(self.store, stored)
         self.commits = Commits(self.tracker, self._states)
         self.authorship = Authorship(self.log, self.tracker, self.commits, self._states)
-        self._graph = None
+        self._graph, self.told = None, {}
+        self.loads += 1
 
     async def _prune(self, limit: int) -> None:
         blobs, (when, position, left) = self.tracker.blobs, self._pruned

@@ -1,16 +1,20 @@
 """The stored log: its bounds, its faults, and two daemons that share it."""
 
+import asyncio
 import os
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from lspgate.api import Failure
+from lspgate_changes.blame.reports import Reports
 from lspgate_changes.history import log
+from lspgate_changes.workspace import Workspace
 from support.agents import Player
 from support.editing import Editor, places
 from support.languages import TY
-from support.project import until
+from support.project import PATIENCE, until
 
 
 def database(project):
@@ -74,6 +78,38 @@ async def test_an_idle_conversation_gives_way_to_others(project, monkeypatch, ha
     assert "a.py:1:" in heard.text + heard.notice
     assert ("too old to be checked" in heard.text + heard.notice) != has_stopped
     assert not await busy.stop()
+
+
+async def test_an_edit_is_told_when_it_takes_the_position_of_one_that_was_lost(
+    project, monkeypatch
+):
+    async def no_room(*_):
+        raise Failure("bad-state", "The disk is full.")
+
+    project.write({"a.py": "x = 1\n"})
+    await project.call("edit.before", paths=["a.py"])
+    await project.call("edit.after", paths=["a.py"])
+    project.write({"a.py": "x = 2\n"})
+    with monkeypatch.context() as full:
+        full.setattr(Workspace, "_prune", no_room)
+        assert (await project.call("edit.after", paths=["a.py"])).reason == "bad-state"
+        await project.call("edit.report")
+    project.write({"a.py": TY.bad})
+    told = await project.call("edit.after", paths=["a.py"], deadline=PATIENCE)
+    assert places(told) == [("a.py", 1)]
+
+
+async def test_a_check_that_is_cut_off_is_not_taken_for_a_clean_one(project, monkeypatch):
+    async def cut_off(*_):
+        raise asyncio.CancelledError
+
+    await project.call("edit.before", paths=["a.py"])
+    project.write({"a.py": TY.bad})
+    with monkeypatch.context() as once:
+        once.setattr(Reports, "present", cut_off)
+        told = await project.call("edit.after", paths=["a.py"], deadline=PATIENCE)
+    assert told.status == "unknown" and "cut off" in told.text
+    assert places(await project.call("edit.report", wait=PATIENCE)) == [("a.py", 1)]
 
 
 async def test_a_stop_after_a_week_keeps_its_errors(project):
