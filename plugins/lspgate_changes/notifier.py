@@ -49,7 +49,7 @@ class Notifier:
     def has_not_begun(self, untold: Sequence[int]) -> bool:
         """Whether some of these entries are in no review yet."""
         review = self._review
-        begun = review.untold if review and review.load == self.workspace.loads else ()
+        begun = review.untold if review and review.has_present_log else ()
         return not set(untold).issubset(begun)
 
     async def tell(self, call: Call, wait: float | None = None) -> Result:
@@ -196,7 +196,7 @@ class Notifier:
         told, review.untold, self._heard = set(review.untold), [], {}
 
         def mark() -> None:
-            if review.load == self.workspace.loads:
+            if review.has_present_log:
                 self.workspace.log.mark_told(told, review.members)
 
         await self.workspace.write(call, mark)

@@ -80,14 +80,17 @@ class Review:
     def is_complete(self) -> bool:
         return self.task.done() and not self.task.cancelled() and not self.failure
 
+    @property
+    def has_present_log(self) -> bool:
+        return self.load == self._workspace.loads
+
     def counts(self, path: str) -> bool:
         """False for a file whose findings are told, and never held against anyone."""
         return not any(excludes(path) for excludes in self._exclusions)
 
     def is_current(self) -> bool:
         """Whether the author's entries are still those that it began with."""
-        is_same_log = self.load == self._workspace.loads
-        return is_same_log and self._authored() == (self.members, self.entries)
+        return self.has_present_log and self._authored() == (self.members, self.entries)
 
     async def outdated(self, call: Call) -> set[str]:
         """The files whose results no longer hold."""

@@ -53,7 +53,6 @@ class Workspace:
         self.matches: Recent[Hashable, dict[Diagnostic, Diagnostic]] = Recent(1024)
         """For two versions of a file with their findings, the old finding behind each new one."""
         self.used = time.monotonic()
-        self.is_loaded = False
         self.loads = 0
         """A log that is loaded anew may have lost entries, whose positions others then take."""
         self._updates: set[asyncio.Task[Any]] = set()
@@ -66,6 +65,10 @@ class Workspace:
         self._ignored_lock = asyncio.Lock()
         self._pruned = 0.0, 0, 0
         """When, at what position of the log, and how many bytes were left."""
+
+    @property
+    def is_loaded(self) -> bool:
+        return self.loads > 0
 
     async def update(
         self, call: Call, work: Callable[[], Awaitable[T]] | None = None, rescan: bool = False
@@ -126,7 +129,6 @@ class Workspace:
         async with self.store.transaction() as stored:
             if stored:
                 self._load(stored)
-                self.is_loaded = True
             tracker = self.tracker
             self.log.observe(await tracker.refresh(call, servers_of(call).kinds(call), rescan))
             if stored or len(tracker.now.differences) > _MAX_DIFFERENCES:
