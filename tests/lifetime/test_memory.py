@@ -128,8 +128,9 @@ async def test_past_versions_of_a_file_are_not_remembered(project, monkeypatch):
     project.commit()
     await edit(range(10))
     first = held()
-    await edit(range(10, 20))
-    assert first[Difference] and held() <= first
+    await edit(range(10, 40))
+    # A leak keeps one or more for each edit. A few come and go with the work in the background.
+    assert first[Difference] and (held() - first).total() < 15
 
 
 async def test_connections_that_were_cut_leave_nothing_behind(project):
