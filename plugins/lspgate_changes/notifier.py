@@ -25,6 +25,8 @@ from lspgate_changes.workspace import Workspace
 _MAX_SHOWN = 20
 _LASTING = ("no-server-installed", "unconfirmed", "unsupported-language")
 """These are said once, and asking again would not mend them."""
+_PASSING = ("no-response", "server-error", "unavailable")
+"""After these the changes stay untold, and are checked again."""
 
 
 @dataclass
@@ -188,7 +190,7 @@ class Notifier:
         if outdated or not review.has_report.is_set():
             edited = review.changes.paths if found.moment is None else ()
             report.pending = [*outdated, *found.waiting, *edited]
-        elif not any(f.reason in ("no-response", "server-error", "unavailable") for f in gaps):
+        elif not (review.failure or any(gap.reason in _PASSING for gap in gaps)):
             await self._mark_told(call, review)
         return report
 

@@ -33,8 +33,9 @@ async def claimed(workspace: Workspace, call: Call, files: Sequence[str]) -> Asy
         return is_own
 
     async def close_call(after: Call) -> None:
-        if is_open or is_unclaimed():
+        if is_open or (is_open is None and is_unclaimed()):
             await workspace.authorship.close(after, who, id, list(files), False)
+        workspace.log.mark_answered()
 
     is_open = None
     with suppress(Failure):  # Then the edit is claimed afterwards, if uncertainly.
@@ -44,8 +45,7 @@ async def claimed(workspace: Workspace, call: Call, files: Sequence[str]) -> Asy
     finally:
         after = call.renewed()
         with suppress(Failure):
-            if is_open is not False:
-                await asyncio.shield(workspace.update(after, lambda: close_call(after)))
+            await asyncio.shield(workspace.update(after, lambda: close_call(after)))
 
 
 def note_told(workspace: Workspace, report: ChangeReport) -> None:

@@ -19,6 +19,7 @@ from lspgate.api import (
 from lspgate.api.config import WORKSPACE_FOLDER
 from lspgate_changes.blame.assessment import Assessment, batches
 from lspgate_changes.blame.reports import Outdated, Reports
+from lspgate_changes.blame.untold import Untold
 from lspgate_changes.history.authorship import Who, recorded
 from lspgate_changes.history.log import Entry
 from lspgate_changes.workspace import Moment, Workspace
@@ -172,11 +173,9 @@ class Review:
         while workspace.store.is_busy or workspace.tracker.now is not moment.now:
             moment = await workspace.look(self.call)
         history, reports, now = workspace.log, Reports(workspace, moment), moment.now
-        authors, untold = history.members(self.who.key), set(self.untold)
+        authors = history.members(self.who.key)
         first = history.snapshot(now, min((a.start for a in authors), default=history.position))
-        latest = history.runs(now, self.members, lambda entry: entry.seq in untold)
-        last = history.snapshot(now, max(untold, default=history.position + 1) - 1)
-        assessment = Assessment(reports, latest[0].before if latest else now, latest, now)
+        untold = Untold(reports, history, self.members, self.untold)
         others = history.runs(now, history.authors, self._is_anothers)
         runs = history.runs(now, self.members, self._is_own)
         whole = Assessment(reports, first, runs, now, others)
@@ -193,8 +192,8 @@ class Review:
             found.waiting |= dict.fromkeys(paths)
             for some in batches(paths):
                 verdicts = await whole.verdicts(some)
-                new = await assessment.brought(verdicts)
-                fixed = await assessment.between(last, now).fixed(verdicts)
+                new = await untold.brought(verdicts)
+                fixed = await untold.fixed(verdicts)
                 # A file that has only older findings need not keep the agent waiting.
                 files = {finding.diagnostic.file for finding in new}
                 await own([v for v in verdicts if v.file in files or not v.diagnostics])
@@ -204,10 +203,9 @@ class Review:
                 found.fixed |= fixed
 
         # The edited files are checked while the graph is asked which others need it.
-        edited = assessment.checkable(sorted(assessment.changed))
-        scope = asyncio.create_task(assessment.scope())
+        scope = asyncio.create_task(untold.scope())
         try:
-            await tell(edited)
+            await tell(untold.edited)
             await tell([path for path in await scope if path not in found.verdicts])
         finally:
             if not scope.cancel() and not scope.cancelled():
@@ -215,7 +213,7 @@ class Review:
         if not found.verdicts and self.changes.rows:
             await self.publish(())
         self.has_report.set()
-        await asyncio.sleep(_REPLY_SECONDS if latest else 0)
+        await asyncio.sleep(_REPLY_SECONDS if self.changes.rows else 0)
         # Errors on record go first, since they may have been fixed.
         blocking = [error.file for error in await recorded(self.call, self.who)]
         rest = [

@@ -122,3 +122,28 @@ async def test_old_text_reaches_the_importers_of_a_file_that_is_closed(project, 
     project.write({second: dialect.caller})
     checked = await project.call("check", paths=[caller, second])
     assert places(checked) == [(caller, 3), (second, 3)]
+
+
+@pytest.mark.parametrize("late", ["lost-hook", "slow-tool", "edit-by-name"])
+async def test_an_error_that_was_told_as_fixed_is_news_when_it_returns(project, late):
+    """Though an earlier change, from the time when it was there, is only now being told."""
+
+    def code(value):
+        return f"def f() -> int:\n    return {value}\n"
+
+    editor = Editor(project)
+    assert places(await editor.write({"a.py": code("'old'")})) == [("a.py", 2)]
+    if late == "edit-by-name":
+        fix = await editor.call("LspEdit", kind="replace", symbol="f", content=code(1))
+        assert fix.data["fixed"] == 1
+    else:
+        tool = await editor.begin(paths=["b.py"])
+        project.write({"b.py": "b: str = 2\n"})
+        assert (await editor.write({"a.py": code(1)})).text == "lspgate: 1 earlier error fixed."
+        if late == "lost-hook":
+            await editor.call("edit.report", wait=1e-9)
+        else:
+            await editor.end(tool, deadline=0)
+    await project.close()
+    told = await editor.write({"a.py": code("'new'")})
+    assert places(told) == [("a.py", 2), *[("b.py", 1)] * (late != "edit-by-name")]

@@ -31,6 +31,8 @@ class Entry:
     """False where a hook is missing, so that it may be a person's."""
     restores: str | None = None
     """A commit to which it returns files. The errors of that commit are not its own."""
+    answered: bool = False
+    """It ends an edit by lspgate itself, whose answer told what that broke and fixed."""
 
 
 @dataclass
@@ -208,6 +210,11 @@ class Log:
     def untold(self, authors: set[str]) -> list[int]:
         """The positions of the entries that one of these has yet to hear of."""
         return [e.seq for e in self.entries if e.untold and not authors.isdisjoint(e.untold)]
+
+    def mark_answered(self) -> None:
+        for entry in self.entries[-1:]:
+            entry.answered = True
+            self.save(entry)
 
     def mark_told(self, positions: Collection[int], authors: Collection[str]) -> None:
         for entry in self.since(min(positions) - 1):
