@@ -5,6 +5,7 @@ shows only if the old tree's imports do not end in the present one.
 """
 
 import json
+import shutil
 
 import pytest
 
@@ -179,3 +180,19 @@ async def test_a_cargo_workspace(project):
     # rust-analyzer and rustc may each report the one new error.
     for text in (heard.text, (await agent.stop()).text, (await project.call("gate.check")).text):
         assert set(errors(text)) == {"app/src/lib.rs:1"}, text
+
+
+async def test_a_copy_that_ran_out_of_room_is_no_baseline(project):
+    """The file that is cut short matters only to the old tree, so the present cannot show it."""
+    tar = project.home / "tar"
+    tar.write_text(f"#!/bin/sh\ntrap '' XFSZ; ulimit -f 1; exec {shutil.which('tar')} \"$@\"\n")
+    tar.chmod(0o755)
+    project.env["PATH"] = f"{project.home}:{project.env['PATH']}"
+    function = "def f(a: int) -> None: ...\n"
+    project.write({"base.py": "#\n" * 2000 + function, "user.py": "from lib import f\nf('old')\n"})
+    project.write({"lib.py": "import helper\nfrom base import f\n", "helper.py": ""})
+    project.commit()
+    agent = Player(project)
+    await agent.shell("tail -n 1 base.py > lib.py; rm helper.py")
+    heard = await agent.stop()
+    assert not heard.denied and "A copy of the project could not be made" in heard.notice

@@ -33,8 +33,8 @@ class Folder:
         return cls(call, real.removesuffix("\n"))
 
     async def copy(self, paths: Collection[str]) -> None:
-        """From the workspace. One that is gone by now is passed over."""
-        await self._each(self.call.place.root, ["sh", "-c", _COPY, self.root], paths, check=False)
+        """From the workspace. One that is gone by now is passed over, and a full disk fails."""
+        await self._each(self.call.place.root, ["sh", "-c", _COPY, self.root], paths)
 
     async def remove(self, paths: Collection[str]) -> None:
         """And the folders that this leaves empty, since Python imports those."""
