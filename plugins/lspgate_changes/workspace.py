@@ -75,11 +75,15 @@ class Workspace:
     ) -> T | None:
         """Log what has changed on disk, then do `work` on the log. Both are stored or neither."""
         self.used = time.monotonic()
-        task = asyncio.create_task(self._update(call, work, rescan))
+        given_up = asyncio.Event()
+        task = asyncio.create_task(self._update(call, work, rescan, given_up))
         self._updates.add(task)
         task.add_done_callback(self._updates.discard)
-        # Shielded, because a step that is cut off costs a scan of the whole tree.
-        return await asyncio.shield(task)
+        try:
+            # Shielded, because a step that is cut off costs a scan of the whole tree.
+            return await asyncio.shield(task)
+        finally:
+            given_up.set()
 
     async def write(self, call: Call, work: Callable[[], object]) -> None:
         """`update`, for work that waits for nothing."""
@@ -124,7 +128,11 @@ class Workspace:
         self.release()
 
     async def _update(
-        self, call: Call, work: Callable[[], Awaitable[T]] | None, rescan: bool
+        self,
+        call: Call,
+        work: Callable[[], Awaitable[T]] | None,
+        rescan: bool,
+        given_up: asyncio.Event,
     ) -> T | None:
         async with self.store.transaction() as stored:
             if stored:
@@ -134,6 +142,7 @@ class Workspace:
             if stored or len(tracker.now.differences) > _MAX_DIFFERENCES:
                 tracker.rebase()
                 self._caches.clear()
+            self.authorship.given_up = given_up
             result = await work() if work else None
             await self._prune(call.config.limits.max_history_bytes)
             return result

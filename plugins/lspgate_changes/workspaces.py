@@ -44,9 +44,10 @@ class Workspaces:
         if call.workspace not in self.visited(call):
             with self._visits.edit() as visits:
                 own = list(dict.fromkeys([*visits.pop(_key(call), []), call.workspace]))
-                visits[_key(call)] = self._visited[_key(call)] = own
+                visits[_key(call)] = own
                 for oldest in list(visits)[:-_MAX_CONVERSATIONS]:
                     del visits[oldest]
+            self._visited[_key(call)] = own
 
     def sweep(self) -> bool:
         """True while a replica is left to delete."""

@@ -1,7 +1,11 @@
 """Hooks that are late, missing or interleaved, and a daemon or server that fails between them."""
 
+import asyncio
+import errno
+import json
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -24,9 +28,11 @@ from changes.scenes import (
     warmed,
 )
 from lspgate.api import Failure
+from lspgate.system.locks import locked_async
 from support.agents import Player
 from support.editing import Editor
-from support.project import PATIENCE
+from support.project import PATIENCE, until
+from support.toolchain import LSPGATE
 
 
 @pytest.mark.parametrize("step", [SED, {"lib.py": BROKEN}], ids=["shell", "edit tool"])
@@ -234,3 +240,49 @@ async def test_two_writes_of_one_file_that_never_report_back_leave_both_in_doubt
     project.write({"lib.py": BROKEN})
     for agent in agents:
         await assert_unknown(agent)
+
+
+@pytest.mark.parametrize("step", [SED, {"lib.py": BROKEN}], ids=["shell", "write"])
+@pytest.mark.parametrize("cli", [False, True], ids=["timed-out", "killed"])
+async def test_a_before_hook_that_is_served_after_its_tool_has_run(project, step, cli):
+    commit(project)
+    await Player(project, id="other", cli=cli).shell("true")
+    agent, visits = Player(project, cli=cli), project.state / "state/changes-visits.json"
+    path = str(project.root / "lib.py")
+    tool = agent.shell_use(step) if step is SED else agent.use("Write", file_path=path)
+    [lock] = project.state.glob("state/changes/*/lock")
+    async with locked_async(lock):
+        if cli:
+            argv, options = [LSPGATE, "hook", "claude"], {"env": project.daemon_env()}
+            hook = subprocess.Popen(argv, stdin=subprocess.PIPE, **options)
+            with hook.stdin:
+                hook.stdin.write(json.dumps(agent.payload("before", **tool)).encode())
+        else:
+            hook = asyncio.create_task(agent.send("before", **tool))
+        await until(lambda: f"/{agent.id}/" in visits.read_text())
+        if cli:
+            hook.kill()
+            hook.wait()
+        else:
+            hook.cancel()
+            await asyncio.wait([hook])
+        project.write({"lib.py": BROKEN})
+    assert_told(await finish(agent, tool), CALL)
+    await assert_unknown(agent)
+
+
+async def test_a_workspace_that_could_not_be_noted_is_noted_at_the_next_hook(project):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    commit(project)
+    agent = Player(project)
+    assert not await Player(project, id="other").shell("true")
+    with pytest.MonkeyPatch.context() as full:
+        full.setattr("lspgate.api.store.write_atomically", no_room)
+        tool = agent.use("Write", file_path=str(project.root / "lib.py"))
+        assert "changes-visits.json" in (await agent.send("before", **tool)).notice
+    project.write({"lib.py": BROKEN})
+    assert_told(await finish(agent, tool), CALL)
+    await project.close()
+    await assert_unknown(agent)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -12,6 +12,10 @@ Role = Literal["reader", "user", "admin"]
 
 def _ignore(_: str) -> None:
     """The default for callers who cannot show progress."""
+
+
+async def _never() -> bool:
+    return False
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Caller:
     progress: Callable[[str], None] = _ignore
     resolved: str | None = None
     """The workspace of an earlier call, whose links are resolved already."""
+    has_left: Callable[[], Awaitable[bool]] = _never
+    """For a transport that does not cancel a call as soon as its caller is gone."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import logging
 import os
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from lspgate.api import Caller, Failure, Host, Terminal
 from lspgate_agents.adapters.events import Event, Reply
@@ -34,6 +35,7 @@ class HookCommand:
             data += chunk
         start = caller.directory or os.sep
         exchange = read_exchange(entry.agent, bytes(data), caller.env, start, caller.workspace)
+        caller = replace(caller, has_left=partial(_has_left, terminal))
         work = asyncio.create_task(self._reply(caller, entry, exchange))
         try:
             # The heartbeat tells the client a slow check from a frozen daemon.
@@ -122,3 +124,11 @@ class HookCommand:
         who = adapter.name, caller.token, caller.on, caller.conversation, event.agent
         what = event.phase, event.tool and event.tool.id, event.loops, event.abandoned
         return self._memories.is_copy((who, what), (entry.agent, entry.plugin))
+
+
+async def _has_left(terminal: Terminal) -> bool:
+    """The hook's input has ended in any case, so only writing to it can tell."""
+    with suppress(ConnectionError):
+        await terminal.err(b"")
+        return False
+    return True

@@ -1,5 +1,6 @@
 """Opening and closing tool calls, which gives changes their authors. Inside a transaction."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -40,6 +41,8 @@ class Authorship:
         self._tracker = tracker
         self._commits = commits
         self._states = states
+        self.given_up = asyncio.Event()
+        """Set once nobody waits for the present transaction."""
 
     async def meet(self, call: Call, who: Who) -> Author:
         """Note that an author is at work, and begin its record if it has none."""
@@ -50,21 +53,24 @@ class Authorship:
             errors = [(d.file, d.line, d.code, d.message) for d in await recorded(call, who)]
             parent = who.conversation if who.agent else None
             author = Author(who.key, log.position, log.position, parent, inherited=errors)
-        author.seen, author.used = log.position, time.time()
+        author.seen = author.seen if await self._is_late(call) else log.position
+        author.used = time.time()
         author.has_ended = author.has_stopped = False
         log.save(author)
         return author
 
     async def open(self, call: Call, who: Who, id: str, paths: list[str] | None) -> None:
-        await self.meet(call, who)
         tool = ToolCall(_key(who, id), who.key, paths, time.time())
         for prefix, repository in self._tracker.repositories.items() if paths is None else ():
             tool.git[prefix] = await self._states.of(call, repository)
-        self._log.open(tool)
+        if not await self._is_late(call):
+            await self.meet(call, who)
+            self._log.open(tool)
 
     def doubt(self, who: Who, id: str) -> None:
         """Should this call never report back, its changes are only uncertainly its author's."""
-        self._log.save(replace(self._log.calls[_key(who, id)], is_last=False))
+        if tool := self._log.calls.get(_key(who, id)):
+            self._log.save(replace(tool, is_last=False))
 
     def is_open(self, who: Who, id: str) -> bool:
         return _key(who, id) in self._log.calls
@@ -96,6 +102,10 @@ class Authorship:
         for author in log.members(who.key) if who.agent is None else ():
             if not author.has_stopped:
                 log.save(replace(author, has_stopped=True))
+
+    async def _is_late(self, call: Call) -> bool:
+        """An agent that has stopped waiting may have run a tool, whose change is logged by now."""
+        return self.given_up.is_set() or await call.caller.has_left()
 
     async def _close(self, call: Call, tool: ToolCall, *, reported: bool, failed: bool) -> None:
         log, tracker = self._log, self._tracker
