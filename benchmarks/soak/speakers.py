@@ -6,6 +6,7 @@ import json
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from random import Random
 from subprocess import PIPE
 from typing import Any, TypeVar
@@ -16,7 +17,7 @@ from benchmarks.soak.truth import ABSENT, CLEAN, Error, File, Window, stamps
 from lspgate.client.launch import Address
 from lspgate.client.link import greeting
 from lspgate.client.python import Agent as Client
-from support.agents import EVENTS, hear
+from support.agents import EVENTS, Heard, hear
 from support.toolchain import LSPGATE
 
 T = TypeVar("T")
@@ -122,7 +123,8 @@ class Agent(Speaker):
         self._unseen: set[Error] = set()
         """From edits whose two hooks both said that they failed, or that the release missed."""
         self._mended: set[Error] = set()
-        """Earlier conversations' errors, which lspgate may not have seen go."""
+        """Earlier conversations' errors. A first edit with no before-hook starts from them."""
+        self._is_met = False
         self.moves: list[Callable[[], Awaitable[None]]] = [self.write, self.write, self.stop]
         self.newer_moves = [self.what_if, self.rename, self.replace]
 
@@ -150,7 +152,7 @@ class Agent(Speaker):
         for file in self._files:
             self._package.save(file, CLEAN, self.random)
         self.id, self._settled, self._warned = f"c{next(_numbers)}", set(), set()
-        self._unseen = set()
+        self._unseen, self._is_met = set(), False
 
     async def write(self) -> None:
         file = self.random.choice(self._files)
@@ -158,11 +160,12 @@ class Agent(Speaker):
         given = {**tool, "tool_input": {"file_path": str(file.path)}}
         is_denied, text = await self._hook("before", **given)
         self._judge("gates", ["denied"] * is_denied, text, not judges.is_in_doubt(text))
-        if is_unseen := judges.is_in_doubt(text):
+        if not (is_unseen := judges.is_in_doubt(text)):
+            self._is_met = True
+            self._mended = _apart(self._mended, self._package.errors_from(file, next(stamps)))
+        elif not self._is_met:
             self._settled |= self._mended
             self._unseen |= self._mended
-        else:
-            self._mended = set()
         self._package.save(file, file.toggled(), self.random)
         self._trail.append(f"wrote {file.stamp} to {file.path.name}")
         _, text = await self._hook("after", **given, tool_response={})
@@ -226,7 +229,8 @@ class Agent(Speaker):
         package.name = name if found == after else package.name
         library.became(stamp if found == after else library.stamp)
         self._heard_of |= new
-        self._settled |= old | new
+        is_told = answer.get("checked", False) and found == after
+        self._settled = self._settled - old | new if is_told else self._settled | old | new
 
     async def _strike_midway(self, library: File) -> None:
         """Now and then, once the first file is written."""
@@ -262,8 +266,19 @@ class Agent(Speaker):
         hook = await asyncio.create_subprocess_exec(
             LSPGATE, "hook", "claude", *patience, cwd=root, env=self._env, **pipes
         )
-        out, err = await self._timed(event, hook.communicate(json.dumps(payload).encode()))
-        heard = hear("claude", phase, out.decode(), err.decode(), hook.returncode)
+        replied = self._timed(event, hook.communicate(json.dumps(payload).encode()))
+        if not self.stage.is_calm and self.random.random() < self.stage.midway:
+            # As when the person interrupts the agent: at once, or while the daemon is at work.
+            work = asyncio.ensure_future(replied)
+            await asyncio.wait([work], timeout=self.random.choice([0, self.random.random()]))
+            with suppress(ProcessLookupError):
+                hook.kill()
+            await work
+            self._report.faults["hooks killed"] += 1
+            heard = Heard(False, f"{_LOST} The hook was killed.", "")
+        else:
+            out, err = await replied
+            heard = hear("claude", phase, out.decode(), err.decode(), hook.returncode)
         text = f"{heard.text}\n{heard.notice}".strip()
         self._report.calls["hook in doubt" if judges.is_in_doubt(text) else "hook"] += 1
         await self._heard(event, text, judges.is_in_doubt(text))

@@ -43,7 +43,7 @@ class Stage:
         """No fault explains a failure now."""
         self.may_kill_daemon = False
         self.midway = 0.0
-        """The share of edits by name that a fault interrupts."""
+        """The share of hooks and edits by name that a fault interrupts."""
         self.full_at = 0.0
         """When a disk was last full."""
         self._top = top
