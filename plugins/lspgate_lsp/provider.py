@@ -74,8 +74,7 @@ class ServerProvider:
         services, rules = self._services, call.place.rules
         found = await services.main_selections(call) if call.place.on_host else []
         checkers = found[0][1].checkers if found else []
-        # Only such a server lets a question go between two files, and takes only one core.
-        if not (checkers and checkers[0].record.single_threaded):
+        if not (checkers and checkers[0].record.slow_at_first):
             return []
         main, listed = checkers[0], await self.files(call, call.place.root)
         paths = (p for p in listed if main.record.serves(rules.name(p)))

@@ -16,7 +16,7 @@ FILES = {f"m{number:02}.my": "BAD\n" for number in range(20)}
 @pytest.fixture
 def server(project):
     commit(project, {"lib.py": None, "app.py": None, **FILES})
-    return scripted(project, {"single_threaded": True})
+    return scripted(project, {"single_threaded": True, "slow_at_first": True})
 
 
 def checked(server):
@@ -45,8 +45,10 @@ async def test_the_first_edit_finds_its_baseline(project, server):
     await agent.start()
     await at_rest(project)
     assert set(checked(server)) == set(FILES)
-    await assert_caught(agent, {"m05.my": "BAD\nnew BAD\n"}, "m05.my:2")
-    changes = server.received("textDocument/didChange")
+    rehearsed = len(server.received("textDocument/didChange"))
+    assert rehearsed and (await project.call("gate.check")).data["gate"] == "CLEAR"
+    await assert_caught(agent, {"m15.my": "BAD\nnew BAD\n"}, "m15.my:2")
+    changes = server.received("textDocument/didChange")[rehearsed:]
     assert [m["params"]["contentChanges"] for m in changes] == [[{"text": "BAD\nnew BAD\n"}]]
 
 
