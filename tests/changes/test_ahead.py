@@ -1,4 +1,4 @@
-"""Work in the background on a server that checks one file at a time."""
+"""Work in the background on a server, and the questions that come meanwhile."""
 
 import asyncio
 
@@ -38,6 +38,32 @@ async def test_a_question_goes_between_two_files_of_a_check(project, server):
     assert "BAD" in (await asking).text
     assert sorted(found.file for found in (await checking).diagnostics) == [*FILES]
     assert [m["method"] for m in server.received(PULL, HOVER)] == [PULL, HOVER, *[PULL] * 19]
+
+
+async def test_any_server_goes_file_by_file_once_a_question_has_waited(project, monkeypatch):
+    async def ask(conversation, character):
+        at = {"file_path": "m19.my", "line": 1, "character": character}
+        caller, slots = project.caller(conversation=conversation), project.servers()[0]["slots"]
+        asking = asyncio.create_task(project.call("LspHover", caller, **at))
+        await until(lambda: project.servers()[0]["slots"] > slots)
+        return asking
+
+    monkeypatch.setattr("lspgate_servers.sessions.entry._IN_DEMAND_SECONDS", float("inf"))
+    project.write(FILES)
+    server = scripted(project, {"barrier": "pull"})
+    server.set(hold=[PULL])
+    checking = asyncio.create_task(project.call("check", paths=["."]))
+    await server.until(PULL)
+    first = await ask("b", 1)
+    server.set(hold=[HOVER])
+    await server.until(HOVER)
+    server.set(hold=[PULL])
+    await until(lambda: len(checked(server)) > 16)
+    second = await ask("c", 2)
+    server.set(hold=[])
+    assert all("BAD" in each.text for each in await asyncio.gather(first, second, checking))
+    methods = [message["method"] for message in server.received(PULL, HOVER)]
+    assert methods == [*[PULL] * 16, HOVER, PULL, HOVER, *[PULL] * 3]
 
 
 async def test_the_first_edit_finds_its_baseline(project, server):

@@ -14,6 +14,8 @@ from lspgate_servers.sessions.sync import DocumentSync
 T = TypeVar("T")
 Key = tuple[Hashable, ...]
 
+_IN_DEMAND_SECONDS = 2
+
 
 class Superseded(Exception):
     """The server was closed before the work began, and a new one should do it."""
@@ -46,6 +48,8 @@ class Entry:
     _stalled_at: float = 0
     _questions: int = 0
     """The small sessions that wait for the lock."""
+    _waited_at: float = float("-inf")
+    """When one last had to."""
 
     @property
     def purpose(self) -> str:
@@ -85,6 +89,7 @@ class Entry:
                     self.lock.release,
                     self._is_awaited,
                 )
+                session.is_in_demand = time.monotonic() - self._waited_at < _IN_DEMAND_SECONDS
                 try:
                     session.begin()
                     await sync.finish(call)
@@ -103,6 +108,8 @@ class Entry:
 
     async def _acquire(self, document_set: DocumentSet) -> None:
         self._questions += document_set.is_small
+        if document_set.is_small and self.lock.locked():
+            self._waited_at = time.monotonic()
         try:
             await self.lock.acquire()
         finally:

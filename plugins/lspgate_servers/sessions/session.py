@@ -55,6 +55,8 @@ class ServerSession:
         self.server = server
         self._is_awaited = is_awaited
         """Whether a small session is waiting for this one's end."""
+        self.is_in_demand = False
+        """Whether one has had to wait lately, so that more are likely."""
         self.asked = False
         """Whether anything had to be asked of the server."""
         self.used = {file.path for file in (*document_set.files, *document_set.overlays)}

@@ -143,9 +143,11 @@ class Checker:
         overlays = [f for f in self._overlays.values() if f in files or record.serves(name(f.path))]
         document_set = DocumentSet(saved, min(job.read_at for job in jobs), overlays)
         # Elsewhere each file would cost a round trip, and overlays are costly to take away.
-        may_stop = record.single_threaded and self._call.place.on_host and not overlays
+        can_stop = self._call.place.on_host and not overlays
 
         async def work(session: ServerSession) -> list[CheckerResult]:
+            gives_way = record.barrier == "pull" and session.is_in_demand
+            may_stop = can_stop and (record.single_threaded or gives_way)
             answers, parts = await session.diagnose(files, may_stop=may_stop), []
             journal = await self._call.journal(launch.tree)
             self._services.confirmations.note(self._call, journal, session.server)
