@@ -17,6 +17,7 @@ ROWS = {
     for name, rest in re.findall(r"(?m)^\| (.+?) \| (.*)", PAGE.partition("## Stored copies")[0])
     if name not in ("Key and default", "Of")
 }
+LOOKUPS = dict(re.findall(r"(?m)^- \*\*(\w+):\*\* (.*(?:\n  .*)*)", PAGE))
 
 
 @pytest.fixture(scope="module")
@@ -40,15 +41,15 @@ def named(text, constants):
 
 
 def test_no_limit_is_undocumented(constants):
-    listed = ",".join([*LISTED["rows"].values(), *LISTED["kinds"].values()])
+    listed = ",".join(text for table in LISTED.values() for text in table.values())
     assert constants - set(named(listed, constants)) == set(), "Add these to constants.toml."
     assert [kind for kind in LISTED["kinds"] if kind not in PAGE] == []
 
 
 def test_each_row_states_the_values_in_the_code(constants):
     units = {"": 1, " KiB": 2**10, " MiB": 2**20, " GiB": 2**30}
-    for row, text in LISTED["rows"].items():
-        numbers = re.findall(r"(\d[\d,]*)( [KMG]iB)?", ROWS[row])
+    for row, text in (LISTED["rows"] | LISTED["lookups"]).items():
+        numbers = re.findall(r"(\d[\d,]*)( [KMG]iB)?", (ROWS | LOOKUPS)[row])
         values = [getattr(importlib.import_module(m), name) for m, name in named(text, constants)]
         stated = {int(number.replace(",", "")) * units[unit] for number, unit in numbers}
         assert stated == {max(v.values()) if isinstance(v, dict) else v for v in values}, row
