@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from operator import index
 
 from lspgate.api import Call, CheckerResult, Diagnostic, Failure, Source, SourceFile, Verdict
@@ -33,6 +34,7 @@ class _Job:
     selection: Selection = field(default_factory=Selection)
     read_at: int = 0
     parts: dict[str, CheckerResult] = field(default_factory=dict)
+    other_parts: list[CheckerResult] = field(default_factory=list)
     asked: bool = False
 
 
@@ -76,8 +78,8 @@ class Checker:
         verdicts: dict[str, Verdict] = {}
         for _ in range(_MAX_ATTEMPTS):
             jobs = await all_of([self._prepare(path) for path in paths])
-            await self._ask_servers(jobs)
-            verdicts |= {job.verdict.path: await self._conclude(job) for job in jobs}
+            await all_of([self._ask_servers(jobs), self._ask_sources(jobs)])
+            verdicts |= {job.verdict.path: _conclude(job) for job in jobs}
             moved = await all_of([self._has_moved(job) for job in jobs])
             paths = [path for path, has_moved in zip(paths, moved, strict=True) if has_moved]
             if not paths:
@@ -176,22 +178,12 @@ class Checker:
             job.parts[launch.record.id] = part
         return len(parts)
 
-    async def _conclude(self, job: _Job) -> Verdict:
-        if job.file is None:
-            return job.verdict
-        blank = job.selection.blank(job.verdict)
-        parts = [job.parts[launch.record.id] for launch in job.selection.checkers]
-        parts = admitting_unseen(parts, job.selection, job.file)
-        tiers = {launch.record.id: launch.record.tier for launch in job.selection.checkers}
-        if any(tiers[part.server_id] == "primary" and not part.failure for part in parts):
-            # The project leaves the file to this other checker.
-            parts = [p for p in parts if not (p.failure and p.failure.reason == "disabled")]
-        parts = [*(explain_imports(part, job.selection.python) for part in parts), *blank.parts]
-        for source in self._sources:
-            if part := await source.examine(self._call, job.file):
-                parts.append(part)
-        notes = [*blank.notes, *(note for part in parts for note in part.notes)]
-        return replace(blank, digest=job.file.digest, parts=parts, notes=notes)
+    async def _ask_sources(self, jobs: Sequence[_Job]) -> None:
+        """While the servers work."""
+        for job, source in product(jobs, self._sources):
+            await asyncio.sleep(0)
+            if job.file and (part := await source.examine(self._call, job.file)):
+                job.other_parts.append(part)
 
     async def _has_moved(self, job: _Job) -> bool:
         if job.file is None or not job.asked or job.file.path in self._overlays:
@@ -200,6 +192,22 @@ class Checker:
             return (await self._read(job.file.path)).data != job.file.data
         except Failure:
             return True
+
+
+def _conclude(job: _Job) -> Verdict:
+    if job.file is None:
+        return job.verdict
+    blank = job.selection.blank(job.verdict)
+    parts = [job.parts[launch.record.id] for launch in job.selection.checkers]
+    parts = admitting_unseen(parts, job.selection, job.file)
+    tiers = {launch.record.id: launch.record.tier for launch in job.selection.checkers}
+    if any(tiers[part.server_id] == "primary" and not part.failure for part in parts):
+        # The project leaves the file to this other checker.
+        parts = [p for p in parts if not (p.failure and p.failure.reason == "disabled")]
+    parts = [*(explain_imports(part, job.selection.python) for part in parts), *blank.parts]
+    parts += job.other_parts
+    notes = [*blank.notes, *(note for part in parts for note in part.notes)]
+    return replace(blank, digest=job.file.digest, parts=parts, notes=notes)
 
 
 def _part(launch: Launch, job: _Job, answer: list[Raw] | Failure) -> CheckerResult:
