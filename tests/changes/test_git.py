@@ -137,6 +137,13 @@ async def test_restoring_a_library_breaks_the_agents_own_caller(project):
     await assert_caught(agent, "git restore lib.py", CALL)
 
 
+async def test_restoring_a_link_brings_back_only_old_errors(project):
+    commit(project, {"real.py": BROKEN, "lib.py": None}, then="ln -s real.py lib.py")
+    agent = Player(project)
+    assert_told(await agent.shell("rm lib.py"), "app.py:1")
+    assert_told(await agent.shell("git restore lib.py"))
+
+
 async def test_an_error_that_was_restored_away_is_the_next_authors(project):
     commit(project)
     branch(project, "broken", {"lib.py": BROKEN})

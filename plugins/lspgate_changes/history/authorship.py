@@ -9,6 +9,7 @@ from lspgate.api import Call, ChangeSet, Diagnostic, PathChange, Snapshot
 from lspgate.api.changes import UNREAD
 from lspgate_changes.history.log import Author, Entry, Log, ToolCall
 from lspgate_changes.history.steps import Step, Steps
+from lspgate_changes.tree.blobs import id_in_git
 from lspgate_changes.tree.commits import Commits
 from lspgate_changes.tree.git_state import NO_REPOSITORY, GitStates
 from lspgate_changes.tree.tracker import Tracker
@@ -183,7 +184,8 @@ class Authorship:
         in_git = {ours: theirs for theirs, ours in repository.spellings.items()}
         names = [in_git.get(row.new_path, row.new_path) for row in rows]
         ids = await repository.resolve(call, [f"{head}:./{name}" for name in names])
-        back = {(row.new_path, id) for row, id in zip(rows, ids, strict=True) if row.new_id == id}
+        pairs = zip(rows, ids, strict=True)
+        back = {(row.new_path, row.new_id) for row, id in pairs if id_in_git(row.new_id) == id}
         for entry in self._log.entries if back else ():
             is_own = tool.author in entry.changes.authors and not entry.restores
             if is_own and entry.seq < entries[0].seq:

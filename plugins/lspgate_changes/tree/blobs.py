@@ -1,6 +1,7 @@
 """Files' content by id. git keeps what it has, and the private store keeps the rest."""
 
 import hashlib
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -15,6 +16,11 @@ _CACHED_BYTES = 2**22
 def blob_id(data: bytes) -> str:
     """As git computes it, so that a file and a commit can be compared without reading either."""
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def id_in_git(id: str | None) -> str | None:
+    """git keeps a link as a blob of its target."""
+    return blob_id(os.fsencode(id[len(LINK) :])) if id and id.startswith(LINK) else id
 
 
 def has_content(id: str | None) -> bool:
