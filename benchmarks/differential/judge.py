@@ -27,6 +27,7 @@ _ERROR = re.compile(
 _DOUBT = re.compile(
     r"^lspgate.*(pending|could not check|not checked|cut short)|\(may be older\)", re.M
 )
+_SHARED = re.compile(r"^lspgate: .* meanwhile:$(?s:.*?)(?=^lspgate|^Your |^The agent |\Z)", re.M)
 _MORE = re.compile(r"…(?: and)? [\d,]+ more(?! characters)")
 
 
@@ -48,6 +49,11 @@ def named_in(text: str) -> list[Named]:
 
 def named_by(diagnostics: Iterable[Mapping[str, Any]]) -> list[Named]:
     return [(d["file"], d["line"], d["code"]) for d in diagnostics if d["severity"] == "error"]
+
+
+def without_shared(text: str) -> str:
+    """A stop also tells the late findings that may be another's, and holds none against anyone."""
+    return _SHARED.sub("", text)
 
 
 def is_doubtful(text: str) -> bool:
@@ -81,7 +87,7 @@ class Judge:
         """`own` is what the stop was refused for, or None if it passed."""
         is_unknown = own is None and "unknown" in notice.lower()
         self._count("stops", is_unknown, due)
-        if own == [] or (own is None and notice and not is_unknown):
+        if own == [] or (own is None and notice and not (is_unknown or named_in(notice))):
             self.fail(STOP, "it is neither clear nor unknown, and names no error")
         elif not is_unknown:
             self._expect(STOP, own or [], due, present)

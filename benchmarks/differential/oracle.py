@@ -96,6 +96,17 @@ class History:
         due = subtract(self.errors(after), self.errors(before), after.keys())
         return Due(may=due.may) if self.halts and self.errors(before) else due
 
+    def since(self, start: Tree) -> Due:
+        """What a gate counts."""
+        due = self.new(self.now, start)
+        return Due(due.must, due.may | self._copied())
+
+    def present(self) -> list[Error]:
+        """A command may tell of a conflict's markers alone, while other files keep their errors."""
+        has_markers = any("\n<<<<<<< " in text for text in self.now.values())
+        hidden = self.errors(self._entries[-1].before) if has_markers else ()
+        return [*self.errors(self.now), *hidden]
+
     def record(self, author: str | None, after: Tree, head: Tree, how: Manner = "plain") -> Due:
         """Add a step. Returns what its author has to be told."""
         before, self.now = self.now, after

@@ -140,7 +140,7 @@ class Scene:
         is_repeat = "of its own" in heard.notice
         if is_repeat and not due.must - blurred <= agent.refused_for:
             self.judge.fail(judge.STOP, "it passes with errors that no stop was refused for")
-        listing = f"{heard.text}\n{heard.notice if is_repeat else ''}"
+        listing = judge.without_shared(f"{heard.text}\n{heard.notice if is_repeat else ''}")
         named = judge.named_in(listing) if heard.denied or is_repeat else None
         if named and judge.is_cut_short(listing):
             named = await self._own(agent)
@@ -160,7 +160,7 @@ class Scene:
         self.say(f"gate check in {root.name} against {base or 'HEAD'}:")
         self.say(*(f"  | {line}" for line in answer["text"].splitlines()))
         present = {root: history.errors(history.now)}
-        self.judge.gate(answer, history.new(history.now, start), present)
+        self.judge.gate(answer, history.since(start), present)
 
     async def kill_daemon(self) -> None:
         self.judge.is_disturbed = True
@@ -194,9 +194,9 @@ class Scene:
 
     async def call(self, name: str, root: Path, conversation: str | None, **params: Any) -> Any:
         if self._has_daemon:
-            flags = [f"--{key}={value}".removesuffix("=True") for key, value in params.items()]
-            flags += [f"--conversation={conversation}"] if conversation else []
-            return json.loads(self.project.cli("--json", *name.split("."), *flags, cwd=root).stdout)
+            flags = ["--json", *([f"--conversation={conversation}"] if conversation else [])]
+            done = self.project.cli(*flags, "tool", "call", name, json.dumps(params), cwd=root)
+            return json.loads(done.stdout)
         where = {"workspace": str(root), "directory": str(root), "conversation": conversation}
         return (await self.project.call(name, self.project.caller(**where), **params)).to_json()
 
@@ -204,7 +204,7 @@ class Scene:
         return [one for one in self.workspaces if agent.name in one.history.starts]
 
     def _present(self, agent: Agent) -> judge.Present:
-        return {one.root: one.history.errors(one.history.now) for one in self._visited(agent)}
+        return {one.root: one.history.present() for one in self._visited(agent)}
 
     @contextmanager
     def _acting(self) -> Iterator[None]:
