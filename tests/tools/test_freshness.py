@@ -212,3 +212,25 @@ async def test_tsserver_rereads_an_import_that_was_itself_checked(project, max_d
         assert await status(project, "caller.ts") == ("problems" if round % 2 else "clean")
         assert await status(project, "lib.ts") == await status(project, "other.ts") == "clean"
         project.write({"lib.ts": TS5.library.replace("total", "total" if round % 2 else "other")})
+
+
+@for_dialects(TY, PYRIGHT)
+@pytest.mark.parametrize("first", ["middle.py", "lib.py"], ids=["at-once", "later"])
+@pytest.mark.parametrize("documents", [1, 128], ids=["closed", "open"])
+async def test_an_error_that_was_never_asked_for_goes_with_its_cause(
+    project, dialect, first, documents
+):
+    """The server meets it in `middle.py` while it checks another file."""
+
+    async def lines(name):
+        return [found.line for found in errors(await project.call("check", paths=[name]))]
+
+    dialect.prepare(project, max_documents=documents)
+    project.write({"lib.py": "def f(): ...\n", "top.py": "from middle import v\nprint(v)\n"})
+    project.write({"middle.py": "from lib import f\nold: str = 1\nv = f()\n"})
+    assert await lines("middle.py") == [2]
+    project.write({"lib.py": ""})
+    await lines("top.py")
+    project.write({"lib.py": "def f(): ...\n"})
+    await lines(first)
+    assert await lines("middle.py") == [2]

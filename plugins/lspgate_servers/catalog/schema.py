@@ -176,6 +176,8 @@ class ServerRecord(Table):
     """It also searches the files that the project's configuration leaves out."""
     reads_disk: bool = False
     """Its findings come from the saved files, so it cannot judge other content."""
+    keeps_findings: bool = False
+    """What it met in a file while checking another outlives its cause, until the file is sent."""
     slow_at_first: bool = False
     """It reads only what it is asked about, so the start hook has it check the project ahead."""
     single_threaded: bool = False

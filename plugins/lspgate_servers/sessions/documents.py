@@ -27,6 +27,10 @@ class Documents:
         """Files that it may remember by a text that it was sent."""
         self.saved: set[tuple[str, str]] = set()
         """The session's files that are on disk as they stand, each by its path and digest."""
+        self.is_checked = False
+        """Whether any was checked since the last change."""
+        self._sent_again: set[str] | None = None
+        """Those that were since then. None until the first change."""
 
     def __contains__(self, path: str) -> bool:
         return path in self._open
@@ -39,6 +43,14 @@ class Documents:
 
     def holds(self, file: SourceFile) -> bool:
         return file.path in self._open and self._open[file.path].digest == file.digest
+
+    def note_change(self) -> None:
+        """The server now sees other content in some file, open or not."""
+        self.is_checked, self._sent_again = False, set()
+
+    def is_parsed_anew(self, path: str) -> bool:
+        """Since the last change. Opening a file does not do that."""
+        return self._sent_again is None or path in self._sent_again
 
     def send(self, file: SourceFile, *, even_unchanged: bool = False) -> int:
         """Make this the document's content, and return its version."""
@@ -53,6 +65,10 @@ class Documents:
         self.unconfirmed.add(file.path)
         document = {**self.identify(file.path), "version": new.version}
         if old:
+            if old.digest != new.digest:
+                self.note_change()
+            if self._sent_again is not None:
+                self._sent_again.add(file.path)
             change = {"textDocument": document, "contentChanges": [{"text": file.text}]}
             self._server.notify("textDocument/didChange", change)
         else:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from lspgate.api import Failure, SourceFile
@@ -12,6 +13,7 @@ from lspgate.api.notebooks import NOTEBOOK, is_notebook
 from lspgate.api.together import all_of
 from lspgate_servers.sessions.barriers import barrier_named
 from lspgate_servers.sessions.commands import CommandServer
+from lspgate_servers.sessions.leftovers import without_leftovers
 from lspgate_servers.sessions.notebooks import notebook
 from lspgate_servers.sessions.notifications import Raw
 from lspgate_servers.sessions.server import Server
@@ -93,6 +95,7 @@ class ServerSession:
                 and barrier_named(server.launch.record.barrier).by_request
             ):
                 # pyright checks a file's importers again after a change, but not after an opening.
+                sync.documents.note_change()
                 sync.documents.send(file, even_unchanged=True)
         self._stale = [file for file in document_set.files if file.path in sync.unsynced]
 
@@ -152,7 +155,12 @@ class ServerSession:
 
         async def exchange(file: SourceFile) -> list[Raw]:
             way = notebook if self._has_cells(file) else barrier.exchange
-            found = await way(server, self._sync, file)
+            ask = partial(way, server, self._sync, file)
+            if server.launch.record.keeps_findings and way is not notebook:
+                rest = files[files.index(file) :]
+                found = await without_leftovers(self._sync.documents, rest, ask)
+            else:
+                found = await ask()
             self._on_progress()
             if server.notifications.complaint:
                 raise server.fault(f"cannot check: {server.notifications.complaint}")

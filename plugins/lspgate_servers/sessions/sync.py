@@ -93,6 +93,8 @@ class DocumentSync:
         for path in closed:
             self.documents.close(path)
         self.unsynced -= leaving
+        if closed or changes:
+            self.documents.note_change()
         record = server.launch.record
         if record.barrier == "tsserver":
             self._unheard |= dict.fromkeys(closed, Change.CHANGED)
