@@ -29,6 +29,8 @@ class Documents:
         """The session's files that are on disk as they stand, each by its path and digest."""
         self.is_checked = False
         """Whether any was checked since the last change."""
+        self.with_findings: dict[str, SourceFile] = {}
+        """The open ones that have had some."""
         self._sent_again: set[str] | None = None
         """Those that were since then. None until the first change."""
 
@@ -98,6 +100,7 @@ class Documents:
         if self._open.pop(path, None):
             self.unconfirmed.add(path)
             self.closed.add(path)
+            self.with_findings.pop(path, None)
             self._server.notify("textDocument/didClose", {"textDocument": self.identify(path)})
 
     def trim(self, limit: int, keep: Collection[str]) -> None:

@@ -2,10 +2,10 @@
 
 They stay through later changes, until the file is checked or parsed again. So findings count only
 from a file that was parsed since the last change. Sending one again makes the server drop all that
-it has inferred, so that is done only where needed, and then for the rest of the session at once.
+it has inferred, so that is done only where needed, and then for all likely files at once.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from lspgate.api import SourceFile
 from lspgate_servers.sessions.documents import Documents
@@ -19,16 +19,19 @@ async def without_leftovers(
 ) -> list[Raw]:
     """The findings of the first of these files. The others are to follow."""
 
-    def parse_anew() -> None:
-        for file in files:
+    def parse_anew(some: Iterable[SourceFile]) -> None:
+        for file in some:
             if documents.holds(file) and not documents.is_parsed_anew(file.path):
                 documents.send(file, even_unchanged=True)
 
     if not documents.is_checked:  # It has nothing to drop yet.
-        parse_anew()
+        parse_anew(files)
     is_sure, documents.is_checked = documents.is_parsed_anew(files[0].path), True
     found = await exchange()
-    if is_sure or all(raw.get("severity") == _HINT for raw in found):
+    if all(raw.get("severity") == _HINT for raw in found):
         return found
-    parse_anew()
+    documents.with_findings[files[0].path] = files[0]
+    if is_sure:
+        return found
+    parse_anew([*documents.with_findings.values(), *files])
     return await exchange()
