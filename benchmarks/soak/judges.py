@@ -11,7 +11,7 @@ Files = Mapping[str, bytes]
 
 _ERROR = re.compile(r"(\S+):(\d+):\d+: error: (.*)")
 _HEAD = re.compile(r"lspgate: \d+ new |Your changes left |The agent stopped with ")
-_DOUBT = re.compile(r"could not check|is pending|unknown, not clear|could not be undone")
+_DOUBT = re.compile(r"could not check|is pending|unknown, not clear|could not be undone|may be older")
 _OF_THE_LAST_STOP = "lspgate: your last stop was unknown"
 _OWN_FAULT = re.compile(r"Traceback|Please report it|A gate failed|\w+(Error|Exception)[(:]")
 _MEMORY_GROWTH = 1.1
@@ -88,7 +88,9 @@ def growth(rests: Sequence[Rest]) -> list[str]:
 
 
 def _blame(text: str, own: set[Error]) -> list[str]:
-    return _each("blamed falsely", listed(text) - listed(text, "or a person made meanwhile") - own)
+    """What is told as perhaps older, or perhaps another's, is no blame."""
+    sure = "\n".join(line for line in text.splitlines() if not line.endswith("(may be older)"))
+    return _each("blamed falsely", listed(sure) - listed(text, "or a person made meanwhile") - own)
 
 
 def _each(mistake: str, errors: set[Error]) -> list[str]:

@@ -150,7 +150,9 @@ class Workspace:
     def _load(self, stored: Stored) -> None:
         if self.is_loaded:
             self.tracker.release()
-        self.tracker, self.log = Tracker(self.store, stored), Log(self.store, stored)
+        self.log = Log(self.store, stored, self.log.entries if self.is_loaded else ())
+        self.tracker = Tracker(self.store, stored)
+        stored.rows.clear()  # Or a failure's traceback would keep them.
         self.commits = Commits(self.tracker, self._states)
         self.authorship = Authorship(self.log, self.tracker, self.commits, self._states)
         self._graph, self.told = None, {}

@@ -9,10 +9,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from lspgate.api import Call, Conversation, Diagnostic, Journal
+from lspgate.api import Call, Conversation, Diagnostic, Failure, Journal
 from lspgate.remote.link import Link
 from lspgate.system import memory
 from lspgate_changes.impact.interfaces import Difference
+from lspgate_changes.workspace import Workspace
 from lspgate_lsp.declarations.model import Declarations
 from lspgate_servers.sessions.budget import Budget
 from lspgate_servers.sessions.outside import Outside
@@ -131,6 +132,27 @@ async def test_past_versions_of_a_file_are_not_remembered(project, monkeypatch):
     await edit(range(10, 40))
     # A leak keeps one or more for each edit. A few come and go with the work in the background.
     assert first[Difference] and (held() - first).total() < 15
+
+
+async def test_a_full_disk_does_not_multiply_the_log(project, monkeypatch):
+    """Each failure has it loaded anew, and the collector may be late for the old ones."""
+
+    async def no_room(*_):
+        raise Failure("bad-state", "The disk is full.")
+
+    def load(workspace, stored):
+        usual(workspace, stored)
+        logs.append(workspace.log.entries[:20])
+
+    for number in range(21):
+        project.write({"notes.txt": str(number)})
+        await project.call("edit.before", paths=["a.py"])
+    logs, usual = [], Workspace._load
+    monkeypatch.setattr(Workspace, "_load", load)
+    monkeypatch.setattr(Workspace, "_prune", no_room)
+    for _ in range(5):
+        assert (await project.call("edit.before", paths=["a.py"])).reason == "bad-state"
+    assert len(logs) >= 4 and len({id(entry) for log in logs for entry in log}) == 20
 
 
 async def test_connections_that_were_cut_leave_nothing_behind(project):

@@ -88,10 +88,13 @@ class Run(NamedTuple):
 class Log:
     """It changes only inside the store's transaction."""
 
-    def __init__(self, store: Store, stored: Stored) -> None:
+    def __init__(self, store: Store, stored: Stored, known: Sequence[Entry] = ()) -> None:
+        """The `known` entries serve again where they are right. A full disk loads it many times."""
         self._store = store
+        old = {entry.seq: entry for entry in known}
         entries = (_decode(body) for _, body in stored.records("entry"))
-        self.entries = sorted(entries, key=lambda entry: entry.seq)
+        kept = (old[entry.seq] if old.get(entry.seq) == entry else entry for entry in entries)
+        self.entries = sorted(kept, key=lambda entry: entry.seq)
         self.calls = {key: ToolCall(**body) for key, body in stored.records("call")}
         self.authors = {key: Author(**body) for key, body in stored.records("author")}
         self.position: int = dict(stored.records("log")).get("position", 0)
@@ -113,7 +116,8 @@ class Log:
         if rows and self.authors:
             self.position += 1
             self._store.put("log", "position", self.position)
-            entry = Entry(self.position, ChangeSet(rows, authors), untold=list(authors), **facts)
+            changes = ChangeSet(list(rows), list(authors))  # As it is when loaded.
+            entry = Entry(self.position, changes, untold=list(authors), **facts)
             self.entries.append(entry)
             self.save(entry)
 
