@@ -11,7 +11,7 @@ Files = Mapping[str, bytes]
 
 _ERROR = re.compile(r"(\S+):(\d+):\d+: error: (.*)")
 _HEAD = re.compile(r"lspgate: \d+ new |Your changes left |The agent stopped with ")
-_DOUBT = re.compile(r"could not check|is pending|unknown, not clear|could not be undone|may be older")
+_DOUBT = re.compile(r"could not check|is pending|unknown, not clear|not be undone|may be older")
 _OF_THE_LAST_STOP = "lspgate: your last stop was unknown"
 _OWN_FAULT = re.compile(r"Traceback|Please report it|A gate failed|\w+(Error|Exception)[(:]")
 _MEMORY_GROWTH = 1.1
