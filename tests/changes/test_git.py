@@ -94,6 +94,22 @@ async def test_the_same_where_another_file_conflicts_and_the_stash_stays(project
     await assert_passes(agent)
 
 
+@pytest.mark.parametrize("agent_name", ["claude", "codex"])
+@pytest.mark.parametrize("merge", ["--squash", "--no-ff --no-commit"])
+@pytest.mark.parametrize("theirs", ["git rm -q a.py", "git mv a.py b.py", "echo b = 1 > b.py"])
+async def test_a_persons_stash_is_applied_amid_a_merge(project, agent_name, merge, theirs):
+    commit(project, {"a.py": "a = 1\nb = 2\nc = 3\n"})
+    sh(project, f"git checkout -qb other && {theirs} && git add -A && git commit -qm theirs")
+    sh(project, "git checkout -q - && echo nope >> a.py && git stash -q")
+    sh(project, f"git merge -q {merge} other")
+    agent = Player(project, agent_name)
+    assert not await agent.shell("git stash apply -q")
+    await assert_gate(project, "b.py:4" if "mv" in theirs else "a.py:4")
+    await assert_passes(agent)
+    assert_told(await agent.shell(SED), CALL)
+    await assert_refused(agent, CALL)
+
+
 async def test_a_stash_made_in_another_worktree_changes_nothing_here(project):
     commit(project)
     sh(project, "git worktree add -q ../tree && echo 'x = 1' >> ../tree/app.py")

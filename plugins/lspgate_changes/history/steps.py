@@ -131,7 +131,9 @@ class Steps:
         events = [_Event(await self._stashed(repository, s)) for s in popped[:_MAX_STASHES]]
         # Applying a stash leaves one trace: the tree that its merge gave, renames followed.
         # Where git refuses that merge, the command fails, and the untracked files are back anyway.
-        tree = None if new["merging"] else new["merged"]
+        # A merge that is under way has left such a tree too, until a stash's replaces it.
+        is_replaced = new["merging"] == old["merging"] and new["merged"] != old["merged"]
+        tree = new["merged"] if is_replaced or not new["merging"] else None
         merged = await repository.changes(self._call, new["head"], tree) if tree else []
         paths = {row.new_path for row in merged}
         kept = [stash for stash in old["stashes"] if stash not in popped and (tree or self._failed)]
