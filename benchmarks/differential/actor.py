@@ -131,8 +131,7 @@ class Actor:
     async def _write(self, agent: Agent, after: Tree) -> None:
         """With the agent's edit tool: Codex in one patch, the others file by file."""
         changes, player = trees.difference(self._now, after), agent.player
-        texts = [text for path in changes for text in (self._now.get(path), after.get(path))]
-        if any(text and text.startswith(trees.LINK) for text in texts):
+        if trees.changes_a_link(self._now, after):
             await self._shell("make links", lambda: self._save(after))
         elif player.agent == "codex":
             verbs = {p: "Update" if p in self._now else "Add" for p in after}

@@ -197,12 +197,9 @@ class Step(Actor):
         after, agent = self._edited(self._now), self._agent
         if not agent or agent.home is not self._here or len(trees.difference(self._now, after)) > 1:
             raise Impossible("edit")
-        for path, text in trees.difference(self._now, after).items():
-            # Only a command deletes a file or changes a link.
-            if text is None or any(
-                t.startswith(trees.LINK) for t in (text, self._now.get(path, ""))
-            ):
-                raise Impossible("edit")
+        # Only a command deletes a file or changes a link.
+        if self._now.keys() - after.keys() or trees.changes_a_link(self._now, after):
+            raise Impossible("edit")
         other = await self._bystander()
         tool = await self._open(other, other.player.shell_use("make test"))
         await self._write(agent, after)

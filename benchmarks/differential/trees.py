@@ -47,6 +47,11 @@ def difference(old: Tree, new: Tree) -> dict[str, str | None]:
     return {**written, **dict.fromkeys(sorted(old.keys() - new.keys()))}
 
 
+def changes_a_link(old: Tree, new: Tree) -> bool:
+    paths = difference(old, new)
+    return any(tree.get(path, "").startswith(LINK) for path in paths for tree in (old, new))
+
+
 def describe(old: Tree, new: Tree) -> list[str]:
     lines = []
     for path in difference(old, new):
